@@ -1,0 +1,4 @@
+from avir_prep.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="avir-prep")

@@ -1,0 +1,1 @@
+"""build-splits: from a corpus to a dataset."""

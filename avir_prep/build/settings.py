@@ -1,0 +1,48 @@
+"""What a build is asked for, and the keys that say when earlier work still holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from avir_prep.cache import Cache
+from avir_prep.corpus import Take
+from avir_prep.dataset.format import PixelFormat
+from avir_prep.files import digest_of
+from avir_prep.stages.presets import CROP_SIZES
+
+# Raise one whenever its stage's output changes, so that older results are not reused.
+_TRACKING_VERSION = 1  # Decoding, resampling and tracking.
+_CROPPING_VERSION = 1  # Cropping and audio.
+
+
+@dataclass(frozen=True)
+class Settings:
+    crop: str
+    grey: bool
+    compress: bool
+    fps: float
+    max_gap_s: float
+    model: Path
+    cache: Cache
+
+    @property
+    def pixels(self) -> PixelFormat:
+        return PixelFormat(*CROP_SIZES[self.crop], self.grey, self.compress)
+
+
+@dataclass(frozen=True)
+class Job:
+    take: Take
+    video_digest: str
+    tracking_key: str
+    key: str
+
+
+def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
+    """Text and splits are not in the keys: changing them rewrites the index alone."""
+    video = digests[take.rgb]
+    tracking = digest_of(
+        _TRACKING_VERSION, video, digests[settings.model], float(settings.fps), float(settings.max_gap_s)
+    )
+    pixels = settings.crop, settings.grey, settings.compress
+    key = digest_of(_CROPPING_VERSION, tracking, digests[take.audio], take.id, *pixels)
+    return Job(take, video, tracking, key)

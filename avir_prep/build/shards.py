@@ -1,0 +1,107 @@
+"""Fill one shard a speaker, from clips that the workers stage and clips that are stored already."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+
+from avir_prep.build.disk_space import check_disk_space
+from avir_prep.build.outcome import Outcome
+from avir_prep.build.settings import Job, Settings
+from avir_prep.build.workers import Workers
+from avir_prep.dataset.folder import DatasetFolder
+from avir_prep.dataset.format import open_file
+from avir_prep.dataset.shard import ShardWriter, StoredClip, write_shard
+from avir_prep.errors import Rejected
+
+OnProgress = Callable[[int, int, float], None]
+"""Called with the clips done, the clips to do, and the share of their bytes that is done."""
+
+_WORDS_OVERRUN_S = 0.2
+
+
+class ShardBuilder:
+    def __init__(self, folder: DatasetFolder, settings: Settings) -> None:
+        self._folder, self._settings = folder, settings
+        self._contents = folder.stored()
+        self._found = {clip.key: (path, clip) for path, clips in self._contents.items() for clip in clips}
+
+    def build(self, jobs: list[Job], cores: int, on_progress: OnProgress) -> Iterator[Outcome]:
+        by_speaker: dict[str, list[Job]] = defaultdict(list)
+        kept_frames: Counter[str] = Counter()
+        for job in jobs:
+            by_speaker[job.take.speaker].append(job)
+            if job.key in self._found:
+                kept_frames[job.take.speaker] += self._found[job.key][1].frame_count
+        to_do = [job for group in by_speaker.values() for job in group if job.key not in self._found]
+        with ExitStack() as stack:
+            staged: Iterator[Outcome] = iter(())
+            if to_do:
+                workers = stack.enter_context(Workers(min(cores, len(to_do))))
+                sizes = {job: job.take.rgb.stat().st_size for job in to_do}
+                check_disk_space(self._folder.path, sizes, kept_frames, self._settings, workers)
+                staged = self._stage(sizes, workers, max(cores // len(to_do), 1), on_progress)
+            for speaker, group in by_speaker.items():
+                yield from self._build_shard(speaker, group, staged)
+
+    def _stage(
+        self, sizes: dict[Job, int], workers: Workers, threads: int, on_progress: OnProgress
+    ) -> Iterator[Outcome]:
+        tasks = ((job, self._settings, self._folder.staged_path(job.key), threads) for job in sizes)
+        results = workers.map("avir_prep.build.clip_task:build_clip", tasks)
+        done_bytes, all_bytes = 0, sum(sizes.values()) or 1
+        on_progress(0, len(sizes), 0)
+        for done, (job, result) in enumerate(zip(sizes, results, strict=True), 1):
+            done_bytes += sizes[job]
+            on_progress(done, len(sizes), done_bytes / all_bytes)
+            if isinstance(result, Rejected):
+                yield Outcome(job.take, reason=str(result))
+            else:
+                yield self._judge(job, result[0], self._folder.staged_path(job.key), tracked=result[1])
+
+    def _judge(self, job: Job, clip: StoredClip, path: Path, **how: bool) -> Outcome:
+        seconds = clip.frame_count / self._settings.fps
+        last_word_s = max((word.end_s for word in job.take.words), default=0)
+        if last_word_s > seconds + _WORDS_OVERRUN_S:
+            reason = f"its words run to {last_word_s:.2f} s and its video to {seconds:.2f} s"
+            return Outcome(job.take, reason=f"{reason}; the video is cut short, or the timings are another's")
+        return Outcome(job.take, "", clip, path, job.video_digest, **how)  # type: ignore[arg-type]
+
+    def _build_shard(self, speaker: str, jobs: list[Job], staged: Iterator[Outcome]) -> list[Outcome]:
+        old = [
+            self._judge(job, *self._found[job.key][::-1], reused=True) for job in jobs if job.key in self._found
+        ]
+        new, writer = [], None
+        unnamed = self._folder.staging / "next-shard"
+        with ExitStack() as stack:
+
+            def start() -> ShardWriter:
+                return stack.enter_context(write_shard(unnamed, self._settings.pixels, durable=True))
+
+            # New clips are copied as they arrive, so that the workers never wait for the shard.
+            for _, outcome in zip(range(len(jobs) - len(old)), staged, strict=False):
+                new.append(outcome)
+                if outcome.stored:
+                    _copy(writer := writer or start(), [outcome])
+            built = [outcome for outcome in old + new if outcome.stored]
+            path = self._folder.shard_path(speaker, (o.stored.key for o in built if o.stored))
+            if writer or (built and path not in self._contents):
+                _copy(writer := writer or start(), old)
+        if writer:
+            path.parent.mkdir(exist_ok=True)
+            unnamed.replace(path)
+        placed = {clip.key: clip for clip in (writer.clips if writer else self._contents.get(path, []))}
+        for outcome in built:
+            assert outcome.stored
+            self._folder.staged_path(outcome.stored.key).unlink(missing_ok=True)
+            outcome.stored, outcome.shard = placed[outcome.stored.key], path
+        return old + new
+
+
+def _copy(writer: ShardWriter, outcomes: list[Outcome]) -> None:
+    clips = [(outcome.shard, outcome.stored) for outcome in outcomes if outcome.shard and outcome.stored]
+    for path, group in groupby(clips, lambda pair: pair[0]):
+        with open_file(path) as source:
+            for _, clip in group:
+                writer.copy_clip(source, clip)

@@ -1,0 +1,102 @@
+"""Map tasks over worker processes, and outlive their deaths."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from avir_prep.errors import Rejected
+
+_TASKS_AHEAD_A_WORKER = 32
+_WINDOWS_MOST_WORKERS = 61
+_DIED = "its worker process died on it twice, from a crash in the decoder or from lack of memory"
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        self._count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
+        self._executor = self._start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Tasks are safe to repeat, so none is waited for.
+        for process in multiprocessing.active_children():
+            process.kill()
+        self._executor.shutdown(cancel_futures=True)
+
+    def map(self, function: str, tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """Each task's result, or its Rejected, in order.
+
+        `function` is a name, "module:function", so that only the workers import what it needs.
+        """
+        waiting = iter(tasks)
+        running: deque[tuple[tuple[Any, ...], Future[Any]]] = deque()
+        while True:
+            room = _TASKS_AHEAD_A_WORKER * self._count - len(running)
+            running.extend((task, self._submit(function, task)) for task in islice(waiting, room))
+            if not running:
+                return
+            task, future = running.popleft()
+            if _died(future):
+                # One death fails every unfinished task. This one is to blame only if it dies alone too.
+                self._restart()
+                future = self._submit(function, task)
+                if _died(future):
+                    self._restart()
+                running = deque((t, self._submit(function, t) if _died(f) else f) for t, f in running)
+            yield Rejected(_DIED) if _died(future) else future.result()
+
+    def _submit(self, function: str, task: tuple[Any, ...]) -> Future[Any]:
+        try:
+            return self._executor.submit(_call, function, *task)
+        except BrokenExecutor as error:
+            failed: Future[Any] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def _start(self) -> Executor:
+        # Read by the workers' libraries as they load: each worker is to use one core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare_worker)
+
+    def _restart(self) -> None:
+        self._executor.shutdown()
+        self._executor = self._start()
+
+
+def _died(future: Future[Any]) -> bool:
+    while not future.done():  # Windows cannot interrupt a wait that has no time limit.
+        with suppress(TimeoutError):
+            future.exception(timeout=0.5)
+    return isinstance(future.exception(), BrokenExecutor)
+
+
+def _call(function: str, *arguments: Any) -> Any:
+    try:
+        return resolve_name(function)(*arguments)
+    except Rejected as rejection:
+        return Rejected(str(rejection))
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,23 @@
+"""avir-prep. Commands import what they need only when they run, so that --help is quick."""
+
+import click
+
+from avir_prep.cli.build_splits import build_splits
+from avir_prep.cli.demo import demo
+from avir_prep.cli.program import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="avir")
+def main() -> None:
+    """Turn talking-face videos into lip-reading datasets.
+
+    \b
+    Examples:
+      avir-prep demo
+      avir-prep build-splits videos --out dataset
+    """
+
+
+main.add_command(demo)
+main.add_command(build_splits)

@@ -1,0 +1,118 @@
+"""avir-prep build-splits"""
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from avir_prep.cli import options
+from avir_prep.errors import AvirError
+from avir_prep.stages.presets import CROP_SIZES
+from avir_protocols.errors import ProtocolError
+
+
+@click.command()
+@click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", required=True, type=options.FOLDER, metavar="DATASET", help="The folder to write.")
+@click.option(
+    "--protocol",
+    "protocol_name",
+    default="folders",
+    show_default=True,
+    metavar="NAME|FILE.toml",
+    help="How SOURCE is laid out and split: folders, grid, or your own file.",
+)
+@click.option(
+    "--crop",
+    type=click.Choice(list(CROP_SIZES), case_sensitive=False),
+    default="thesis",
+    show_default=True,
+    help="thesis is 176x144, auto-avsr and av-hubert 96x96, and lipnet 100x50.",
+)
+@click.option("--grey", is_flag=True, help="Store grey crops, a third of the size.")
+@click.option("--compress", is_flag=True, help="Store frames with gzip: smaller, and slower to write and read.")
+@click.option("--fps", type=options.Number(1, 120), help="Frames a second.  [default: the protocol's, 25]")
+@click.option(
+    "--split-by",
+    type=click.Choice(["speaker", "clip"], case_sensitive=False),
+    default="speaker",
+    show_default=True,
+    help="By clip, the test speakers are seen in training.",
+)
+@click.option(
+    "--splits",
+    "splits_file",
+    type=options.FILE,
+    help="A CSV file of who is in which split. It is read if it exists, and newcomers are added to it.",
+)
+@click.option(
+    "--max-gap",
+    type=options.Number(0, 2),
+    default=0.4,
+    show_default=True,
+    metavar="SECONDS",
+    help="Fill in landmarks while the face is missing for this long. Longer gaps reject the clip.",
+)
+@options.jobs
+@click.option("--cache", type=options.FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
+@click.option("--no-cache", is_flag=True, help="Neither read nor keep landmarks.")
+@options.landmark_model
+def build_splits(
+    source: Path,
+    out: Path,
+    protocol_name: str,
+    crop: str,
+    grey: bool,
+    compress: bool,
+    fps: float | None,
+    split_by: Literal["speaker", "clip"],
+    splits_file: Path | None,
+    max_gap: float,
+    jobs: int | None,
+    cache: Path | None,
+    no_cache: bool,
+    landmark_model: Path | None,
+) -> None:
+    """Build train, val and test splits of mouth crops, with audio and text.
+
+    SOURCE holds one folder a speaker, with videos at any depth. Text comes from NAME.align or NAME.txt
+    beside a video, or from a transcripts.csv at the top with the columns file and text. A second run
+    builds only what has changed.
+
+    \b
+    Examples:
+      avir-prep build-splits videos --out dataset
+      avir-prep build-splits GRID --protocol grid --crop auto-avsr --grey --out grid96
+    """
+    from avir_landmarks.model_file import user_cache
+    from avir_prep.build.run import Build
+    from avir_prep.build.settings import Settings
+    from avir_prep.build.workers import available_cores
+    from avir_prep.cache import Cache
+    from avir_prep.cli.progress import progress_bar
+    from avir_prep.cli.summary import summarise
+    from avir_protocols.protocol import load_protocol
+
+    try:
+        protocol = load_protocol(protocol_name)
+    except ProtocolError as error:
+        raise click.BadParameter(str(error), param_hint="--protocol") from error
+    crop = protocol.crops.get(crop, crop)
+    if crop not in CROP_SIZES:
+        raise click.BadParameter(f"its crop {crop!r} is none of {', '.join(CROP_SIZES)}.", param_hint="--protocol")
+    settings = Settings(
+        crop=crop,
+        grey=grey,
+        compress=compress,
+        fps=fps or protocol.fps,
+        max_gap_s=max_gap,
+        model=options.find_model(landmark_model),
+        cache=Cache(None if no_cache else cache or user_cache()),
+    )
+    build = Build(source, out, protocol, settings, split_by, splits_file, jobs or available_cores())
+    with progress_bar("Reading the source", "Building clips") as advance:
+        report = build.run(advance)
+    for line in summarise(report, out, settings.fps):
+        click.echo(line)
+    if not report.published:
+        raise AvirError("No clip could be built, so no dataset was written or replaced.")

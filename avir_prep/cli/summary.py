@@ -1,0 +1,50 @@
+"""The closing words of a build."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from avir_prep.build.outcome import Report
+from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET
+from avir_protocols.protocol import SPLITS
+
+_MOST_LISTED = 10
+
+
+def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
+    built = report.built
+    rejected = [outcome for outcome in report.outcomes if not outcome.stored]
+    reused = sum(outcome.reused for outcome in built)
+    recalled = sum(not outcome.reused and not outcome.tracked for outcome in built)
+    line = f"{count(len(report.outcomes), 'clip')}: {len(built) - reused} built, {reused} reused, "
+    yield line + f"{len(rejected)} rejected." + (f" Landmarks for {recalled} came from the cache." * bool(recalled))
+
+    for split in SPLITS if built else ():
+        members = [outcome for outcome in built if outcome.split == split]
+        speakers = len({outcome.take.speaker for outcome in members})
+        minutes = sum(outcome.stored.frame_count for outcome in members if outcome.stored) / fps / 60
+        yield f"  {split:<5} {count(len(members), 'clip'):>12} {count(speakers, 'speaker'):>13} {minutes:>8.1f} min"
+
+    yield from _listed("Rejected", [f"{o.take.source}: {o.reason}" for o in rejected])
+    warned = [f"{o.take.source}: {'; '.join(o.warnings)}" for o in built if o.warnings]
+    yield from _listed("Built, with warnings", warned)
+    lacking = {
+        "text": sum(not outcome.take.text for outcome in built),
+        "audio": sum(not outcome.stored.sample_count for outcome in built if outcome.stored),
+    }
+    notes = report.notes + [f"No {part} for {count(n, 'clip')}." for part, n in lacking.items() if n]
+    yield from _listed("Notes", notes)
+    if report.published:
+        yield f"\nEvery clip is listed in {out / CLIP_TABLE}"
+        yield f"To see the crops, open {out / CONTACT_SHEET}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _listed(title: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield f"\n{title}:"
+        yield from (f"  {line}" for line in lines[:_MOST_LISTED])
+    if len(lines) > _MOST_LISTED:
+        yield f"  and {len(lines) - _MOST_LISTED} more"

@@ -1,0 +1,1 @@
+"""The dataset on disk, as docs/dataset.md describes it. h5py is used here and nowhere else."""

@@ -1,0 +1,63 @@
+"""What every file of a dataset agrees on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+from avir_prep.errors import AvirError
+
+FORMAT = "avir-dataset"
+VERSION = 1
+
+INDEX = "index.h5"
+SHARDS = "shards"
+CLIP_TABLE = "clips.csv"
+CONTACT_SHEET = "contact-sheet.jpg"
+
+
+@dataclass(frozen=True)
+class PixelFormat:
+    width: int
+    height: int
+    grey: bool
+    compressed: bool
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.height, self.width) if self.grey else (self.height, self.width, 3)
+
+
+def create_file(path: Path) -> h5py.File:
+    # Without a chunk cache a full disk fails the write itself, and not the closing of the file.
+    file = h5py.File(path, "w", rdcc_nbytes=0, locking=False)
+    file.attrs.update(format=FORMAT, format_version=VERSION)
+    return file
+
+
+def open_file(path: Path) -> h5py.File:
+    try:
+        # Published files never change, and cluster file systems often refuse locks.
+        file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
+    except FileNotFoundError as error:
+        raise missing(path) from error
+    except OSError as error:
+        raise AvirError(f"{path} cannot be read ({error}). Restore it, or run build-splits again.") from error
+    name, version = file.attrs.get("format"), file.attrs.get("format_version", 0)
+    if name != FORMAT or version > VERSION:
+        file.close()
+        if name != FORMAT:
+            raise ForeignFile(f"{path} is not part of an AVIR dataset.")
+        raise ForeignFile(f"{path} is in format {version}, and this AVIR reads up to {VERSION}. Upgrade AVIR.")
+    return file
+
+
+def missing(path: Path) -> AvirError:
+    return AvirError(
+        f"{path} is missing. If the dataset was rebuilt meanwhile, open it again; "
+        "otherwise restore the file, or run build-splits again."
+    )
+
+
+class ForeignFile(AvirError):
+    """A sound HDF5 file that this version must neither read nor replace."""

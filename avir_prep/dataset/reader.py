@@ -1,0 +1,202 @@
+"""Read a dataset. Pixels and sound load when first asked for."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avir_prep.corpus import FrameFlag, Word, to_samples
+from avir_prep.dataset.format import INDEX, missing, open_file
+from avir_prep.dataset.shard import AUDIO
+from avir_prep.errors import AvirError
+
+__all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_dataset"]
+
+_MOST_OPEN_SHARDS = 100  # macOS allows a process 256 files by default.
+
+
+def open_dataset(path: str | os.PathLike[str]) -> "Dataset":
+    """Open a folder that `avir-prep build-splits` wrote."""
+    return Dataset(Path(path).absolute())
+
+
+class Dataset:
+    def __init__(self, path: Path) -> None:
+        if not (path / INDEX).is_file():
+            raise AvirError(f"{path} is not a dataset: it has no {INDEX}. Make one with avir-prep build-splits.")
+        self.path = path
+        with open_file(path / INDEX) as index:
+            self.fps = float(index.attrs["fps"])
+            self.provenance: dict[str, Any] = json.loads(index["provenance"][()])
+            self._clips, self._words, self._segments, self._splits = (
+                {name: (c.asstr() if c.dtype.kind == "O" else c)[:] for name, c in index[table].items()}
+                for table in ("clips", "words", "segments", "splits")
+            )
+        for shard in set(self._clips["shard"]):
+            if not (path / shard).is_file():
+                raise missing(path / shard)
+        self._shards = _OpenShards(path)
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return tuple(self._splits)
+
+    def __getitem__(self, label: str) -> "Split":
+        if label not in self._splits:
+            raise KeyError(f"There is no split {label!r}. This dataset has: {', '.join(self.splits)}.")
+        return Split(self, self._splits[label])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.splits)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{label}={len(rows)}" for label, rows in self._splits.items())
+        return f"Dataset({str(self.path)!r}, {sizes})"
+
+    def close(self) -> None:
+        """Let go of open files, which Windows would not let a rebuild delete. Reading reopens them."""
+        self._shards.clear()
+
+
+class Split(Sequence["Clip"]):
+    def __init__(self, dataset: Dataset, rows: NDArray[np.int64]) -> None:
+        self._dataset, self._rows = dataset, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> "Clip": ...
+    @overload
+    def __getitem__(self, index: slice) -> "Split": ...
+    def __getitem__(self, index: int | slice) -> "Clip | Split":
+        if isinstance(index, slice):
+            return Split(self._dataset, self._rows[index])
+        return Clip(self._dataset, int(self._rows[index]))
+
+    def __repr__(self) -> str:
+        return f"Split({len(self)} clips)"
+
+
+class Clip:
+    """A whole clip, or a run of its frames. It pickles without its dataset's index."""
+
+    def __init__(self, dataset: Dataset, row: int) -> None:
+        segment = {name: column.item(row) for name, column in dataset._segments.items()}
+        clip = {name: column.item(segment["clip"]) for name, column in dataset._clips.items()}
+        self.id: str = segment["id"]
+        self.text: str = segment["text"]
+        self.speaker: str = clip["speaker"]
+        self.source: str = clip["source"]
+        self.lighting: str = clip["lighting"]
+        self.prompt_set: str = clip["set"]
+        self.fps = dataset.fps
+        self.frame_count: int = segment["frame_count"]
+
+        self._shards, self._shard = dataset._shards, clip["shard"]
+        start_s = segment["frame_offset"] / self.fps
+        self._frames = _span(clip["frame_start"] + segment["frame_offset"], self.frame_count)
+        count = to_samples(self.frame_count / self.fps)
+        offset = min(to_samples(start_s), clip["sample_count"] - count)
+        self._samples = _span(clip["sample_start"] + offset, count) if clip["sample_count"] else None
+        rows = _span(segment["word_start"], segment["word_count"])
+        columns = (dataset._words[name][rows].tolist() for name in Word._fields)
+        self.words = [Word(w, start - start_s, end - start_s) for w, start, end in zip(*columns, strict=True)]
+
+    def _per_frame(self, name: str) -> Any:
+        return self._shards.read(self._shard, name, self._frames)
+
+    def _stream(self, name: str) -> Any:
+        return self._per_frame(name) if self._shards.holds(self._shard, name) else None
+
+    @cached_property
+    def rgb(self) -> NDArray[np.uint8]:
+        """(T, H, W, 3) in RGB order, or (T, H, W) in a grey dataset."""
+        return self._per_frame("rgb/frames")  # type: ignore[no-any-return]
+
+    @cached_property
+    def rgb_landmarks(self) -> NDArray[np.float32]:
+        """(T, 68, 2), x then y, in the upright source picture."""
+        return self._per_frame("rgb/landmarks")  # type: ignore[no-any-return]
+
+    @cached_property
+    def rgb_transforms(self) -> NDArray[np.float32]:
+        """(T, 2, 3): each frame's affine map from the upright source picture into its crop."""
+        return self._per_frame("rgb/transforms")  # type: ignore[no-any-return]
+
+    @cached_property
+    def rgb_flags(self) -> NDArray[np.uint8]:
+        """(T,): a sum of FrameFlag values for each frame."""
+        return self._per_frame("rgb/flags")  # type: ignore[no-any-return]
+
+    @cached_property
+    def ir(self) -> NDArray[np.uint16] | None:
+        return self._stream("ir/frames")  # type: ignore[no-any-return]
+
+    @cached_property
+    def ir_landmarks(self) -> NDArray[np.float32] | None:
+        return self._stream("ir/landmarks")  # type: ignore[no-any-return]
+
+    @cached_property
+    def audio(self) -> NDArray[np.int16] | None:
+        """(S,) at 16 kHz, as long as the video."""
+        return self._samples and self._shards.read(self._shard, AUDIO, self._samples)
+
+    def rgb_frame(self, index: int) -> NDArray[np.uint8]:
+        """One frame, without loading the rest."""
+        row = range(self._frames.start, self._frames.stop)[index]
+        return self._shards.read(self._shard, "rgb/frames", _span(row, 1))[0]  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"Clip({self.id!r}, {self.frame_count} frames, {self.text!r})"
+
+
+def _span(start: int, count: int) -> slice:
+    return slice(start, start + count)
+
+
+class _OpenShards:
+    """The arrays that this process has open. Neither a fork nor a pickle carries them along."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.clear()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OpenShards, (self._root,)
+
+    def clear(self) -> None:
+        self._process = os.getpid()
+        self._open: dict[str, tuple[Any, dict[str, Any]]] = {}
+
+    def holds(self, shard: str, name: str) -> bool:
+        return name in self._file(shard)[0]
+
+    def read(self, shard: str, name: str, rows: slice) -> NDArray[Any]:
+        file, arrays = self._file(shard)
+        try:
+            if name not in arrays:
+                arrays[name] = file[name]
+            values: NDArray[Any] = arrays[name][rows]
+            if len(values) != rows.stop - rows.start:
+                raise OSError("it is shorter than the index says")
+        except (OSError, KeyError) as error:
+            raise AvirError(
+                f"{self._root / shard} is damaged ({error}). Restore it, or delete it and build again."
+            ) from error
+        return values
+
+    def _file(self, shard: str) -> tuple[Any, dict[str, Any]]:
+        if self._process != os.getpid():
+            self.clear()
+        entry = self._open.get(shard)
+        if entry is None:
+            if len(self._open) >= _MOST_OPEN_SHARDS:
+                self._open.pop(next(iter(self._open)), None)  # h5py closes a file with its last reference.
+            entry = self._open[shard] = open_file(self._root / shard), {}
+        return entry

@@ -1,0 +1,59 @@
+"""Names, digests and safe writing of files."""
+
+import hashlib
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def published(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only once it is whole.
+
+    A durable file also survives a power cut.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{token_hex(8)}{PARTIAL_SUFFIX}")
+    try:
+        yield partial
+        if durable:
+            sync(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sync(path: Path) -> None:
+    with path.open("r+b") as file:  # Windows flushes only files that are open for writing.
+        os.fsync(file.fileno())
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_of(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:24]
+
+
+def safe_name(text: str) -> str:
+    """A readable part of a file name on any system. Different texts may give the same one."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:40]
+
+
+def printable(name: str) -> str:
+    """A path as storable text: a file name may hold bytes that are not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def loosely(name: str) -> str:
+    """A form in which names compare as people mean them, whatever the case, accent coding or slash."""
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").strip()

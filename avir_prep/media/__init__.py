@@ -1,0 +1,1 @@
+"""Decoding and encoding by time. PyAV is used here and nowhere else."""

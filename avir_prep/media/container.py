@@ -1,0 +1,43 @@
+"""Open a media file, or say in plain words why it cannot be opened."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from avir_prep.errors import Rejected
+
+
+MediaError = av.FFmpegError
+
+
+def open_media(path: Path) -> InputContainer:
+    if not path.stat().st_size:
+        raise Rejected("the file is empty")
+    try:
+        # A playlist can pass for a video; the whitelist keeps it off the network.
+        return av.open(
+            path.absolute(), container_options={"protocol_whitelist": "file"}, metadata_errors="ignore"
+        )
+    except av.FFmpegError as error:
+        raise Rejected(f"the file is cut short, damaged or not a video ({error.strerror})") from error
+
+
+def video_stream(container: InputContainer) -> VideoStream:
+    for stream in container.streams.video:
+        if Disposition.attached_pic not in stream.disposition:
+            if stream.codec_context is None:
+                raise Rejected("its video is in a format that FFmpeg cannot decode")
+            return stream
+    raise Rejected("the file has no video stream")
+
+
+def declared_duration(path: Path) -> float:
+    """The length in seconds that the file claims, or 0."""
+    try:
+        with open_media(path) as container:
+            return (container.duration or 0) / av.time_base
+    except (Rejected, OSError):
+        return 0

@@ -1,0 +1,66 @@
+"""Resampling by time. This is the only place where frames are dropped or repeated."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from math import floor
+
+from avir_prep.corpus import FrameFlag
+from avir_prep.errors import Rejected
+from avir_prep.media.picture import Picture
+
+LONGEST_FREEZE_S = 2.0
+LONGEST_CLIP_S = 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    picture: Picture
+    time_s: float
+    """On the source's own clock, which its audio shares."""
+    duration_s: float
+    flags: FrameFlag
+
+
+def resample(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
+    """One frame every 1/fps from the first: the nearest within half a period, or the last one again."""
+    source = iter(frames)
+    latest = next(source, None)
+    if latest is None:
+        raise Rejected("no picture in it can be decoded")
+    start_s, slot, best = latest.time_s, 0, latest
+
+    def position(time_s: float) -> float:
+        return (time_s - start_s) * fps
+
+    def fill(until: int, best: Frame, latest: Frame) -> Iterator[Frame]:
+        yield best
+        held = latest
+        for _ in range(slot + 1, until):
+            yield replace(held, flags=held.flags | FrameFlag.REPEATED) if held is best else held
+            best = held
+
+    for frame in source:
+        _check_step(latest.time_s - start_s, frame.time_s - start_s)
+        nearest = floor(position(frame.time_s) + 0.499)
+        if nearest > slot:
+            yield from fill(nearest, best, latest)
+            slot, best = nearest, frame
+        elif abs(position(frame.time_s) - slot) < abs(position(best.time_s) - slot):
+            best = frame
+        latest = frame
+    end = max(floor(position(latest.time_s + min(latest.duration_s, LONGEST_FREEZE_S)) + 0.5), 1)
+    if end > slot:
+        yield from fill(end, best, latest)
+
+
+def _check_step(before_s: float, after_s: float) -> None:
+    if after_s - before_s > LONGEST_FREEZE_S:
+        raise Rejected(f"it has no picture from {before_s:.2f} s to {after_s:.2f} s; cut it there")
+    if after_s < before_s - 0.25:
+        raise Rejected(f"its clock runs backwards at {before_s:.2f} s, as in joined files; cut it there")
+    check_length(after_s)
+
+
+def check_length(seconds: float) -> None:
+    if seconds > LONGEST_CLIP_S:
+        raise Rejected(f"it is longer than {LONGEST_CLIP_S // 60} minutes; cut it into shorter clips")

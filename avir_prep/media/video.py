@@ -1,0 +1,110 @@
+"""Stream a video's frames with their times."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.filter import Graph
+from av.video.stream import VideoStream
+
+from avir_prep.corpus import FrameFlag
+from avir_prep.errors import Rejected
+from avir_prep.media.container import open_media, video_stream
+from avir_prep.media.picture import Geometry, Picture
+from avir_prep.media.timing import Frame, check_length
+
+LARGEST_PICTURE = (7680, 4320)
+_MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
+
+
+def read_frames(path: Path, threads: int = 1) -> Iterator[Frame]:
+    """Every frame that decodes, de-interlaced. Raises Rejected, at the latest after the last frame."""
+    with open_media(path) as container:
+        stream = video_stream(container)
+        _check_limits(container, stream)
+        stream.thread_type, stream.thread_count = "AUTO", threads
+        usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        geometry, next_time_s, damaged = None, 0.0, False
+        for frame in _deinterlaced(_decoded(container, stream), stream):
+            geometry = geometry or Geometry(frame, float(stream.sample_aspect_ratio or 1))
+            if (frame.width, frame.height) != geometry.stored_size:
+                raise Rejected("its picture size changes midway; cut it there")
+            time_s = next_time_s if frame.pts is None else frame.time
+            duration_s = float(frame.duration * (frame.time_base or 0)) or usual_duration_s
+            next_time_s = time_s + duration_s
+            damaged = frame.is_corrupt or (damaged and not frame.key_frame)
+            flags = FrameFlag.DAMAGED if damaged else FrameFlag(0)
+            yield Frame(Picture(frame, geometry), time_s, duration_s, flags)
+
+
+def _check_limits(container: InputContainer, stream: VideoStream) -> None:
+    check_length((container.duration or 0) / av.time_base)
+    width, height = LARGEST_PICTURE
+    if stream.width * stream.height > width * height:
+        raise Rejected(f"its picture is larger than {width}x{height}; scale it down")
+    if not 1 / 4 <= (stream.sample_aspect_ratio or 1) <= 4:
+        raise Rejected(f"its pixel aspect ratio of {stream.sample_aspect_ratio} is not believable")
+
+
+def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    """Decode past bad packets, whose frames then show as repeats, but not past a missing end."""
+    ends: dict[int, int] = {}
+    ends_badly = False
+    try:
+        for packet in container.demux():
+            if packet.size:
+                ends_badly = packet.is_corrupt
+                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                    end = stamp + (packet.duration or 0)
+                    ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
+            if packet.stream is stream:
+                with suppress(av.FFmpegError):
+                    for frame in stream.decode(packet):
+                        frame.pts, frame.time_base = frame.best_effort_timestamp, stream.time_base
+                        yield frame
+    except av.FFmpegError as error:
+        raise Rejected(f"the file is damaged part of the way through ({error.strerror})") from error
+    if ends_badly:
+        raise Rejected("the file is cut short: it ends in the middle of a frame; copy it again")
+    if stream.index in ends:
+        _check_whole(container, stream, ends)
+
+
+def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int, int]) -> None:
+    tick = float(stream.time_base or 0)
+    # AVI counts ticks in `frames`, and FFmpeg shortens its `duration` to what the file holds.
+    if ticks := stream.frames if container.format.name == "avi" else stream.duration:
+        declared_s, found_s = ticks * tick, (ends[stream.index] - (stream.start_time or 0)) * tick
+    else:
+        declared_s = (container.duration or 0) / av.time_base
+        found_s = max(float(end * (container.streams[index].time_base or 0)) for index, end in ends.items())
+    if found_s < declared_s - _MISSING_END_S:
+        raise Rejected(f"the file is cut short: it holds {found_s:.2f} s of {declared_s:.2f} s; copy it again")
+
+
+def _deinterlaced(frames: Iterator[av.VideoFrame], stream: VideoStream) -> Iterator[av.VideoFrame]:
+    for frame in frames:
+        if frame.interlaced_frame:
+            yield from _through_bwdif(frame, frames, stream)
+        else:
+            yield frame
+
+
+def _through_bwdif(
+    first: av.VideoFrame, rest: Iterable[av.VideoFrame], stream: VideoStream
+) -> Iterator[av.VideoFrame]:
+    graph = Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_buffer(None, first.width, first.height, first.format, time_base=stream.time_base),
+        graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+        graph.add("buffersink"),
+    ).configure()
+    for frame in chain([first], rest, [None]):
+        graph.vpush(frame)
+        with suppress(BlockingIOError, EOFError):
+            while True:
+                yield graph.vpull()

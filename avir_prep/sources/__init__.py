@@ -1,0 +1,20 @@
+"""Find the takes of a corpus. Outside corpora are read where they lie, and never written to."""
+
+from pathlib import Path
+
+from avir_prep.corpus import Corpus
+from avir_prep.errors import AvirError
+from avir_prep.sources.folders import read_folders
+from avir_prep.sources.grid import read_grid
+from avir_prep.sources.listing import list_files
+
+_READERS = {"folders": read_folders, "grid": read_grid}
+
+
+def read_corpus(root: Path, layout: str) -> Corpus:
+    listing = list_files(root)
+    corpus = _READERS[layout](listing)
+    if not corpus.takes:
+        raise AvirError(f"{root} holds no videos. Put them in one folder a speaker, as SPEAKER/NAME.mp4.")
+    corpus.notes += listing.notes()
+    return corpus

@@ -1,0 +1,86 @@
+"""The files under a folder, less what operating systems leave there."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from avir_prep.corpus import WORK_FOLDER
+from avir_prep.errors import AvirError
+from avir_prep.files import loosely, printable
+
+VIDEO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "3g2 3gp asf avi divx dv f4v flv gif h264 hevc m1v m2t m2ts m2v m4v mjpeg mjpg mkv mod mov "  # noqa: SIM905
+    "mp4 mpe mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv xef y4m".split()
+)
+_TEXT_SUFFIXES = {".align", ".txt", ".csv"}
+_LITTER = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found"}
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    relative: PurePosixPath
+
+    @property
+    def suffix(self) -> str:
+        return self.relative.suffix.lower()
+
+    @property
+    def bare(self) -> str:
+        """The relative path without its extension."""
+        return str(self.relative).removesuffix(self.relative.suffix)
+
+
+class Listing:
+    def __init__(self, root: Path, files: list[File]) -> None:
+        self.root = root
+        self.files = files
+        self.videos = [file for file in files if file.suffix in VIDEO_SUFFIXES]
+        self._exact = {str(file.relative): file for file in files}
+        self._loose = {loosely(str(file.relative)): file for file in files}
+
+    def find(self, relative: str) -> File | None:
+        return self._exact.get(relative) or self._loose.get(loosely(relative))
+
+    def notes(self) -> list[str]:
+        known = VIDEO_SUFFIXES | _TEXT_SUFFIXES
+        others = Counter(file.suffix or "no extension" for file in self.files if file.suffix not in known)
+        kinds = ", ".join(f"{count} {suffix}" for suffix, count in others.most_common())
+        return [f"Files that are not videos were passed over: {kinds}."] if others else []
+
+
+def list_files(root: Path) -> Listing:
+    return Listing(root, list(_walk(root, PurePosixPath(), frozenset())))
+
+
+def unique_ids(videos: list[File], wanted: list[str]) -> list[str]:
+    """The wanted ids, but for those that clash, which give way to the video's whole relative path."""
+    counts = Counter(map(loosely, wanted))
+    paths = {loosely(str(video.relative)) for video in videos}
+    return [
+        name if counts[loosely(name)] == 1 and loosely(name) not in paths else str(video.relative)
+        for video, name in zip(videos, wanted, strict=True)
+    ]
+
+
+def _walk(folder: Path, relative: PurePosixPath, above: frozenset[Path]) -> Iterator[File]:
+    real = folder.resolve()
+    if real in above:  # A link back to a parent.
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise AvirError(f"{folder} cannot be listed ({error.strerror}). Mend that, or move it.") from error
+    if any(entry.name == WORK_FOLDER for entry in entries):  # A dataset built inside its own source.
+        return
+    for entry in entries:
+        name = printable(entry.name)
+        if name.startswith(".") or name.lower() in _LITTER:
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, relative / name, above | {real})
+        elif entry.is_file() or entry.is_symlink():
+            yield File(folder / entry.name, relative / name)

@@ -1,0 +1,63 @@
+"""transcripts.csv: the text, speaker, lighting and prompt set of the videos in a folder."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from avir_prep.corpus import Corpus, Take
+from avir_prep.files import loosely
+from avir_prep.sources.sidecars import one_line
+from avir_prep.tables import read_table
+
+_FIELDS = {"text": "text", "speaker": "speaker", "lighting": "lighting", "set": "prompt_set"}
+
+
+def apply_transcripts(corpus: Corpus, path: Path) -> None:
+    table = read_table(path, ["file", "text"])
+    names = _Names(corpus.takes, path.parent)
+    given: dict[int, tuple[int, dict[str, str]]] = {}
+    unmatched = []
+    for line, row in table.rows.items():
+        matches = names.matching(row["file"], row.get("speaker", ""))
+        if not matches:
+            unmatched.append(f"{row['file']!r} on line {line}")
+            continue
+        if len(matches) > 1:
+            sources = " or ".join(corpus.takes[index].source for index in matches[:3])
+            raise table.error(line, f"{row['file']!r} could be {sources}. Write the whole relative path.")
+        values = {field: one_line(row[column]) for column, field in _FIELDS.items() if row.get(column)}
+        first_line, first_values = given.setdefault(matches[0], (line, values))
+        if first_values != values:
+            raise table.error(line, f"{row['file']!r} is also on line {first_line}, and differs. Keep one.")
+
+    spellings: dict[str, str] = {loosely(take.speaker): take.speaker for take in corpus.takes}
+    for index, (_, values) in given.items():
+        if speaker := values.get("speaker"):
+            values["speaker"] = spellings.setdefault(loosely(speaker), speaker)
+        corpus.takes[index] = replace(corpus.takes[index], **values)  # type: ignore[arg-type]
+    if unmatched:
+        corpus.notes.append(f"{path.name} has {len(unmatched)} rows that match no video, as {unmatched[0]}.")
+
+
+class _Names:
+    """Finds takes by the ways in which people name a file: a whole or part path, extension or none."""
+
+    def __init__(self, takes: list[Take], root: Path) -> None:
+        self._takes = takes
+        self._root_name = loosely(root.resolve().name)
+        self._whole: dict[str, list[int]] = defaultdict(list)
+        self._ending: dict[str, list[int]] = defaultdict(list)
+        for index, take in enumerate(takes):
+            source = PurePosixPath(loosely(take.source))
+            for spelling in {source, source.with_suffix(""), PurePosixPath(loosely(take.id))}:
+                self._whole[str(spelling)].append(index)
+                for first in range(1, len(spelling.parts)):
+                    self._ending["/".join(spelling.parts[first:])].append(index)
+
+    def matching(self, name: str, speaker: str) -> list[int]:
+        path = str(PurePosixPath(loosely(name)))
+        within_root = f"/{path}".rpartition(f"/{self._root_name}/")[2]
+        found = self._whole.get(path) or self._ending.get(path) or self._whole.get(within_root, [])
+        exact = [index for index in found if self._takes[index].source == name]
+        of_speaker = [index for index in found if loosely(self._takes[index].speaker) == loosely(speaker)]
+        return exact or of_speaker or found

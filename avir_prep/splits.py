@@ -1,0 +1,90 @@
+"""Deal speakers or clips to train, val and test, and remember the deal in a file."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from avir_prep.corpus import Take
+from avir_prep.errors import AvirError
+from avir_prep.files import digest_of, loosely
+from avir_prep.tables import Table, read_table, write_table
+from avir_protocols.protocol import SPLITS, Protocol, SplitName
+
+Unit = Literal["speaker", "clip"]
+
+_FILL_ORDER: tuple[SplitName, ...] = ("train", "test", "val")
+_SPELLINGS: dict[str, SplitName] = {
+    **{split: split for split in SPLITS},
+    **{"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"},
+}
+
+
+class Splits:
+    """Whoever is in the file stays where they are. Newcomers are dealt in a seeded order, and added."""
+
+    def __init__(self, path: Path, unit: Unit, protocol: Protocol) -> None:
+        self._path, self._unit, self._protocol = path, unit, protocol
+        self._table = read_table(path, [unit, "split"]) if path.exists() else None
+        self._dealt = _read_deal(self._table, unit) if self._table else {}
+        self._added: list[dict[str, str]] = []
+        self._closed = protocol.speakers if unit == "speaker" else {}
+        self._fixed = {loosely(name): split for split, names in self._closed.items() for name in names}
+
+    def split_of(self, take: Take) -> str:
+        dealt = self._dealt.get(loosely(self._name(take)))
+        return dealt[1] if dealt else ""
+
+    def against_protocol(self) -> list[str]:
+        """Speakers whom the file puts elsewhere than the protocol does."""
+        return [
+            name
+            for key, (name, split) in self._dealt.items()
+            if self._fixed.get(key) != split and (key in self._fixed or split in self._closed)
+        ]
+
+    def deal(self, takes: Iterable[Take]) -> None:
+        members = {loosely(self._name(take)): take for take in takes}
+        known = [(take, self.split_of(take)) for key, take in members.items() if key in self._dealt]
+        counts = Counter(split for _, split in known)
+        trained = {take.speaker for take, split in known if split == "train"}
+        for key in sorted(members.keys() - self._dealt.keys(), key=lambda k: digest_of(self._protocol.seed, k)):
+            take = members[key]
+            unseen = self._unit == "clip" and take.speaker not in trained
+            split = "train" if unseen else self._fixed.get(key) or self._neediest(counts, take)
+            counts[split] += 1
+            if split == "train":
+                trained.add(take.speaker)
+            self._dealt[key] = self._name(take), split
+            self._added.append({self._unit: self._name(take), "split": split})
+
+    def save(self, dataset_copy: Path) -> None:
+        """Add the newcomers to the file, and keep the whole deal with the dataset."""
+        if self._table and self._added:
+            self._table.append(sorted(self._added, key=lambda row: row[self._unit]))
+        for path in {self._path, dataset_copy}:
+            if not (self._table and path.resolve() == self._path.resolve()):
+                write_table(path, [self._unit, "split"], sorted(self._dealt.values()))
+
+    def _name(self, take: Take) -> str:
+        return take.speaker if self._unit == "speaker" else take.copy_of or take.id
+
+    def _neediest(self, counts: Counter[str], take: Take) -> SplitName:
+        shares = self._protocol.shares
+        open_splits = [split for split in _FILL_ORDER if shares.get(split) and split not in self._closed]
+        if not open_splits:
+            raise AvirError(f"The protocol has no split for speaker {take.speaker}. Add them to one.")
+        if empty := [split for split in open_splits if not counts[split]]:
+            return empty[0]
+        return min(open_splits, key=lambda split: (counts[split] + 0.5) / shares[split])
+
+
+def _read_deal(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:
+    dealt: dict[str, tuple[str, SplitName]] = {}
+    for line, row in table.rows.items():
+        name, split = row[unit], _SPELLINGS.get(row["split"].lower())
+        if not name or split is None:
+            raise table.error(line, f"each row needs a {unit}, and a split that is train, val or test.")
+        if (other := dealt.setdefault(loosely(name), (name, split))[1]) != split:
+            raise table.error(line, f"{name} is in both {other} and {split}. Keep one.")
+    return dealt

@@ -1,0 +1,9 @@
+"""The names and sizes of the crop presets. Their geometry is in placement.py."""
+
+CROP_SIZES = {
+    "thesis": (176, 144),
+    "auto-avsr": (96, 96),
+    "av-hubert": (96, 96),
+    "lipnet": (100, 50),
+    "lipnet-grid": (100, 50),
+}

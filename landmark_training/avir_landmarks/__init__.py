@@ -1,0 +1,1 @@
+"""Facial landmarks: arrays in, arrays out."""

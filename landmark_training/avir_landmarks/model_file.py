@@ -1,0 +1,52 @@
+"""Where the 68-point model comes from. Its terms keep it out of this package."""
+
+import bz2
+import hashlib
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import platformdirs
+
+from avir_landmarks.errors import LandmarkError
+
+NAME = "shape_predictor_68_face_landmarks.dat"
+SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
+SIZE = 99_693_937
+DEBIAN_PATH = Path("/usr/share/dlib") / NAME
+URL = f"https://github.com/davisking/dlib-models/raw/master/{NAME}.bz2"
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("AVIR_CACHE") or platformdirs.user_cache_path("avir", appauthor=False))
+
+
+def installed_model() -> Path | None:
+    return next((path for path in (DEBIAN_PATH, user_cache() / NAME) if path.is_file()), None)
+
+
+def download_model() -> Path:
+    """Fetch the model from its author into the user's cache, which only ever holds a checked copy."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    target = user_cache() / NAME
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent) as scratch:
+            # The known checksum is that of the unpacked file, so pooch cannot check it.
+            with bz2.open(pooch.retrieve(URL, known_hash=None, path=scratch)) as packed:
+                model = packed.read(SIZE + 1)
+            if hashlib.sha256(model).hexdigest() != SHA256:
+                raise ValueError("its checksum is wrong")
+            unpacked = Path(scratch, NAME)
+            unpacked.write_bytes(model)
+            return unpacked.replace(target)
+    except (OSError, EOFError, ValueError) as error:
+        raise LandmarkError(
+            f"The face landmark model is not on this machine, and the download failed ({error}).\n"
+            "Get it in one of three ways:\n"
+            f"  1. Name a copy of {NAME} with --landmark-model FILE or AVIR_LANDMARK_MODEL.\n"
+            "  2. On Debian or Ubuntu, install the package libdlib-data.\n"
+            f"  3. Run this again with internet access, to download {URL}"
+        ) from error

@@ -1,0 +1,61 @@
+"""dlib's face detector and landmark predictor. Neither may be shared between threads."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import dlib
+import numpy as np
+
+from avir_landmarks.errors import LandmarkError
+from avir_landmarks.model_file import NAME, user_cache
+from avir_landmarks.shape import POINT_COUNT, Image, Points
+
+
+class Box(NamedTuple):
+    """An upright square around a face."""
+
+    centre: complex
+    side: float
+
+
+class FaceModels:
+    def __init__(self, predictor_path: Path) -> None:
+        self._detector = _load_detector()
+        mend = f"Name an unpacked 68-point dlib model, such as {NAME}."
+        try:
+            self._predictor = dlib.shape_predictor(str(predictor_path))
+        except RuntimeError as error:
+            raise LandmarkError(f"{predictor_path} is not a dlib landmark model. {mend}") from error
+        count = len(self.predict(np.zeros((8, 8), np.uint8), Box(4 + 4j, 8)))
+        if count != POINT_COUNT:
+            raise LandmarkError(f"{predictor_path} gives {count} points. {mend}")
+
+    def detect(self, grey: Image, leniency: float = 0) -> list[Box]:
+        """Faces of about 75 pixels and more. Their scores may fall short by `leniency`."""
+        # dlib misreads strided arrays without complaint.
+        found, _, _ = self._detector.run(np.ascontiguousarray(grey), 0, -leniency)
+        return [Box(complex(r.left() + r.right(), r.top() + r.bottom()) / 2, r.width()) for r in found]
+
+    def predict(self, grey: Image, box: Box) -> Points:
+        """The 68 points, in whole pixels."""
+        x, y, half = box.centre.real, box.centre.imag, box.side / 2
+        rectangle = dlib.rectangle(round(x - half), round(y - half), round(x + half), round(y + half))
+        shape = self._predictor(np.ascontiguousarray(grey), rectangle)
+        # Indexing is faster than iterating, which ends in a C++ exception.
+        return np.array([complex(p.x, p.y) for p in map(shape.part, range(shape.num_parts))], np.complex64)
+
+
+def _load_detector() -> Any:
+    """dlib takes 0.3 s to unpack its built-in detector, and 2 ms to load a saved copy."""
+    saved = user_cache() / f"face-detector-{dlib.__version__}.svm"
+    with suppress(RuntimeError):
+        return dlib.fhog_object_detector(str(saved))
+    detector = dlib.get_frontal_face_detector()
+    with suppress(OSError, RuntimeError):  # The cache may be read-only.
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        partial = saved.with_suffix(f".{os.getpid()}")
+        detector.save(str(partial))
+        partial.replace(saved)
+    return detector

@@ -1,0 +1,40 @@
+"""Run the detector on as few pixels as will do."""
+
+from collections.abc import Iterator
+
+from avir_landmarks.follow import face_box
+from avir_landmarks.models import FaceModels
+from avir_landmarks.plane import Plane
+from avir_landmarks.shape import Points, Similarity, face_pose
+
+# The picture's shorter side at each try. The detector needs a face of about 75 pixels.
+_SEARCH_SIDES = (216, 480, 1080)
+_MOST_ENLARGEMENT = 2.25
+
+_NEARBY_FACE_SIDE = 90
+_NEARBY_VIEW_SIDE = 136
+_NEARBY_LENIENCY = 0.3  # A face is expected here, so weaker evidence will do.
+
+
+def faces_anywhere(models: FaceModels, plane: Plane) -> Iterator[list[Points]]:
+    """The faces at each scale in turn, coarsest scale and largest face first."""
+    width, height = plane.size
+    scales = {min(side / min(width, height), _MOST_ENLARGEMENT) for side in _SEARCH_SIDES}
+    for scale in sorted(scales):
+        yield _faces(models, plane, Similarity(scale, 0), (round(width * scale), round(height * scale)), 0)
+
+
+def faces_near(models: FaceModels, plane: Plane, points: Points) -> list[Points]:
+    """Faces of about the place, size and tilt of `points`."""
+    box, tilt = face_box(points), face_pose(points).factor
+    factor = _NEARBY_FACE_SIDE / box.side * abs(tilt) / tilt
+    to_view = Similarity.placing(box.centre, _NEARBY_VIEW_SIDE / 2 * (1 + 1j), factor)
+    return _faces(models, plane, to_view, (_NEARBY_VIEW_SIDE, _NEARBY_VIEW_SIDE), _NEARBY_LENIENCY)
+
+
+def _faces(
+    models: FaceModels, plane: Plane, to_view: Similarity, size: tuple[int, int], leniency: float
+) -> list[Points]:
+    view = plane.sample(to_view.matrix(), size)
+    faces = [to_view.inverse()(models.predict(view, box)) for box in models.detect(view, leniency)]
+    return sorted(faces, key=lambda points: -face_box(points).side)

@@ -1,0 +1,1 @@
+"""Split protocols as TOML, and their loader."""

@@ -1,0 +1,18 @@
+"""Read the files that people type and save."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+LARGEST_TEXT_FILE = 64 * 2**20
+
+
+def read_text(path: Path) -> str:
+    """The text of a file from any editor or spreadsheet. Raises ValueError with the cause and the mend."""
+    if path.stat().st_size > LARGEST_TEXT_FILE:
+        raise ValueError(f"it is larger than {LARGEST_TEXT_FILE >> 20} MB, so it is probably not text")
+    # Short texts are too little to guess from freely, so only what Excel and Notepad write is tried.
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise ValueError("it is not text in a known encoding; save it as UTF-8")
+    return str(match).removeprefix("\ufeff")

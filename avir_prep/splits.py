@@ -48,7 +48,9 @@ class Splits:
         known = [(take, self.split_of(take)) for key, take in members.items() if key in self._dealt]
         counts = Counter(split for _, split in known)
         trained = {take.speaker for take, split in known if split == "train"}
-        for key in sorted(members.keys() - self._dealt.keys(), key=lambda k: digest_of(self._protocol.seed, k)):
+        for key in sorted(
+            members.keys() - self._dealt.keys(), key=lambda k: digest_of(self._protocol.seed, k)
+        ):
             take = members[key]
             unseen = self._unit == "clip" and take.speaker not in trained
             split = "train" if unseen else self._fixed.get(key) or self._neediest(counts, take)

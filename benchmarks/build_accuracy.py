@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import ThesisRecipe, encode, pictures, repeated, session, timed_prep, with_noise
 
 from avir_prep import Clip, open_dataset
+from common import ThesisRecipe, encode, pictures, repeated, session, timed_prep, with_noise
 
 
 def built(source: Path, out: Path) -> list[Clip]:
@@ -36,7 +36,9 @@ def accuracy(name: str, source: Path, out: Path, recipe: ThesisRecipe) -> None:
 
 
 def steadiness(data: Path, scratch: Path) -> None:
-    firsts = {video.parent: video for video in sorted(data.glob("grid*/*/*.mpg")) if "damaged" not in str(video)}
+    firsts = {
+        video.parent: video for video in sorted(data.glob("grid*/*/*.mpg")) if "damaged" not in str(video)
+    }
     for number, video in enumerate(firsts.values()):
         still = next(pictures(video))
         encode(scratch / "still" / "s" / f"{number}.mp4", (with_noise(still, 3) for _ in range(100)), qp="0")

@@ -59,11 +59,15 @@ def _write_clip(shard: ShardWriter, job: Job, settings: Settings, threads: int) 
     warnings = list(landmarking.warnings)
     if heard and (silent_s := (sample_count - heard) / SAMPLE_RATE) > _UNREMARKABLE_SILENCE_S:
         warnings.append(f"{silent_s:.2f} s had no sound and are silent")
-    counts = {str(flag.name).lower(): sum(n for both, n in flags.items() if flag in both) for flag in FrameFlag}
+    counts = {
+        str(flag.name).lower(): sum(n for both, n in flags.items() if flag in both) for flag in FrameFlag
+    }
     width, height = geometry.source_size
     aspect = float(geometry.source_to_upright[0, 0] / geometry.source_to_upright[1, 1])
     shard.end_clip(
-        StoredClip(job.key, flags.total(), sample_count if heard else 0, width, height, aspect, counts, warnings)
+        StoredClip(
+            job.key, flags.total(), sample_count if heard else 0, width, height, aspect, counts, warnings
+        )
     )
     return not landmarking.was_cached
 

@@ -15,7 +15,7 @@ from avir_prep.build.workers import Workers
 from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.errors import AvirError
 
-_FILES_TO_PROBE = 16
+_FILES_TO_PROBE = 8
 _BYTES_BESIDE_A_FRAME = 580
 _COMPRESSED_SHARE = 0.8
 

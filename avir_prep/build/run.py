@@ -1,20 +1,25 @@
 """One build, from finding the takes to publishing the index."""
 
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
+import msgspec
+
+from avir_landmarks.model_file import known_digest
+from avir_prep import __version__
 from avir_prep.build.outcome import Outcome, Report, write_clip_table
 from avir_prep.build.settings import Settings, plan_job
 from avir_prep.build.shards import OnProgress, ShardBuilder
+from avir_prep.build.workers import Workers
 from avir_prep.dataset.contact_sheet import contact_sheet
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
 from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET, INDEX
 from avir_prep.dataset.index import Entry, write_index
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.errors import AvirError
-from avir_prep.files import published
+from avir_prep.files import file_digest, published
 from avir_prep.sources import read_corpus
 from avir_prep.splits import Splits, Unit
 from avir_protocols.protocol import SPLITS, Protocol
@@ -28,28 +33,28 @@ class Build:
     settings: Settings
     split_by: Unit
     splits_file: Path | None
-    cores: int
 
-    def run(self, on_progress: OnProgress) -> Report:
+    def run(self, workers: Workers, on_progress: OnProgress) -> Report:
         corpus = read_corpus(self.source, self.protocol.layout)
-        report = Report([], corpus.notes)
-        with claim_folder(self.out) as folder:
+        report, model = Report([], corpus.notes), self.settings.model
+        with claim_folder(self.out) as folder, closing(workers):
             splits = self._open_splits(report)
             takes = [take for take in corpus.takes if not take.rejection]
-            paths = {self.settings.model, *(path for take in takes for path in (take.rgb, take.audio))}
+            paths = {path for take in takes for path in (take.rgb, take.audio)}
             found = self.settings.cache.digests(self.source, paths)
             digests = {path: digest for path, digest in found.items() if isinstance(digest, str)}
-            if isinstance(error := found[self.settings.model], OSError):
-                raise error
+            digests[model] = known_digest(model) or file_digest(model)
 
             outcomes, jobs = {}, []
             for take in corpus.takes:
                 errors = [e for path in (take.rgb, take.audio) if isinstance(e := found.get(path), OSError)]
-                reason = take.rejection or next((f"the file cannot be read ({e.strerror})" for e in errors), "")
+                reason = take.rejection or next(
+                    (f"the file cannot be read ({e.strerror})" for e in errors), ""
+                )
                 outcomes[take.id] = Outcome(take, reason)
                 if not reason:
                     jobs.append(plan_job(take, self.settings, digests))
-            for outcome in ShardBuilder(folder, self.settings).build(jobs, self.cores, on_progress):
+            for outcome in ShardBuilder(folder, self.settings).build(jobs, workers, on_progress):
                 outcomes[outcome.take.id] = outcome
             report.outcomes = list(outcomes.values())
 
@@ -65,7 +70,7 @@ class Build:
                 outcome.split = splits.split_of(outcome.take)
             splits.save(self._own_splits_file)
             report.notes += self._split_notes(report)
-            self._publish(folder, report, digests[self.settings.model])
+            self._publish(folder, report, digests[model])
         return report
 
     @property
@@ -76,9 +81,13 @@ class Build:
         path = self.splits_file or self._own_splits_file
         splits = Splits(path, self.split_by, self.protocol)
         if moved := splits.against_protocol():
-            fault = f"{path} puts {', '.join(moved)} in other splits than the {self.protocol.name} protocol does."
+            fault = (
+                f"{path} puts {', '.join(moved)} in other splits than the {self.protocol.name} protocol does."
+            )
             if not self.splits_file:
-                raise AvirError(f"{fault} Delete it to follow the protocol, or pass it as --splits to keep it.")
+                raise AvirError(
+                    f"{fault} Delete it to follow the protocol, or pass it as --splits to keep it."
+                )
             report.notes.append(fault)
         return splits
 
@@ -94,9 +103,13 @@ class Build:
             notes.append(note)
         first: dict[str, Outcome] = {}
         pairs = [(first.setdefault(outcome.video_digest, outcome), outcome) for outcome in report.built]
-        if leaks := [(one.take.source, other.take.source) for one, other in pairs if one.split != other.split]:
+        if leaks := [
+            (one.take.source, other.take.source) for one, other in pairs if one.split != other.split
+        ]:
             example = " and ".join(leaks[0])
-            notes.append(f"{len(leaks)} videos have an exact copy in another split, as {example}. Remove those.")
+            notes.append(
+                f"{len(leaks)} videos have an exact copy in another split, as {example}. Remove those."
+            )
         return notes
 
     def _publish(self, folder: DatasetFolder, report: Report, model_digest: str) -> None:
@@ -107,8 +120,8 @@ class Build:
             if outcome.stored and outcome.shard
         ]
         provenance = {
-            "avir_version": version("avir"),
-            "protocol": self.protocol.model_dump(),
+            "avir_version": __version__,
+            "protocol": msgspec.to_builtins(self.protocol),
             "split_by": self.split_by,
             "crop": settings.crop,
             "max_gap_s": settings.max_gap_s,

@@ -27,7 +27,7 @@ class ShardBuilder:
         self._contents = folder.stored()
         self._found = {clip.key: (path, clip) for path, clips in self._contents.items() for clip in clips}
 
-    def build(self, jobs: list[Job], cores: int, on_progress: OnProgress) -> Iterator[Outcome]:
+    def build(self, jobs: list[Job], workers: Workers, on_progress: OnProgress) -> Iterator[Outcome]:
         by_speaker: dict[str, list[Job]] = defaultdict(list)
         kept_frames: Counter[str] = Counter()
         for job in jobs:
@@ -35,19 +35,15 @@ class ShardBuilder:
             if job.key in self._found:
                 kept_frames[job.take.speaker] += self._found[job.key][1].frame_count
         to_do = [job for group in by_speaker.values() for job in group if job.key not in self._found]
-        with ExitStack() as stack:
-            staged: Iterator[Outcome] = iter(())
-            if to_do:
-                workers = stack.enter_context(Workers(min(cores, len(to_do))))
-                sizes = {job: job.take.rgb.stat().st_size for job in to_do}
-                check_disk_space(self._folder.path, sizes, kept_frames, self._settings, workers)
-                staged = self._stage(sizes, workers, max(cores // len(to_do), 1), on_progress)
-            for speaker, group in by_speaker.items():
-                yield from self._build_shard(speaker, group, staged)
+        sizes = {job: job.take.rgb.stat().st_size for job in to_do}
+        if sizes:
+            check_disk_space(self._folder.path, sizes, kept_frames, self._settings, workers)
+        staged = self._stage(sizes, workers, on_progress)
+        for speaker, group in by_speaker.items():
+            yield from self._build_shard(speaker, group, staged)
 
-    def _stage(
-        self, sizes: dict[Job, int], workers: Workers, threads: int, on_progress: OnProgress
-    ) -> Iterator[Outcome]:
+    def _stage(self, sizes: dict[Job, int], workers: Workers, on_progress: OnProgress) -> Iterator[Outcome]:
+        threads = max(workers.count // len(sizes), 1)  # With fewer clips than cores, decoders get the rest.
         tasks = ((job, self._settings, self._folder.staged_path(job.key), threads) for job in sizes)
         results = workers.map("avir_prep.build.clip_task:build_clip", tasks)
         done_bytes, all_bytes = 0, sum(sizes.values()) or 1
@@ -70,7 +66,9 @@ class ShardBuilder:
 
     def _build_shard(self, speaker: str, jobs: list[Job], staged: Iterator[Outcome]) -> list[Outcome]:
         old = [
-            self._judge(job, *self._found[job.key][::-1], reused=True) for job in jobs if job.key in self._found
+            self._judge(job, *self._found[job.key][::-1], reused=True)
+            for job in jobs
+            if job.key in self._found
         ]
         new, writer = [], None
         unnamed = self._folder.staging / "next-shard"

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import suppress
 from itertools import islice
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any
 
 from avir_prep.errors import Rejected
 
@@ -24,14 +25,16 @@ def available_cores() -> int:
 
 
 class Workers:
+    """Make these before starting a thread, opening a dataset or calling OpenCV: on Linux they are forked.
+
+    That spares each one importing the libraries again.
+    """
+
     def __init__(self, count: int) -> None:
-        self._count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
-        self._executor = self._start()
+        self.count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
+        self._executor = self._start("fork" if sys.platform == "linux" else "spawn")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         # Tasks are safe to repeat, so none is waited for.
         for process in multiprocessing.active_children():
             process.kill()
@@ -45,7 +48,7 @@ class Workers:
         waiting = iter(tasks)
         running: deque[tuple[tuple[Any, ...], Future[Any]]] = deque()
         while True:
-            room = _TASKS_AHEAD_A_WORKER * self._count - len(running)
+            room = _TASKS_AHEAD_A_WORKER * self.count - len(running)
             running.extend((task, self._submit(function, task)) for task in islice(waiting, room))
             if not running:
                 return
@@ -67,14 +70,15 @@ class Workers:
             failed.set_exception(error)
             return failed
 
-    def _start(self) -> Executor:
-        # Read by the workers' libraries as they load: each worker is to use one core.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare_worker)
+    def _start(self, method: str) -> Executor:
+        executor = ProcessPoolExecutor(self.count, multiprocessing.get_context(method), _prepare_worker)
+        if method == "fork":
+            executor.submit(int)  # The pool forks on its first task.
+        return executor
 
     def _restart(self) -> None:
         self._executor.shutdown()
-        self._executor = self._start()
+        self._executor = self._start("spawn")
 
 
 def _died(future: Future[Any]) -> bool:

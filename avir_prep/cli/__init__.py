@@ -2,13 +2,14 @@
 
 import click
 
+from avir_prep import __version__
 from avir_prep.cli.build_splits import build_splits
 from avir_prep.cli.demo import demo
 from avir_prep.cli.program import Program
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="avir")
+@click.version_option(__version__)
 def main() -> None:
     """Turn talking-face videos into lip-reading datasets.
 

@@ -30,7 +30,9 @@ from avir_protocols.errors import ProtocolError
     help="thesis is 176x144, auto-avsr and av-hubert 96x96, and lipnet 100x50.",
 )
 @click.option("--grey", is_flag=True, help="Store grey crops, a third of the size.")
-@click.option("--compress", is_flag=True, help="Store frames with gzip: smaller, and slower to write and read.")
+@click.option(
+    "--compress", is_flag=True, help="Store frames with gzip: smaller, and slower to write and read."
+)
 @click.option("--fps", type=options.Number(1, 120), help="Frames a second.  [default: the protocol's, 25]")
 @click.option(
     "--split-by",
@@ -87,7 +89,7 @@ def build_splits(
     from avir_landmarks.model_file import user_cache
     from avir_prep.build.run import Build
     from avir_prep.build.settings import Settings
-    from avir_prep.build.workers import available_cores
+    from avir_prep.build.workers import Workers, available_cores
     from avir_prep.cache import Cache
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import summarise
@@ -99,7 +101,9 @@ def build_splits(
         raise click.BadParameter(str(error), param_hint="--protocol") from error
     crop = protocol.crops.get(crop, crop)
     if crop not in CROP_SIZES:
-        raise click.BadParameter(f"its crop {crop!r} is none of {', '.join(CROP_SIZES)}.", param_hint="--protocol")
+        raise click.BadParameter(
+            f"its crop {crop!r} is none of {', '.join(CROP_SIZES)}.", param_hint="--protocol"
+        )
     settings = Settings(
         crop=crop,
         grey=grey,
@@ -109,9 +113,10 @@ def build_splits(
         model=options.find_model(landmark_model),
         cache=Cache(None if no_cache else cache or user_cache()),
     )
-    build = Build(source, out, protocol, settings, split_by, splits_file, jobs or available_cores())
+    build = Build(source, out, protocol, settings, split_by, splits_file)
+    workers = Workers(jobs or available_cores())
     with progress_bar("Reading the source", "Building clips") as advance:
-        report = build.run(advance)
+        report = build.run(workers, advance)
     for line in summarise(report, out, settings.fps):
         click.echo(line)
     if not report.published:

@@ -11,7 +11,9 @@ from avir_prep.errors import AvirError
 
 
 @click.command()
-@click.option("--out", type=options.FOLDER, default="avir-demo", show_default=True, help="The folder to write.")
+@click.option(
+    "--out", type=options.FOLDER, default="avir-demo", show_default=True, help="The folder to write."
+)
 @options.landmark_model
 @click.pass_context
 def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None:

@@ -1,6 +1,8 @@
 """What every command shares: errors that reach the user as sentences, with exit status 1."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -19,6 +21,10 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe cannot encode every name.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Work is shared out by process.
+        # Searching the libraries' objects for cycles, as they load and again at exit, takes 0.1 s.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (AvirError, LandmarkError, ProtocolError) as error:

@@ -18,7 +18,13 @@ def progress_bar(preparing: str, working: str) -> Iterator[Callable[[int, int, f
     A log file gets a line now and then in place of the bar.
     """
     console = Console(stderr=True)
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), TimeRemainingColumn(), "left"
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        "left",
+    )
     with Progress(
         *columns,
         console=console,

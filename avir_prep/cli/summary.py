@@ -16,7 +16,11 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
     reused = sum(outcome.reused for outcome in built)
     recalled = sum(not outcome.reused and not outcome.tracked for outcome in built)
     line = f"{count(len(report.outcomes), 'clip')}: {len(built) - reused} built, {reused} reused, "
-    yield line + f"{len(rejected)} rejected." + (f" Landmarks for {recalled} came from the cache." * bool(recalled))
+    yield (
+        line
+        + f"{len(rejected)} rejected."
+        + (f" Landmarks for {recalled} came from the cache." * bool(recalled))
+    )
 
     for split in SPLITS if built else ():
         members = [outcome for outcome in built if outcome.split == split]

@@ -44,5 +44,7 @@ def _tile(clip: Clip, suspect: bool) -> Image:
     )
     caption = clip.id if len(clip.id) <= 24 else f"..{clip.id[-22:]}"
     colour = (0, 190, 255) if suspect else (220, 220, 220)
-    cv2.putText(tile, caption, (_MARGIN, len(tile) - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA)
+    cv2.putText(
+        tile, caption, (_MARGIN, len(tile) - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA
+    )
     return tile

@@ -64,7 +64,9 @@ def claim_folder(path: Path) -> Iterator[DatasetFolder]:
     try:
         held = FileLock(path / WORK_FOLDER / "lock").acquire(blocking=False)
     except Timeout as error:
-        raise AvirError(f"Another build is writing to {path}. Wait for it, or choose another --out.") from error
+        raise AvirError(
+            f"Another build is writing to {path}. Wait for it, or choose another --out."
+        ) from error
     folder = DatasetFolder(path)
     with held:
         folder._discard_partial_files()

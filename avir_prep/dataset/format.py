@@ -37,8 +37,7 @@ def create_file(path: Path) -> h5py.File:
 
 def open_file(path: Path) -> h5py.File:
     try:
-        # Published files never change, and cluster file systems often refuse locks.
-        file = h5py.File(path, "r", rdcc_nbytes=0, locking=False)
+        file = h5py.File(path, "r", rdcc_nbytes=0)
     except FileNotFoundError as error:
         raise missing(path) from error
     except OSError as error:
@@ -48,7 +47,9 @@ def open_file(path: Path) -> h5py.File:
         file.close()
         if name != FORMAT:
             raise ForeignFile(f"{path} is not part of an AVIR dataset.")
-        raise ForeignFile(f"{path} is in format {version}, and this AVIR reads up to {VERSION}. Upgrade AVIR.")
+        raise ForeignFile(
+            f"{path} is in format {version}, and this AVIR reads up to {VERSION}. Upgrade AVIR."
+        )
     return file
 
 

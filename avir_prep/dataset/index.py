@@ -69,7 +69,8 @@ def write_index(
             "word_count": (int, word_counts),
         },
         "splits": {
-            split: (int, [row for row, entry in enumerate(entries) if entry.split == split]) for split in SPLITS
+            split: (int, [row for row, entry in enumerate(entries) if entry.split == split])
+            for split in SPLITS
         },
     }
     with create_file(path) as file:
@@ -83,4 +84,6 @@ def write_index(
         for table, columns in tables.items():
             group = file.create_group(table, track_order=True)
             for name, (kind, values) in columns.items():
-                group.create_dataset(name, data=np.array(values, h5py.string_dtype() if kind is str else kind))
+                group.create_dataset(
+                    name, data=np.array(values, h5py.string_dtype() if kind is str else kind)
+                )

@@ -28,7 +28,9 @@ def open_dataset(path: str | os.PathLike[str]) -> "Dataset":
 class Dataset:
     def __init__(self, path: Path) -> None:
         if not (path / INDEX).is_file():
-            raise AvirError(f"{path} is not a dataset: it has no {INDEX}. Make one with avir-prep build-splits.")
+            raise AvirError(
+                f"{path} is not a dataset: it has no {INDEX}. Make one with avir-prep build-splits."
+            )
         self.path = path
         with open_file(path / INDEX) as index:
             self.fps = float(index.attrs["fps"])

@@ -88,7 +88,9 @@ class ShardWriter:
         for name, target in self._arrays.items():
             array = source[name]
             start, count = (
-                (clip.sample_start, clip.sample_count) if name == AUDIO else (clip.frame_start, clip.frame_count)
+                (clip.sample_start, clip.sample_count)
+                if name == AUDIO
+                else (clip.frame_start, clip.frame_count)
             )
             if target.compression:
                 first, corner = self._grow(name, count), (0,) * (target.ndim - 1)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +21,7 @@ _PAUSE_S = 0.28
 
 
 def write_demo_corpus(root: Path) -> None:
+    cv2.setNumThreads(1)  # Its thread pool would not survive the fork of the build that follows.
     random = np.random.default_rng(0)
     for speaker, look in enumerate(LOOKS, 1):
         for _ in range(_CLIPS_A_SPEAKER):

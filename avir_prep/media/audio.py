@@ -1,8 +1,8 @@
 """Stream a file's sound as 16 kHz mono, laid by time under a span of its video."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import av
@@ -13,14 +13,14 @@ from av.stream import Discard
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
-from avir_prep.errors import Rejected
 from avir_prep.media.container import open_media
 
 Samples = NDArray[np.int16]
 
+_FRAMES_JOINED = 128
 _BLOCK = 4 * SAMPLE_RATE
 # Containers round their time stamps. A block this close to the one before is taken to follow on from it.
-_STAMP_JITTER = to_samples(0.015)
+_STAMP_JITTER_S = 0.015
 
 
 def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples, int]]:
@@ -46,19 +46,17 @@ def _pieces(path: Path, start_s: float, count: int) -> Iterator[tuple[int, Sampl
         stream = container.streams.best("audio")
         if not isinstance(stream, AudioStream):
             return
-        done, following = 0, None
-        for block in _resampled(_decoded(container, stream)):
-            offset = (following or 0) if block.pts is None else to_samples(block.time - start_s)
-            if following is not None and abs(offset - following) <= _STAMP_JITTER:
-                offset = following
-            following = offset + block.samples
-            first, last = max(offset, done), min(following, count)
-            if first < last:
-                samples = np.frombuffer(block.planes[0], np.int16, block.samples)
-                yield first, samples[first - offset : last - offset]
-                done = last
-            if done == count:
-                return
+        done = 0
+        for (time_s, *_), run in groupby(_decoded(container, stream), _RunStart(start_s)):
+            offset = to_samples(time_s - start_s)
+            for samples in _resampled(run):
+                first, last = max(offset, done), min(offset + len(samples), count)
+                if first < last:
+                    yield first, samples[first - offset : last - offset]
+                    done = last
+                if done == count:
+                    return
+                offset += len(samples)
 
 
 def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame]:
@@ -70,11 +68,31 @@ def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.Audi
             yield from stream.decode(packet)
 
 
-def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-    try:
-        for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.rate)):
-            resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE, threads=1)
-            for frame in chain(run, [None]):
-                yield from resampler.resample(frame)
-    except av.FFmpegError as error:
-        raise Rejected(f"its sound cannot be decoded ({error.strerror})") from error
+class _RunStart:
+    """Names each frame's unbroken run by when it starts. A jump in time or a new format begins another."""
+
+    def __init__(self, default_s: float) -> None:
+        self._run: tuple[float, object] = default_s, None
+        self._next_s = default_s
+
+    def __call__(self, frame: av.AudioFrame) -> tuple[float, object]:
+        kind = frame.format.name, frame.layout.nb_channels, frame.rate
+        time_s = self._next_s if frame.time is None else frame.time
+        if kind != self._run[1] or abs(time_s - self._next_s) > _STAMP_JITTER_S:
+            self._run, self._next_s = (time_s, kind), time_s
+        self._next_s += frame.samples / frame.rate
+        return self._run
+
+
+def _resampled(run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
+    """Frames are joined first, since a call to the resampler costs more than its work on one of them."""
+    resampler, joined = av.AudioResampler("s16", "mono", SAMPLE_RATE, threads=1), av.AudioFifo()
+    while True:
+        for frame in islice(run, _FRAMES_JOINED):
+            frame.pts = None
+            joined.write(frame)
+        block = joined.read()
+        for part in resampler.resample(block):
+            yield np.asarray(part.to_ndarray()[0], np.int16)
+        if block is None:
+            return

@@ -9,7 +9,6 @@ from av.video.stream import VideoStream
 
 from avir_prep.errors import Rejected
 
-
 MediaError = av.FFmpegError
 
 

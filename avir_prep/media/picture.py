@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from av import VideoFrame
 from av.sidedata.sidedata import Type as SideData
-from av.video.reformatter import ColorRange
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Image, Matrix
@@ -17,9 +18,6 @@ _CHROMA_BLOCKS = {
     for j in ("", "j")
     for name, block in {"420": (2, 2), "422": (2, 1), "444": (1, 1), "411": (4, 1)}.items()
 }
-# The red and blue weights of luma, by FFmpeg's colour space number. Like FFmpeg, assume BT.601.
-_BT601 = (0.299, 0.114)
-_LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
 
 
 class Geometry:
@@ -39,8 +37,9 @@ class Geometry:
 
 
 class Picture:
-    def __init__(self, frame: VideoFrame, geometry: Geometry) -> None:
-        self._frame = frame
+    def __init__(self, frame: VideoFrame, geometry: Geometry, reformatter: VideoReformatter) -> None:
+        """A stream's pictures share a `reformatter`, which keeps swscale's tables."""
+        self._frame, self._reformatter = frame, reformatter
         self.geometry = geometry
 
     @cached_property
@@ -58,24 +57,34 @@ class Picture:
     @cached_property
     def luma(self) -> Plane:
         black = 0 if self._yuv.color_range == ColorRange.JPEG else 16
-        return Plane(self._pixels(0), self.geometry.stored_to_upright, self.geometry.size, black)
+        return Plane(_pixels(self._yuv, 0), self.geometry.stored_to_upright, self.geometry.size, black)
 
     def grey(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """Full-range luma, warped to `size`."""
-        crop = self.luma.sample(to_crop, size, black_border=True)
+        crop = self.luma.sample(to_crop, size, outside=self.luma.black)
         return cv2.LUT(crop, _full_range(self.luma.black))
 
     def rgb(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """RGB, warped to `size`."""
-        to_upright = self.geometry.stored_to_upright @ _chroma_to_luma(self._yuv.format.name)
-        chroma = (Plane(self._pixels(index), to_upright, self.geometry.size, 128) for index in (1, 2))
-        yuv = cv2.merge([plane.sample(to_crop, size, black_border=True) for plane in (self.luma, *chroma)])
-        return cv2.transform(yuv, _yuv_to_rgb(self._yuv.colorspace, self.luma.black))
+        source = self._yuv
+        # A coarse grid keeps the part's size steady, and swscale then sets itself up only once.
+        region = self.luma.region(to_crop, size, alignment=16)
+        top, left = region.rows.start, region.columns.start
+        part = VideoFrame(region.columns.stop - left, region.rows.stop - top, source.format.name)
+        part.colorspace, part.color_range = source.colorspace, source.color_range
+        chroma = _CHROMA_BLOCKS[source.format.name]
+        for index, (across, down) in enumerate([(1, 1), chroma, chroma]):
+            target = _pixels(part, index)
+            height, width = target.shape
+            target[:] = _pixels(source, index)[top // down :, left // across :][:height, :width]
+        return region.warp(
+            self._reformatter.reformat(part, format="rgb24", threads=1).to_ndarray(), outside=0
+        )
 
-    def _pixels(self, index: int) -> Image:
-        plane = self._yuv.planes[index]
-        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
-        return rows[:, : plane.width]
+
+def _pixels(frame: VideoFrame, index: int) -> Image:
+    plane = VideoPlane(frame, index)
+    return np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))  # type: ignore[arg-type]
 
 
 def _display_turn(frame: VideoFrame) -> Matrix:
@@ -95,21 +104,6 @@ def _affine(linear: Matrix, shift: Matrix) -> Matrix:
 
 
 @cache
-def _chroma_to_luma(format_name: str) -> Matrix:
-    block = np.array(_CHROMA_BLOCKS[format_name], float)
-    return _affine(np.diag(block), (block - 1) / 2)
-
-
-@cache
 def _full_range(black: int) -> Image:
     gain = 255 / 219 if black else 1
-    return np.clip(np.rint((np.arange(256) - black) * gain), 0, 255).astype(np.uint8)
-
-
-@cache
-def _yuv_to_rgb(colour_space: int, black: int) -> Matrix:
-    red, blue = _LUMA_WEIGHTS.get(colour_space, _BT601)
-    luma = np.array([red, 1 - red - blue, blue])
-    to_yuv = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
-    to_rgb = np.linalg.inv(to_yuv) * (255 / np.array([219, 224, 224]) if black else 1)
-    return np.column_stack([to_rgb, -to_rgb @ (black, 128, 128)])
+    return np.array(np.clip(np.rint((np.arange(256) - black) * gain), 0, 255), np.uint8)

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 from av.filter import Graph
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from avir_prep.corpus import FrameFlag
@@ -27,17 +28,18 @@ def read_frames(path: Path, threads: int = 1) -> Iterator[Frame]:
         _check_limits(container, stream)
         stream.thread_type, stream.thread_count = "AUTO", threads
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        tick_s, reformatter = float(stream.time_base or 0), VideoReformatter()
         geometry, next_time_s, damaged = None, 0.0, False
         for frame in _deinterlaced(_decoded(container, stream), stream):
             geometry = geometry or Geometry(frame, float(stream.sample_aspect_ratio or 1))
             if (frame.width, frame.height) != geometry.stored_size:
                 raise Rejected("its picture size changes midway; cut it there")
-            time_s = next_time_s if frame.pts is None else frame.time
-            duration_s = float(frame.duration * (frame.time_base or 0)) or usual_duration_s
+            time_s = next_time_s if frame.pts is None else frame.pts * tick_s
+            duration_s = frame.duration * tick_s or usual_duration_s
             next_time_s = time_s + duration_s
             damaged = frame.is_corrupt or (damaged and not frame.key_frame)
             flags = FrameFlag.DAMAGED if damaged else FrameFlag(0)
-            yield Frame(Picture(frame, geometry), time_s, duration_s, flags)
+            yield Frame(Picture(frame, geometry, reformatter), time_s, duration_s, flags)
 
 
 def _check_limits(container: InputContainer, stream: VideoStream) -> None:
@@ -53,18 +55,26 @@ def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.Vide
     """Decode past bad packets, whose frames then show as repeats, but not past a missing end."""
     ends: dict[int, int] = {}
     ends_badly = False
+    # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
+    delay = None if container.format.name == "avi" and stream.codec_context.has_b_frames else 0
     try:
         for packet in container.demux():
-            if packet.size:
-                ends_badly = packet.is_corrupt
-                if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                    end = stamp + (packet.duration or 0)
-                    ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
-            if packet.stream is stream:
-                with suppress(av.FFmpegError):
-                    for frame in stream.decode(packet):
-                        frame.pts, frame.time_base = frame.best_effort_timestamp, stream.time_base
-                        yield frame
+            if packet.size and (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                end = stamp + (packet.duration or 0)
+                ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
+            if packet.stream is not stream:
+                continue
+            ends_badly = packet.is_corrupt if packet.size else ends_badly
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError:
+                frames, ends_badly = [], True
+            for frame in frames:
+                ends_badly |= frame.is_corrupt
+                if (stamp := frame.best_effort_timestamp) is not None:
+                    delay = stamp - (stream.start_time or 0) if delay is None else delay
+                frame.pts = None if stamp is None else stamp - (delay or 0)
+                yield frame
     except av.FFmpegError as error:
         raise Rejected(f"the file is damaged part of the way through ({error.strerror})") from error
     if ends_badly:
@@ -82,7 +92,9 @@ def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int,
         declared_s = (container.duration or 0) / av.time_base
         found_s = max(float(end * (container.streams[index].time_base or 0)) for index, end in ends.items())
     if found_s < declared_s - _MISSING_END_S:
-        raise Rejected(f"the file is cut short: it holds {found_s:.2f} s of {declared_s:.2f} s; copy it again")
+        raise Rejected(
+            f"the file is cut short: it holds {found_s:.2f} s of {declared_s:.2f} s; copy it again"
+        )
 
 
 def _deinterlaced(frames: Iterator[av.VideoFrame], stream: VideoStream) -> Iterator[av.VideoFrame]:
@@ -101,6 +113,7 @@ def _through_bwdif(
     graph.link_nodes(
         graph.add_buffer(None, first.width, first.height, first.format, time_base=stream.time_base),
         graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+        graph.add("settb", str(stream.time_base)),  # bwdif halves the tick.
         graph.add("buffersink"),
     ).configure()
     for frame in chain([first], rest, [None]):

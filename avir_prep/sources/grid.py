@@ -58,7 +58,9 @@ def read_grid(listing: Listing) -> Corpus:
             take = replace(take, copy_of=first_id)
         corpus.takes.append(take)
     if copies := sum(bool(take.copy_of) for take in corpus.takes):
-        corpus.notes.append(f"{copies} sentences are here more than once, as at both sizes. Copies share a split.")
+        corpus.notes.append(
+            f"{copies} sentences are here more than once, as at both sizes. Copies share a split."
+        )
     return corpus
 
 

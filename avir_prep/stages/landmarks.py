@@ -1,8 +1,10 @@
 """Give every frame 68 points: tracked, filled across a short gap, or recalled from the cache."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -73,14 +75,24 @@ class Landmarking:
 
 
 def _measured(frames: Iterable[Frame], tracker: Tracker) -> Iterator[tuple[Frame, Points | None]]:
-    points = None
+    """Pair frames with the tracker's late results. A repeated frame shares those of its original."""
+    waiting: deque[list[Frame]] = deque()
+    results: deque[Points | None] = deque()
     for frame in frames:
-        if FrameFlag.REPEATED not in frame.flags:
-            points = tracker.measure(frame.picture.luma)
-        yield frame, points
+        if FrameFlag.REPEATED in frame.flags:
+            waiting[-1].append(frame)
+            continue
+        while results:
+            yield from zip(waiting.popleft(), repeat(results.popleft()))
+        waiting.append([frame])
+        results.extend(tracker.push(frame.picture.luma))
+    for copies, points in zip(waiting, [*results, *tracker.finish()], strict=True):
+        yield from zip(copies, repeat(points))
 
 
-def fill_gaps(measured: Iterable[tuple[Frame, Points | None]], fps: float, max_gap_s: float) -> Iterator[Marked]:
+def fill_gaps(
+    measured: Iterable[tuple[Frame, Points | None]], fps: float, max_gap_s: float
+) -> Iterator[Marked]:
     """Bridge a gap with a straight line, or at either end of the clip with the nearest points."""
     waiting: list[Frame] = []
     before = None
@@ -91,7 +103,9 @@ def fill_gaps(measured: Iterable[tuple[Frame, Points | None]], fps: float, max_g
                 gap = f"for more than {max_gap_s:g} s"
                 if before is None:
                     raise NoFace(f"no face with a visible mouth {gap} from the start")
-                raise NoFace(f"the speaker's face is lost {gap}, from {(index + 1 - len(waiting)) / fps:.2f} s")
+                raise NoFace(
+                    f"the speaker's face is lost {gap}, from {(index + 1 - len(waiting)) / fps:.2f} s"
+                )
             continue
         if waiting:
             line = np.linspace(points if before is None else before, points, len(waiting) + 2)

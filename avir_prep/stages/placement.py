@@ -25,6 +25,7 @@ _CANVAS = 256
 _HALF_BOX = 48
 _HALF_WINDOW = 6
 _FORWARD_WINDOW = 12
+_NOISE_IN_EYE_DISTANCES = 0.005
 
 
 def _mean_face(*numbers: int) -> tuple[list[int], Points]:
@@ -50,9 +51,9 @@ def _mean(shapes: Track) -> Points:
     return mean
 
 
-def _on_mouth(points: Points, preset: str, factor: complex) -> Similarity:
+def _centred_on(centre: complex, preset: str, factor: complex) -> Similarity:
     width, height = CROP_SIZES[preset]
-    return Similarity.placing(mouth_centre(points), complex(width - 1, height - 1) / 2, factor)
+    return Similarity.placing(centre, complex(width - 1, height - 1) / 2, factor)
 
 
 def _by_face_size(preset: str, eye_distances_across: float) -> Callable[[Track, int], Similarity]:
@@ -62,7 +63,12 @@ def _by_face_size(preset: str, eye_distances_across: float) -> Callable[[Track, 
 
     def place(track: Track, index: int) -> Similarity:
         around = _mean(track[max(index - _HALF_WINDOW, 0) : index + _HALF_WINDOW + 1])
-        return _on_mouth(track[index], preset, zoom / Similarity.fit(reference, around[numbers]).factor)
+        size = Similarity.fit(reference, around[numbers]).factor
+        # A departure from the neighbouring frames is followed in full, unless it is as small as noise.
+        usual = mouth_centre(around)
+        departure = mouth_centre(track[index]) - usual
+        trust = 1 - 1 / (1 + abs(departure / (size * _MEAN_EYE_LINE * _NOISE_IN_EYE_DISTANCES)) ** 2)
+        return _centred_on(usual + trust * departure, preset, zoom / size)
 
     return place
 
@@ -70,7 +76,7 @@ def _by_face_size(preset: str, eye_distances_across: float) -> Callable[[Track, 
 def _lipnet_grid(track: Track, index: int) -> Similarity:
     across = track[0][MOUTH].real
     span = float(1.19 * across.max() - 0.81 * across.min())
-    return _on_mouth(track[index], "lipnet-grid", CROP_SIZES["lipnet-grid"][0] / span)
+    return _centred_on(mouth_centre(track[index]), "lipnet-grid", CROP_SIZES["lipnet-grid"][0] / span)
 
 
 def _box_on_canvas(to_canvas: Similarity, centre: complex) -> Similarity:

@@ -1,127 +1,106 @@
 """Follow one face from frame to frame.
 
-Optical flow moves all 68 points with each frame's own pixels, at a tenth of the predictor's cost and
-with none of its jitter, but it drifts, and cannot see lips part. So each step adds to a running doubt,
-more when the lips move, and the predictor runs when the doubt is large. Its answer is blended in as a
-Kalman filter would: almost wholly on moving lips, and lightly on a still face.
+Optical flow moves the lips, eyes and nose with each frame's own pixels, at a small part of the predictor's
+cost and with none of its jitter. But it drifts, and cannot see lips part. So each step adds to a running
+doubt, more when the lips move, and the predictor runs when the doubt is large. What it finds is spread
+back over the frames since it last ran, as a Kalman smoother would: almost wholly where the lips moved,
+and lightly on a still face.
 
-Lengths here are in pixels of a patch that shows the face upright, at one size.
+Lengths are in patch pixels, about 1/66 of the outer eye distance.
 """
 
 import cv2
 import numpy as np
 
-from avir_landmarks.appearance import lip_contrast, portrait
-from avir_landmarks.models import Box, FaceModels
+from avir_landmarks.models import FaceModels
+from avir_landmarks.patch import Patch
 from avir_landmarks.plane import Plane
-from avir_landmarks.shape import (
-    MOUTH,
-    NOSE_AND_EYES,
-    POINT_COUNT,
-    Image,
-    Points,
-    Similarity,
-    centroid,
-    face_pose,
-    from_xy,
-    to_xy,
-)
+from avir_landmarks.shape import MOUTH, NOSE_AND_EYES, POINT_COUNT, Points, from_xy, to_xy
 
-_SIDE = 144
-_MIDDLE = (_SIDE - 1) / 2 * (1 + 1j)
-_RADIUS = 36
-_BRIGHTNESS = 150
-_MOST_GAIN = 6
-_SLACK = 5  # How far the face may move or turn before the patch is laid on it again.
-
-# Where the detector typically puts its box, in face radii. The predictor was trained on such boxes.
-_BOX_SIDE = 3.3
-_BOX_OFFSET = 0.08j
-
-_ZOOM = 2  # The predictor answers in whole pixels, so it is shown an enlarged patch.
+_HEAD_POINTS = [21, 22, 29, 31, 33, 35, 36, 45]
+_HEAD, _LIPS = slice(len(_HEAD_POINTS)), slice(len(_HEAD_POINTS), None)
+_FLOWED = np.r_[_HEAD_POINTS, 48:60]
+# Teeth and shadow mislead flow on the inner lip line, so its points move with their outer neighbours.
+_LEADERS = np.r_[0:12, 0, 2, 3, 4, 6, 8, 9, 10]
+_IS_RIGID = np.isin(np.arange(POINT_COUNT), np.r_[NOSE_AND_EYES])
 _FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
 
 # Variances, in square pixels.
-_PREDICTOR_VARIANCE = 0.2
+_PREDICTOR_VARIANCE = 0.15
 _DRIFT_PER_FRAME = 0.004
 _DRIFT_PER_HEAD_MOTION = 0.05
+_HEAD_DRIFT_PER_LIP_DRIFT = 0.05
+_DRIFT_PER_RESIDUAL = 0.02
 
-_DOUBT_PER_FRAME = 0.1
-_USUAL_FLOW_RESIDUAL = 1.5  # Grey levels.
-_DOUBT_PER_RESIDUAL = 0.02
+_MOST_DOUBT = 4
+_MOST_STEPS = 10
 
-_LEAST_LIP_CONTRAST = 0.06  # Real mouths give 0.13 to 0.5.
+# What flow leaves unexplained, in grey levels.
+_USUAL_RESIDUAL = 2.5
+_JOLT_RESIDUAL = 7.0
 
 
 class Follower:
-    """`points` are where the face was last seen, in the upright picture."""
-
-    def __init__(self, models: FaceModels, plane: Plane, rough_points: Points) -> None:
+    def __init__(self, models: FaceModels, first: Patch) -> None:
         self._models = models
-        self._lay_patch(plane, rough_points)
-        self._lay_patch(plane, self._to_patch.inverse()(self._predict()))
-        self._in_patch = self._predict()
-        self._variance = np.full(POINT_COUNT, _PREDICTOR_VARIANCE, np.float32)
+        self.latest = first
+        self.unsettled: list[Patch] = []
+        """The frames since the predictor last ran, with points from flow alone."""
+        self.jolted = False
+        """Whether the latest step was too sudden for flow to explain."""
+        self._variances = [(_PREDICTOR_VARIANCE, _PREDICTOR_VARIANCE)]  # Of the head and of the lips.
+        self._residual = _JOLT_RESIDUAL
         self._doubt = 0.0
 
     @property
-    def points(self) -> Points:
-        points: Points = self._to_patch.inverse()(self._in_patch)
-        return points
-
-    def portrait(self) -> Image:
-        return portrait(self._patch, self._in_patch)
-
-    def shows_mouth(self) -> bool:
-        return lip_contrast(self._patch, self._in_patch, _RADIUS) >= _LEAST_LIP_CONTRAST
+    def in_doubt(self) -> bool:
+        return self.jolted or self._doubt >= _MOST_DOUBT or len(self.unsettled) >= _MOST_STEPS
 
     def step(self, plane: Plane) -> None:
-        previous, self._patch = self._patch, self._sample(plane)
-        flowed, _, residual = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
-            previous, self._patch, to_xy(self._in_patch), None, winSize=(8, 8), maxLevel=2, criteria=_FLOW_STOP
+        previous = self.latest
+        pixels, start = previous.window.cut(plane), previous.points[_FLOWED]
+        flowed, found, errors = cv2.calcOpticalFlowPyrLK(
+            previous.pixels, pixels, to_xy(start), None, winSize=(8, 8), maxLevel=2, criteria=_FLOW_STOP
         )
-        moves = from_xy(flowed) - self._in_patch
-        self._in_patch = self._in_patch + moves
+        moves = from_xy(flowed) - start
+        head_moves = moves[_HEAD].tolist()
+        head_move = complex(_middle([m.real for m in head_moves]), _middle([m.imag for m in head_moves]))
+        lip_moves = (moves[_LIPS] - head_move) * found[_LIPS, 0]
+        points = previous.points + head_move
+        points[MOUTH] += lip_moves[_LEADERS]
+        self.latest = Patch(plane, previous.window, pixels, points)
+        self.unsettled.append(self.latest)
 
-        head_move = centroid(moves[NOSE_AND_EYES])
-        lip_move = float(np.abs(moves[MOUTH] - head_move).mean())
-        unexplained = max(float(residual[MOUTH].mean()) - _USUAL_FLOW_RESIDUAL, 0)
-        head_drift = _DRIFT_PER_HEAD_MOTION * abs(head_move) ** 2
-        lip_drift = lip_move**2 + _DOUBT_PER_RESIDUAL * unexplained**2
-        self._variance += _DRIFT_PER_FRAME + head_drift + _DRIFT_PER_HEAD_MOTION * lip_drift
-        self._variance[MOUTH] += lip_drift
-        self._doubt += _DOUBT_PER_FRAME + head_drift + lip_drift
+        # OpenCV leaves the residual of a point that it lost unset.
+        residuals = np.where(found, errors, _JOLT_RESIDUAL).ravel().tolist()
+        head_residual = sum(residuals[_HEAD]) / len(_HEAD_POINTS)
+        lip_residual = sum(residuals[_LIPS]) / len(lip_moves)
+        self.jolted = max(head_residual, lip_residual / 2) > _JOLT_RESIDUAL + self._residual
+        self._residual = min(self._residual, head_residual)  # What noise alone leaves.
+        unexplained = max(lip_residual - max(self._residual, _USUAL_RESIDUAL), 0)
 
-        if self._doubt >= 1:
-            gain = self._variance / (self._variance + _PREDICTOR_VARIANCE)
-            self._in_patch += gain * (self._predict() - self._in_patch)
-            self._variance *= 1 - gain
-            self._doubt = 0
-            pose = face_pose(self._in_patch)
-            if abs(pose.shift - _MIDDLE) + abs(pose.factor - _RADIUS) > _SLACK:
-                self._lay_patch(plane, self.points)
+        head_drift = _DRIFT_PER_FRAME + _DRIFT_PER_HEAD_MOTION * abs(head_move) ** 2
+        lip_drift = float(np.vdot(lip_moves, lip_moves).real) / len(lip_moves)
+        lip_drift += head_drift + _DRIFT_PER_RESIDUAL * unexplained**2
+        head_variance, lip_variance = self._variances[-1]
+        head_drift += _HEAD_DRIFT_PER_LIP_DRIFT * lip_drift
+        self._variances.append((head_variance + head_drift, lip_variance + lip_drift))
+        self._doubt += lip_drift
 
-    def _lay_patch(self, plane: Plane, points: Points) -> None:
-        pose = face_pose(points)
-        self._to_patch = Similarity.placing(pose.shift, _MIDDLE, _RADIUS / pose.factor)
-        # The predictor compares grey levels with fixed thresholds, so a dim face is brightened.
-        face = plane.sample(self._to_patch.matrix(), (_SIDE, _SIDE))[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
-        self._gain = min(max(_BRIGHTNESS / max(cv2.mean(face)[0] - plane.black, 1), 1), _MOST_GAIN)
-        self._patch = self._sample(plane)
-        self._in_patch: Points = self._to_patch(points)
-
-    def _sample(self, plane: Plane) -> Image:
-        patch = plane.sample(self._to_patch.matrix(), (_SIDE, _SIDE))
-        return cv2.convertScaleAbs(patch, alpha=self._gain, beta=-self._gain * plane.black)
-
-    def _predict(self) -> Points:
-        zoom = Similarity(_ZOOM, (_ZOOM - 1) / 2 * (1 + 1j))
-        box = face_box(zoom(self._in_patch))
-        enlarged = cv2.resize(self._patch, None, fx=_ZOOM, fy=_ZOOM)
-        points: Points = zoom.inverse()(self._models.predict(enlarged, box))
-        return points
+    def settle(self) -> list[Patch]:
+        """Run the predictor on the latest frame, and hand over the unsettled ones, corrected."""
+        surprise: Points = self.latest.predict(self._models) - self.latest.points
+        variances = np.array(self._variances[1:], np.float32)
+        gains = variances / (variances[-1] + _PREDICTOR_VARIANCE)
+        corrections = np.where(_IS_RIGID, gains[:, :1], gains[:, 1:]) * surprise
+        settled = [p.with_points(p.points + c) for p, c in zip(self.unsettled, corrections, strict=True)]
+        self.latest, self.unsettled = settled[-1].centred(), []
+        self._variances, self._doubt = [tuple((gains[-1] * _PREDICTOR_VARIANCE).tolist())], 0
+        return settled
 
 
-def face_box(points: Points) -> Box:
-    pose = face_pose(points)
-    return Box(pose(_BOX_OFFSET), _BOX_SIDE * abs(pose.factor))
+def _middle(values: list[float]) -> float:
+    """The mean of the middle half, so that a blink or a stray point does not move the head."""
+    quarter = len(values) // 4
+    kept = sorted(values)[quarter:-quarter]
+    return sum(kept) / len(kept)

@@ -25,6 +25,11 @@ def installed_model() -> Path | None:
     return next((path for path in (DEBIAN_PATH, user_cache() / NAME) if path.is_file()), None)
 
 
+def known_digest(path: Path) -> str | None:
+    """The SHA-256 of a copy that apt or the download has checked already."""
+    return SHA256 if path == installed_model() and path.stat().st_size == SIZE else None
+
+
 def download_model() -> Path:
     """Fetch the model from its author into the user's cache, which only ever holds a checked copy."""
     import pooch

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, floor
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,23 @@ from avir_landmarks.shape import Image, Matrix
 
 # Bilinear sampling begins to alias once it steps over this many source pixels.
 _LONGEST_STEP = 1.5
+
+
+class Region(NamedTuple):
+    """The part of a plane that a warp reads, and the warp."""
+
+    rows: slice
+    columns: slice
+    halvings: int
+    matrix: Matrix
+    size: tuple[int, int]
+
+    def warp(self, part: Image, outside: int | None = None) -> Image:
+        """`part` is these rows and columns. Beyond the picture comes `outside`, or its edge repeated."""
+        for _ in range(self.halvings):  # Halving is OpenCV's fastest filter.
+            part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+        return cv2.warpAffine(part, self.matrix, self.size, borderMode=border, borderValue=(outside or 0,))
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,36 +45,32 @@ class Plane:
         """A plane from an array that is upright already."""
         return cls(pixels, np.eye(3), (pixels.shape[1], pixels.shape[0]))
 
-    def sample(self, to_output: Matrix, size: tuple[int, int], black_border: bool = False) -> Image:
-        """Warp to `size`. Beyond the picture comes its edge repeated, or black."""
-        matrix = to_output @ self.to_upright
-        pixels = self.pixels
-        (a, b, _), (c, d, _), _ = matrix.tolist()
-        step = abs(a * d - b * c) ** -0.5
-        if step >= _LONGEST_STEP:
-            pixels, matrix = _shrunk(pixels, matrix, size, step)
-        border = cv2.BORDER_CONSTANT if black_border else cv2.BORDER_REPLICATE
-        return cv2.warpAffine(pixels, matrix[:2], size, borderMode=border, borderValue=(self.black,))
+    def sample(self, to_output: Matrix, size: tuple[int, int], outside: int | None = None) -> Image:
+        return self.read(self.region(to_output, size), outside)
 
+    def read(self, region: Region, outside: int | None = None) -> Image:
+        return region.warp(self.pixels[region.rows, region.columns], outside)
 
-def _shrunk(pixels: Image, matrix: Matrix, size: tuple[int, int], step: float) -> tuple[Image, Matrix]:
-    """Average down the part of `pixels` that the output needs. Halving is OpenCV's fastest filter."""
-    halvings = int(step / _LONGEST_STEP).bit_length()
-    block = 1 << halvings
-    spans = []
-    inverse = cv2.invertAffineTransform(matrix[:2]).tolist()
-    for (per_x, per_y, origin), length in zip(inverse, pixels.shape[1::-1], strict=True):
-        middle = (origin + (per_x * size[0] + per_y * size[1]) / 2) / block
-        reach = (abs(per_x) * size[0] + abs(per_y) * size[1]) / 2 / block + 2
+    def region(self, to_output: Matrix, size: tuple[int, int], alignment: int = 1) -> Region:
+        """What a warp to `size` reads, widened to multiples of `alignment`, which is a power of two."""
+        (a, b, x), (c, d, y), _ = (to_output @ self.to_upright).tolist()
+        area = a * d - b * c
+        halvings = int(abs(area) ** -0.5 / _LONGEST_STEP).bit_length()
+        block = 1 << halvings
         # Whole blocks of the source's own grid, so that a moving crop does not shimmer.
-        spans.append(
-            (max(floor(middle - reach), 0) * block, min(ceil(middle + reach), length // block) * block)
-        )
-    (left, right), (top, bottom) = spans
-    if left >= right or top >= bottom:
-        return pixels, matrix
-    part = pixels[top:bottom, left:right]
-    for _ in range(halvings):
-        part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    centre = (block - 1) / 2
-    return part, matrix @ np.array([[block, 0, left + centre], [0, block, top + centre], [0, 0, 1]])
+        unit = max(block, alignment)
+        half_width, half_height = size[0] / 2, size[1] / 2
+        spans = []
+        for per_x, per_y, length in (d, -b, self.pixels.shape[1]), (-c, a, self.pixels.shape[0]):
+            middle = (per_x * (half_width - x) + per_y * (half_height - y)) / area
+            reach = (abs(per_x) * half_width + abs(per_y) * half_height) / abs(area) + 2 * block
+            start = max(min(floor(middle - reach), length - 2 * block), 0) // unit * unit
+            stop = max(ceil((middle + reach) / unit) * unit, start + unit)
+            spans.append(slice(start, min(stop, length)))
+        columns, rows = spans
+        left, top = columns.start + (block - 1) / 2, rows.start + (block - 1) / 2
+        matrix = [
+            [a * block, b * block, a * left + b * top + x],
+            [c * block, d * block, c * left + d * top + y],
+        ]
+        return Region(rows, columns, halvings, np.array(matrix), size)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from avir_landmarks.follow import face_box
 from avir_landmarks.models import FaceModels
+from avir_landmarks.patch import face_box
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Points, Similarity, face_pose
 

@@ -1,17 +1,26 @@
 """Load a shipped or user-written TOML file into a checked model."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+import msgspec
 
 from avir_protocols.errors import ProtocolError
 from avir_protocols.text import read_text
 
+_WORDINGS = {
+    "Object contains unknown field (.*)": r"there is no setting \1; check its spelling",
+    "Object missing required field (.*)": r"\1 is missing; add it",
+    "Invalid enum value (.*)": r"\1 is not one of the choices; check its spelling",
+    "Expected `str`, got .*": "put quotes around the text",
+    "Expected `array`, got .*": "write a list, in square brackets",
+}
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
 Model = TypeVar("Model", bound=Strict)
@@ -29,17 +38,18 @@ def locate(name_or_path: str, shipped: Path) -> Path:
 
 def load_toml(path: Path, model: type[Model]) -> Model:
     try:
-        return model.model_validate({"name": path.stem} | tomllib.loads(read_text(path)))
-    except ValidationError as error:
-        faults = "".join(f"\n  {_describe(fault['loc'], fault['msg'])}" for fault in error.errors())
-        raise ProtocolError(f"{path} needs mending:{faults}") from error
+        return msgspec.convert({"name": path.stem} | tomllib.loads(read_text(path)), model, strict=False)
+    except msgspec.ValidationError as error:
+        raise ProtocolError(f"{path}: {_describe(str(error))}") from error
     except (OSError, ValueError) as error:
         raise ProtocolError(f"{path} cannot be read as TOML: {error}.") from error
 
 
-def _describe(place: tuple[int | str, ...], message: str) -> str:
-    message = message.removeprefix("Value error, ").replace(
-        "Extra inputs are not permitted", "there is no such setting; check its spelling"
-    )
-    where = " ".join(f"number {part + 1}" if isinstance(part, int) else part for part in place)
-    return f"{where}: {message}" if where else message
+def _describe(fault: str) -> str:
+    """msgspec's message, in the words of someone who edits TOML."""
+    message, _, place = fault.replace("`key` in ", "").partition(" - at `$.")
+    for pattern, wording in _WORDINGS.items():
+        message = re.sub(pattern, wording, message)
+    place = re.sub(r"\[(\d+)\]", lambda match: f" number {int(match[1]) + 1}", place.rstrip("`"))
+    place = place.replace("[...]", "").replace(".", ", ")
+    return f"in {place}: {message}." if place else f"{message}."

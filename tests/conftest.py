@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+
+import cv2
+import pytest
+
+from avir_landmarks.models import FaceModels
+from avir_prep.cli.options import find_model
+from helpers import build, talking, write_video
+
+cv2.setNumThreads(1)
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("AVIR_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        reason = "needs the real recordings, in ../shared/data or AVIR_TEST_DATA"
+        (pytest.fail if os.environ.get("AVIR_REQUIRE_DATA") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def model(tmp_path_factory):
+    """Find the model first, and then keep the tests out of the user's own cache."""
+    named = os.environ.get("AVIR_LANDMARK_MODEL")
+    path = find_model(Path(named) if named else None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AVIR_LANDMARK_MODEL", str(path))
+        patch.setenv("AVIR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield path
+
+
+@pytest.fixture(scope="session")
+def models(model):
+    return FaceModels(model)
+
+
+@pytest.fixture(scope="session")
+def small_corpus(tmp_path_factory):
+    """Four speakers with two one-second clips each. Do not change it."""
+    root = tmp_path_factory.mktemp("corpus")
+    for speaker in range(4):
+        for clip in range(2):
+            path = root / f"p{speaker}" / f"c{clip}.mp4"
+            write_video(path, talking(25, look=speaker, shift=7 * clip), tone_s=1)
+            path.with_suffix(".align").write_text(f"0 5000 sil\n5000 12500 one\n12500 20000 p{speaker}\n")
+    return root
+
+
+@pytest.fixture(scope="session")
+def small_dataset(small_corpus, tmp_path_factory):
+    """Do not change it."""
+    out = tmp_path_factory.mktemp("dataset")
+    build(small_corpus, out)
+    return out

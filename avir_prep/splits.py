@@ -29,10 +29,10 @@ class Splits:
         self._dealt = _read_deal(self._table, unit) if self._table else {}
         self._added: list[dict[str, str]] = []
         self._closed = protocol.speakers if unit == "speaker" else {}
-        self._fixed = {loosely(name): split for split, names in self._closed.items() for name in names}
+        self._fixed = {_key(name): split for split, names in self._closed.items() for name in names}
 
     def split_of(self, take: Take) -> str:
-        dealt = self._dealt.get(loosely(self._name(take)))
+        dealt = self._dealt.get(_key(self._name(take)))
         return dealt[1] if dealt else ""
 
     def against_protocol(self) -> list[str]:
@@ -43,8 +43,15 @@ class Splits:
             if self._fixed.get(key) != split and (key in self._fixed or split in self._closed)
         ]
 
+    def absent(self, takes: Iterable[Take]) -> list[str]:
+        """Those whom the file or the protocol names and the corpus lacks, perhaps by a slip of spelling."""
+        named = {_key(name): name for names in self._closed.values() for name in names}
+        named |= {key: name for key, (name, _) in self._dealt.items()}
+        present = {_key(self._name(take)) for take in takes}
+        return [name for key, name in named.items() if key not in present]
+
     def deal(self, takes: Iterable[Take]) -> None:
-        members = {loosely(self._name(take)): take for take in takes}
+        members = {_key(self._name(take)): take for take in takes}
         known = [(take, self.split_of(take)) for key, take in members.items() if key in self._dealt]
         counts = Counter(split for _, split in known)
         trained = {take.speaker for take, split in known if split == "train"}
@@ -87,6 +94,11 @@ def _read_deal(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:
         name, split = row[unit], _SPELLINGS.get(row["split"].lower())
         if not name or split is None:
             raise table.error(line, f"each row needs a {unit}, and a split that is train, val or test.")
-        if (other := dealt.setdefault(loosely(name), (name, split))[1]) != split:
+        if (other := dealt.setdefault(_key(name), (name, split))[1]) != split:
             raise table.error(line, f"{name} is in both {other} and {split}. Keep one.")
     return dealt
+
+
+def _key(name: str) -> str:
+    """A spreadsheet drops the leading zeros of a name such as 007."""
+    return loosely(name).lstrip("0") if name.isdecimal() else loosely(name)

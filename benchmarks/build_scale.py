@@ -39,7 +39,7 @@ def reads(dataset: Path, scratch: Path) -> None:
         for name, read in readers.items():
             start = time.perf_counter()
             for _ in range(2000):
-                assert read().shape == (75, 96, 96)
+                assert read().shape[1:] == (96, 96)
             rates[name] = 2000 / (time.perf_counter() - start)
     ours, theirs = rates.values()
     print(f"Random 96x96 grey clips a second: {ours:.0f}, and {theirs:.0f} from MP4; {ours / theirs:.1f}x")

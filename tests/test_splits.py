@@ -95,3 +95,10 @@ def test_a_faulty_protocol_names_the_file_and_the_fault(tmp_path, content, messa
     (tmp_path / "mine.toml").write_text(content)
     with pytest.raises(ProtocolError, match=rf"mine\.toml.*({message})"):
         load_protocol(str(tmp_path / "mine.toml"))
+
+
+def test_a_name_that_lost_its_zeros_matches_and_a_misspelt_one_is_reported(tmp_path):
+    (tmp_path / "s.csv").write_text("speaker,split\n7,test\nanm,val\n")
+    splits = Splits(tmp_path / "s.csv", "speaker", load_protocol("folders"))
+    takes = [Take(name, "", name, Path(), Path()) for name in ("007", "ann")]
+    assert (splits.split_of(takes[0]), splits.absent(takes)) == ("test", ["anm"])

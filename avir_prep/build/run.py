@@ -69,6 +69,9 @@ class Build:
             for outcome in report.outcomes:
                 outcome.split = splits.split_of(outcome.take)
             splits.save(self._own_splits_file)
+            if absent := splits.absent(corpus.takes):
+                names = ", ".join(absent[:8]) + ", ..." * (len(absent) > 8)
+                report.notes.append(f"The splits name {self.split_by}s that are not in the source: {names}.")
             report.notes += self._split_notes(report)
             self._publish(folder, report, digests[model])
         return report
@@ -97,8 +100,8 @@ class Build:
         if empty := [split for split in SPLITS if not counts[split] and self.protocol.shares.get(split)]:
             note = f"Too few {self.split_by}s to fill every split: {' and '.join(empty)} got none."
             if self.split_by == "speaker":
-                if self.protocol.speakers:
-                    note += f" The {self.protocol.name} protocol fixes who is in {', '.join(self.protocol.speakers)}."
+                if fixed := " and ".join(self.protocol.speakers):
+                    note += f" The {self.protocol.name} protocol fixes who is in {fixed}."
                 note += " To test on seen speakers instead, use --split-by clip."
             notes.append(note)
         first: dict[str, Outcome] = {}

@@ -26,7 +26,8 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
         members = [outcome for outcome in built if outcome.split == split]
         speakers = len({outcome.take.speaker for outcome in members})
         minutes = sum(outcome.stored.frame_count for outcome in members if outcome.stored) / fps / 60
-        yield f"  {split:<5} {count(len(members), 'clip'):>12} {count(speakers, 'speaker'):>13} {minutes:>8.1f} min"
+        clips = count(len(members), "clip")
+        yield f"  {split:<5} {clips:>12} {count(speakers, 'speaker'):>13} {minutes:>8.1f} min"
 
     yield from _listed("Rejected", [f"{o.take.source}: {o.reason}" for o in rejected])
     warned = [f"{o.take.source}: {'; '.join(o.warnings)}" for o in built if o.warnings]

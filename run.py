@@ -18,7 +18,18 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"
 
+# The landmark model; and for the recorder's tests, what Qt and PortAudio need.
 DEBIAN_PACKAGES = ["libdlib-data"]
+DEBIAN_TEST_PACKAGES = [
+    "libegl1",
+    "libgl1",
+    "libglib2.0-0",
+    "libdbus-1-3",
+    "libxkbcommon0",
+    "libfontconfig1",
+    "fonts-dejavu-core",
+    "libportaudio2",
+]
 
 
 def run(*command: object, **options: object) -> None:
@@ -26,11 +37,11 @@ def run(*command: object, **options: object) -> None:
         sys.exit(status)
 
 
-def install_debian_packages() -> None:
+def install_debian_packages(wanted: list[str]) -> None:
     """Only as root, as in a container. Other users get the landmark model by download."""
     if not (shutil.which("apt-get") and os.geteuid() == 0):
         return
-    wanted = DEBIAN_PACKAGES + ([] if importlib.util.find_spec("ensurepip") else ["python3-venv"])
+    wanted = wanted + ([] if importlib.util.find_spec("ensurepip") else ["python3-venv"])
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}"]
     missing = [
         name for name in wanted if subprocess.run([*query, name], capture_output=True).stdout != b"installed"
@@ -63,7 +74,7 @@ def main() -> None:
     if task not in ("demo", "test", "setup"):
         print(__doc__)
         sys.exit(0 if task in ("-h", "--help") else 2)
-    install_debian_packages()
+    install_debian_packages(DEBIAN_PACKAGES + ([] if task == "demo" else DEBIAN_TEST_PACKAGES))
     install("" if task == "demo" else "[dev]")
     if task == "demo":
         run(PYTHON, "-m", "avir_prep", "demo", *arguments)

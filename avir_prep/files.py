@@ -6,11 +6,20 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
-PARTIAL_SUFFIX = ".partial"
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]{16}\.partial")
+_LITTER = {
+    ".ds_store",
+    "__macosx",
+    "thumbs.db",
+    "desktop.ini",
+    "$recycle.bin",
+    "system volume information",
+    "lost+found",
+}
 
 
 @contextmanager
@@ -20,7 +29,7 @@ def published(path: Path, *, durable: bool = True) -> Iterator[Path]:
     A durable file also survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{token_hex(8)}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{token_hex(8)}.partial")
     try:
         yield partial
         if durable:
@@ -33,6 +42,25 @@ def published(path: Path, *, durable: bool = True) -> Iterator[Path]:
 def sync(path: Path) -> None:
     with path.open("r+b") as file:  # Windows flushes only files that are open for writing.
         os.fsync(file.fileno())
+
+
+def sync_folder(path: Path) -> None:
+    """Make the names in a folder survive a power cut. Windows, and some network drives, have no such call."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def is_vacant(folder: Path) -> bool:
+    return not folder.exists() or all(is_litter(entry.name) for entry in folder.iterdir())
+
+
+def is_litter(name: str) -> bool:
+    """Whether an operating system, or a write of ours that was cut short, left this file."""
+    return name.lower() in _LITTER or name.startswith("._") or bool(PARTIAL_NAME.fullmatch(name))
 
 
 def file_digest(path: Path) -> str:

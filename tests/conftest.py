@@ -9,6 +9,7 @@ from avir_prep.cli.options import find_model
 from helpers import build, talking, write_video
 
 cv2.setNumThreads(1)
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from avir_prep import open_dataset
-from avir_prep.demo.face import LOOKS, Pose, portrait
+from avir_prep.simulate.face import LOOKS, Pose, portrait
 
 SIZE = (320, 240)
 
@@ -70,16 +70,22 @@ def write_video(
     return path
 
 
-def prep_command(*arguments):
-    return [sys.executable, "-X", "utf8", "-m", "avir_prep", *map(str, arguments)]
+def prep_command(*arguments, program="avir_prep"):
+    return [sys.executable, "-X", "utf8", "-m", program, *map(str, arguments)]
 
 
-def prep(*arguments, status=0, **options):
-    result = subprocess.run(prep_command(*arguments), capture_output=True, encoding="utf-8", **options)
+def prep(*arguments, status=0, program="avir_prep", **options):
+    result = subprocess.run(
+        prep_command(*arguments, program=program), capture_output=True, encoding="utf-8", **options
+    )
     output = result.stdout + result.stderr
     assert "Traceback" not in output, output
     assert result.returncode == status, output
     return output
+
+
+def collect(*arguments, **options):
+    return prep(*arguments, program="avir_collect", **options)
 
 
 def build(source, out, *arguments, **options):

@@ -6,8 +6,8 @@ import pytest
 
 from avir_landmarks.shape import from_xy
 from avir_prep import FrameFlag
-from avir_prep.demo.face import Pose, portrait
 from avir_prep.errors import Rejected
+from avir_prep.simulate.face import Pose, portrait
 from avir_prep.stages.placement import PLACEMENTS
 from avir_prep.stages.presets import CROP_SIZES
 from helpers import build, clips_of, rows_of, talking, write_video

@@ -8,9 +8,9 @@ from avir_landmarks.plane import Plane
 from avir_landmarks.shape import mouth_centre
 from avir_landmarks.track import Tracker
 from avir_prep.corpus import FrameFlag
-from avir_prep.demo.face import Pose, portrait
 from avir_prep.errors import Rejected
 from avir_prep.media.timing import Frame
+from avir_prep.simulate.face import Pose, portrait
 from avir_prep.stages.landmarks import fill_gaps
 from helpers import pose_at, talking
 

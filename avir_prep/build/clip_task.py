@@ -42,7 +42,7 @@ def build_clip(job: Job, settings: Settings, staged: Path, threads: int) -> tupl
 
 
 def _write_clip(shard: ShardWriter, job: Job, settings: Settings, threads: int) -> bool:
-    frames = resample(read_frames(job.take.rgb, threads), settings.fps)
+    frames = resample(read_frames(job.take.rgb, threads, job.take.mirrored), settings.fps)
     first = next(frames)
     geometry, start_s = first.picture.geometry, first.time_s
     landmarking = Landmarking(

@@ -73,7 +73,7 @@ class Build:
                 names = ", ".join(absent[:8]) + ", ..." * (len(absent) > 8)
                 report.notes.append(f"The splits name {self.split_by}s that are not in the source: {names}.")
             report.notes += self._split_notes(report)
-            self._publish(folder, report, digests[model])
+            self._publish(folder, report, digests[model], corpus.simulated)
         return report
 
     @property
@@ -115,7 +115,7 @@ class Build:
             )
         return notes
 
-    def _publish(self, folder: DatasetFolder, report: Report, model_digest: str) -> None:
+    def _publish(self, folder: DatasetFolder, report: Report, model_digest: str, simulated: bool) -> None:
         settings = self.settings
         entries = [
             Entry(outcome.take, outcome.split, outcome.shard.name, outcome.stored, outcome.video_digest)
@@ -125,6 +125,7 @@ class Build:
         provenance = {
             "avir_version": __version__,
             "protocol": msgspec.to_builtins(self.protocol),
+            "simulated": simulated,
             "split_by": self.split_by,
             "crop": settings.crop,
             "max_gap_s": settings.max_gap_s,

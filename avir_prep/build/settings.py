@@ -41,7 +41,12 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     """Text and splits are not in the keys: changing them rewrites the index alone."""
     video = digests[take.rgb]
     tracking = digest_of(
-        _TRACKING_VERSION, video, digests[settings.model], float(settings.fps), float(settings.max_gap_s)
+        _TRACKING_VERSION,
+        video,
+        take.mirrored,
+        digests[settings.model],
+        float(settings.fps),
+        float(settings.max_gap_s),
     )
     pixels = settings.crop, settings.grey, settings.compress
     key = digest_of(_CROPPING_VERSION, tracking, digests[take.audio], take.id, *pixels)

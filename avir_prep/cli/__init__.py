@@ -4,11 +4,12 @@ import click
 
 from avir_prep import __version__
 from avir_prep.cli.build_splits import build_splits
+from avir_prep.cli.check_script import check_script
 from avir_prep.cli.demo import demo
-from avir_prep.cli.program import Program
+from avir_prep.cli.program import SETTINGS, Program
 
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=Program, context_settings=SETTINGS)
 @click.version_option(__version__)
 def main() -> None:
     """Turn talking-face videos into lip-reading datasets.
@@ -22,3 +23,4 @@ def main() -> None:
 
 main.add_command(demo)
 main.add_command(build_splits)
+main.add_command(check_script)

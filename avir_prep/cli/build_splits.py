@@ -17,10 +17,11 @@ from avir_protocols.errors import ProtocolError
 @click.option(
     "--protocol",
     "protocol_name",
-    default="folders",
-    show_default=True,
     metavar="NAME|FILE.toml",
-    help="How SOURCE is laid out and split: folders, grid, or your own file.",
+    help=(
+        "How SOURCE is laid out and split: folders, grid, avir, or your own file. "
+        " [default: avir for a recorded corpus, else folders]"
+    ),
 )
 @click.option(
     "--crop",
@@ -33,7 +34,9 @@ from avir_protocols.errors import ProtocolError
 @click.option(
     "--compress", is_flag=True, help="Store frames with gzip: smaller, and slower to write and read."
 )
-@click.option("--fps", type=options.Number(1, 120), help="Frames a second.  [default: the protocol's, 25]")
+@click.option(
+    "--fps", type=options.Number(1, 120), help="Frames a second.  [default: 30 under avir, else 25]"
+)
 @click.option(
     "--split-by",
     type=click.Choice(["speaker", "clip"], case_sensitive=False),
@@ -62,7 +65,7 @@ from avir_protocols.errors import ProtocolError
 def build_splits(
     source: Path,
     out: Path,
-    protocol_name: str,
+    protocol_name: str | None,
     crop: str,
     grey: bool,
     compress: bool,
@@ -77,9 +80,9 @@ def build_splits(
 ) -> None:
     """Build train, val and test splits of mouth crops, with audio and text.
 
-    SOURCE holds one folder a speaker, with videos at any depth. Text comes from NAME.align or NAME.txt
-    beside a video, or from a transcripts.csv at the top with the columns file and text. A second run
-    builds only what has changed.
+    SOURCE is a corpus from avir-collect, or holds one folder a speaker with videos at any depth.
+    Their text comes from NAME.align or NAME.txt beside a video, or from a transcripts.csv at the top
+    with the columns file and text. A second run builds only what has changed.
 
     \b
     Examples:
@@ -93,10 +96,11 @@ def build_splits(
     from avir_prep.cache import Cache
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import summarise
+    from avir_prep.corpus.store import is_recorded_corpus
     from avir_protocols.protocol import load_protocol
 
     try:
-        protocol = load_protocol(protocol_name)
+        protocol = load_protocol(protocol_name or ("avir" if is_recorded_corpus(source) else "folders"))
     except ProtocolError as error:
         raise click.BadParameter(str(error), param_hint="--protocol") from error
     crop = protocol.crops.get(crop, crop)

@@ -1,7 +1,6 @@
 """What every command shares: errors that reach the user as sentences, with exit status 1."""
 
 import atexit
-import errno
 import gc
 import io
 import os
@@ -12,8 +11,10 @@ import click
 
 from avir_landmarks.errors import LandmarkError
 from avir_prep.errors import AvirError
+from avir_prep.wording import describe_os_error
 from avir_protocols.errors import ProtocolError
 
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 _RESUME = "Finished work is kept: run the same command again to carry on."
 
 
@@ -35,12 +36,3 @@ class Program(click.Group):
             raise click.ClickException(f"{describe_os_error(error)} {_RESUME}") from error
         except KeyboardInterrupt as error:
             raise click.ClickException(f"Interrupted. {_RESUME}") from error
-
-
-def describe_os_error(error: OSError) -> str:
-    if error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space."
-    cause = os.strerror(error.errno) if error.errno else str(error)
-    path = error.filename2 or error.filename
-    advice = " Check its permissions, and close any program that has it open."
-    return f"{cause}{f': {path}' if path else ''}.{advice if isinstance(error, PermissionError) else ''}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from avir_prep.build.outcome import Report
 from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET
+from avir_prep.wording import count
 from avir_protocols.protocol import SPLITS
 
 _MOST_LISTED = 10
@@ -41,10 +42,6 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
     if report.published:
         yield f"\nEvery clip is listed in {out / CLIP_TABLE}"
         yield f"To see the crops, open {out / CONTACT_SHEET}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _listed(title: str, lines: list[str]) -> Iterator[str]:

@@ -46,6 +46,7 @@ class Take:
     words: tuple[Word, ...] = ()
     lighting: str = ""
     prompt_set: str = ""
+    mirrored: bool = False
     copy_of: str = ""
     """The id of a take of the same utterance, whose split this one must share."""
     rejection: str = ""
@@ -56,5 +57,6 @@ class Take:
 @dataclass
 class Corpus:
     takes: list[Take] = field(default_factory=list)
+    simulated: bool = False
     notes: list[str] = field(default_factory=list)
     """What the user should be told about the corpus as a whole."""

@@ -13,10 +13,9 @@ from avir_prep.corpus import WORK_FOLDER
 from avir_prep.dataset.format import INDEX, SHARDS, ForeignFile, open_file
 from avir_prep.dataset.shard import StoredClip, read_contents
 from avir_prep.errors import AvirError
-from avir_prep.files import PARTIAL_SUFFIX, digest_of, safe_name
+from avir_prep.files import PARTIAL_NAME, digest_of, is_vacant, safe_name
 
 _SHARD_NAME = re.compile(r"speaker-[\w-]*-[0-9a-f]{24}\.h5")
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
 class DatasetFolder:
@@ -53,8 +52,9 @@ class DatasetFolder:
 
     def _discard_partial_files(self) -> None:
         for folder in (self.path, self.path / SHARDS, self.staging):
-            for path in folder.glob(f".{'[0-9a-f]' * 16}{PARTIAL_SUFFIX}"):
-                path.unlink(missing_ok=True)
+            for path in folder.glob(".*"):
+                if PARTIAL_NAME.fullmatch(path.name):
+                    path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -86,8 +86,7 @@ def _refuse_foreign(path: Path) -> None:
     except ForeignFile:
         raise
     except AvirError:
-        names = {entry.name for entry in path.iterdir()} - _LITTER
-        if names and WORK_FOLDER not in names:
+        if not (is_vacant(path) or (path / WORK_FOLDER).is_dir()):
             raise AvirError(
                 f"{path} holds other files and is not an AVIR dataset, so it was left alone. "
                 "Give --out a new or empty folder."

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
-from avir_prep.demo.face import LOOKS, Look, Pose, portrait
 from avir_prep.media.writer import write_mp4
+from avir_prep.simulate.face import LOOKS, Look, Pose, portrait
+from avir_protocols.words import DIGITS
 
 SPEAKER_PREFIX = "drawn-"
 _CLIPS_A_SPEAKER = 3
-_DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _SIZE = (360, 288)
 _FPS = 25
 _WORDS = 3
@@ -51,5 +51,5 @@ def _write_clip(path: Path, look: Look, digits: list[int], random: np.random.Gen
     write_mp4(path, pictures, _FPS, (tone * 9000).astype(np.int16))
 
     ticks = [round((_PAUSE_S + _WORD_S * word) * 25_000) for word in range(len(digits) + 1)]
-    lines = (f"{ticks[word]} {ticks[word + 1]} {_DIGITS[digit]}\n" for word, digit in enumerate(digits))
+    lines = (f"{ticks[word]} {ticks[word + 1]} {DIGITS[digit]}\n" for word, digit in enumerate(digits))
     path.with_suffix(".align").write_text("".join(lines))

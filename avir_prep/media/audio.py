@@ -42,7 +42,7 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
 
 def _pieces(path: Path, start_s: float, count: int) -> Iterator[tuple[int, Samples]]:
     """Runs of samples with their offsets from `start_s`: in order, apart, and within `count`."""
-    with open_media(path) as container:
+    with open_media(path, pictures=False) as container:
         stream = container.streams.best("audio")
         if not isinstance(stream, AudioStream):
             return

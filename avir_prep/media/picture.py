@@ -23,8 +23,8 @@ _CHROMA_BLOCKS = {
 class Geometry:
     """How a stream's stored pixels map to the upright picture with square pixels."""
 
-    def __init__(self, frame: VideoFrame, pixel_aspect: float) -> None:
-        turn = _display_turn(frame)
+    def __init__(self, frame: VideoFrame, pixel_aspect: float, mirrored: bool = False) -> None:
+        turn = np.diag([-1 if mirrored else 1, 1]) @ _display_turn(frame)
         self.stored_size = frame.width, frame.height
         self.source_size = tuple(int(side) for side in abs(turn) @ self.stored_size)
         """Width and height, upright but not stretched. Stored landmarks refer to this picture."""
@@ -58,6 +58,12 @@ class Picture:
     def luma(self) -> Plane:
         black = 0 if self._yuv.color_range == ColorRange.JPEG else 16
         return Plane(_pixels(self._yuv, 0), self.geometry.stored_to_upright, self.geometry.size, black)
+
+    @cached_property
+    def infrared(self) -> Plane:
+        """The picture's brightness at 16 bits."""
+        frame = self._frame.reformat(format="gray16le", threads=1)
+        return Plane(frame.to_ndarray(), self.geometry.stored_to_upright, self.geometry.size)
 
     def grey(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """Full-range luma, warped to `size`."""

@@ -21,7 +21,7 @@ LARGEST_PICTURE = (7680, 4320)
 _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
 
 
-def read_frames(path: Path, threads: int = 1) -> Iterator[Frame]:
+def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterator[Frame]:
     """Every frame that decodes, de-interlaced. Raises Rejected, at the latest after the last frame."""
     with open_media(path) as container:
         stream = video_stream(container)
@@ -31,7 +31,7 @@ def read_frames(path: Path, threads: int = 1) -> Iterator[Frame]:
         tick_s, reformatter = float(stream.time_base or 0), VideoReformatter()
         geometry, next_time_s, damaged = None, 0.0, False
         for frame in _deinterlaced(_decoded(container, stream), stream):
-            geometry = geometry or Geometry(frame, float(stream.sample_aspect_ratio or 1))
+            geometry = geometry or Geometry(frame, float(stream.sample_aspect_ratio or 1), mirrored)
             if (frame.width, frame.height) != geometry.stored_size:
                 raise Rejected("its picture size changes midway; cut it there")
             time_s = next_time_s if frame.pts is None else frame.pts * tick_s

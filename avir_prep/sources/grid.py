@@ -8,15 +8,15 @@ from pathlib import Path
 from avir_prep.corpus import Corpus, Take
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecar
+from avir_protocols.words import DIGITS
 
-_DIGITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 # A clip's name spells its sentence, one character a word.
 _SLOTS = [
     {word[0]: word for word in ("bin", "lay", "place", "set")},
     {word[0]: word for word in ("blue", "green", "red", "white")},
     {word[0]: word for word in ("at", "by", "in", "with")},
     {letter: letter for letter in "abcdefghijklmnopqrstuvxyz"},
-    {"z": "zero"} | {str(number): word for number, word in enumerate(_DIGITS, 1)},
+    {"z": "zero"} | {str(number): word for number, word in enumerate(DIGITS[1:], 1)},
     {word[0]: word for word in ("again", "now", "please", "soon")},
 ]
 

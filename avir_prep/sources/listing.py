@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from avir_prep.corpus import WORK_FOLDER
 from avir_prep.errors import AvirError
-from avir_prep.files import loosely, printable
+from avir_prep.files import is_litter, loosely, printable
 
 VIDEO_SUFFIXES = frozenset(
     f".{suffix}"
@@ -16,7 +16,6 @@ VIDEO_SUFFIXES = frozenset(
     "mp4 mpe mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv xef y4m".split()
 )
 _TEXT_SUFFIXES = {".align", ".txt", ".csv"}
-_LITTER = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "lost+found"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def _walk(folder: Path, relative: PurePosixPath, above: frozenset[Path]) -> Iter
         return
     for entry in entries:
         name = printable(entry.name)
-        if name.startswith(".") or name.lower() in _LITTER:
+        if name.startswith(".") or is_litter(name):
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, relative / name, above | {real})

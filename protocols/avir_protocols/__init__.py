@@ -1,1 +1,1 @@
-"""Split protocols as TOML, and their loader."""
+"""Prompt scripts and split protocols as TOML, and their loaders."""

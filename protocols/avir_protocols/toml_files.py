@@ -14,7 +14,7 @@ _WORDINGS = {
     "Object contains unknown field (.*)": r"there is no setting \1; check its spelling",
     "Object missing required field (.*)": r"\1 is missing; add it",
     "Invalid enum value (.*)": r"\1 is not one of the choices; check its spelling",
-    "Expected `str`, got .*": "put quotes around the text",
+    "Expected `str.*, got .*": "put quotes around the text",
     "Expected `array`, got .*": "write a list, in square brackets",
 }
 

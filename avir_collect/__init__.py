@@ -1,0 +1,1 @@
+"""Record prompted colour, infrared and audio takes."""

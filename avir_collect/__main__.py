@@ -1,0 +1,4 @@
+from avir_collect.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="avir-collect")

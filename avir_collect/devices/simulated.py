@@ -1,0 +1,101 @@
+"""A Kinect v2 in real time, from footage rendered beforehand. Its takes are marked as simulated."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from random import Random
+
+import numpy as np
+
+from avir_collect.devices import Deliver, Device
+from avir_collect.devices.kinect import kinect_streams
+from avir_prep.corpus import SAMPLE_RATE
+from avir_prep.media.raw import Sample
+from avir_prep.simulate.footage import FPS, Footage
+from avir_prep.simulate.kinect import Scene, Sensor
+
+_COLOUR_DELAY_S = 0.00625
+_SUB_FRAME = 256
+_SUB_FRAMES_KEPT = 3
+
+
+@dataclass
+class Faults:
+    """They may be changed while the device runs."""
+
+    colour_at_15_fps: bool = False
+    dropped_frames: float = 0
+    """The share of video frames that are lost."""
+    lost_audio: float = 0
+    audio_drift: float = 0
+    """0.001 is a microphone that runs 0.1% fast."""
+    unplugged: bool = False
+
+
+class SimulatedKinect(Device):
+    name = "simulated"
+    simulated = mirrored = True
+    advice = "Plug it in again."
+
+    def __init__(
+        self,
+        footage: Footage,
+        faults: Faults | None = None,
+        distance_mm: float = 620,
+        colour_scale: float = 1,
+    ) -> None:
+        super().__init__()
+        self.faults = faults or Faults()
+        sensor = replace(Sensor(), colour=Sensor().colour.scaled(colour_scale))
+        self.streams = kinect_streams(colour_size=sensor.colour.size)
+        scene = Scene(footage.size, distance_mm, sensor)
+        self.frames = {
+            "rgb": [scene.colour(picture) for picture in footage.pictures],
+            "ir": [scene.infrared(picture) for picture in footage.pictures],
+            "depth": [scene.depth() for _ in footage.pictures],
+        }
+        self._audio = footage.audio
+        self._started = time.perf_counter()
+        self._rewound = 0
+
+    def rewind(self) -> None:
+        """Play the footage from its start."""
+        self._rewound = int(self._clock() * FPS) + 1
+
+    def readers(self) -> list[Callable[[Deliver], None]]:
+        return [*(partial(self._watch, stream) for stream in self.frames), self._listen]
+
+    def _clock(self) -> float:
+        return time.perf_counter() - self._started
+
+    def _wait_until(self, time_s: float) -> bool:
+        time.sleep(max(time_s - self._clock(), 0))
+        return not self.stopping.is_set()
+
+    def _watch(self, stream: str, deliver: Deliver) -> None:
+        frames, random = self.frames[stream], Random(stream)
+        delay_s = _COLOUR_DELAY_S if stream == "rgb" else 0
+        index = 0
+        while self._wait_until(index / FPS + delay_s):
+            # Like the real runtime, it keeps only the latest frame for a reader that comes late.
+            index = max(index, int((self._clock() - delay_s) * FPS))
+            step = 2 if stream == "rgb" and self.faults.colour_at_15_fps else 1
+            if not (index % step or self.faults.unplugged or random.random() < self.faults.dropped_frames):
+                pixels = frames[(index - self._rewound) % len(frames)].copy()
+                deliver(Sample(stream, index / FPS + delay_s, step / FPS, pixels))
+            index += 1
+
+    def _listen(self, deliver: Deliver) -> None:
+        random, time_s = Random("audio"), 0.0
+        while True:
+            instants = np.arange(_SUB_FRAME + 1) / (SAMPLE_RATE * (1 + self.faults.audio_drift))
+            if not self._wait_until(time_s + instants[-1]):
+                return
+            expired = self._clock() - time_s > (_SUB_FRAMES_KEPT + 1) * instants[-1]
+            if not (expired or self.faults.unplugged or random.random() < self.faults.lost_audio):
+                places = np.rint((time_s - self._rewound / FPS + instants[:-1]) * SAMPLE_RATE).astype(int)
+                deliver(
+                    Sample("audio", time_s, _SUB_FRAME / SAMPLE_RATE, self._audio.take(places, mode="wrap"))
+                )
+            time_s += float(instants[-1])

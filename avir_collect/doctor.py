@@ -1,0 +1,178 @@
+"""Check a PC for recording, and say how to mend what is missing."""
+
+import os
+import platform
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from avir_collect.capture import Capture
+from avir_collect.devices import Device
+from avir_collect.devices.simulated import SimulatedKinect
+from avir_collect.sound import load_sounddevice
+from avir_collect.ui import check_qt
+from avir_prep.build.workers import available_cores
+from avir_prep.corpus.store import stream_path
+from avir_prep.errors import AvirError
+from avir_prep.media.raw import Sample, VideoFormat
+from avir_prep.media.recording import StreamFile
+from avir_prep.simulate.footage import drawn_footage
+from avir_prep.wording import describe_os_error
+
+_WATCH_S = 2.5
+_STARTS_WITHIN_S = 10
+_SESSION_S = 15 * 60  # What the default script records of one speaker.
+_PACKAGES = (
+    "avir",
+    "av",
+    "numpy",
+    "opencv-python-headless",
+    "PyQt6",
+    "sounddevice",
+    "pykinect2024",
+    "comtypes",
+)
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warn", "FAIL"]
+    topic: str
+    text: str
+
+
+def describe_machine() -> Iterator[str]:
+    """Nothing here names a person or a path, so that a report can be sent as it is."""
+    yield f"{platform.platform()}, {available_cores()} cores, Python {platform.python_version()}"
+    for name in _PACKAGES:
+        try:
+            yield f"{name} {version(name)}"
+        except PackageNotFoundError:
+            yield f"{name} is not installed"
+
+
+def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> Iterator[Finding]:
+    yield from _guarded("window", "FAIL", _window())
+    yield from _guarded("sensor", "FAIL", _sensor(open_device))
+    yield from _guarded("playback", "warn", _playback())
+    yield from _guarded("disk", "FAIL", _storage(folder, lossless))
+
+
+def _guarded(topic: str, verdict: Literal["warn", "FAIL"], findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except AvirError as error:
+        yield Finding(verdict, topic, str(error))
+    except OSError as error:
+        yield Finding(verdict, topic, describe_os_error(OSError(error.errno, error.strerror)))
+
+
+def _judge(
+    good: bool, topic: str, measured: str, mend: str, bad: Literal["warn", "FAIL"] = "FAIL"
+) -> Finding:
+    return Finding("ok", topic, measured) if good else Finding(bad, topic, f"{measured} {mend}")
+
+
+def _window() -> Iterator[Finding]:
+    check_qt()
+    yield Finding("ok", "window", "Qt loads, and there is a display.")
+
+
+def _sensor(open_device: Callable[[], Device]) -> Iterator[Finding]:
+    device = open_device()
+    with closing(Capture(device)) as capture:
+        deadline = time.monotonic() + _STARTS_WITHIN_S
+        while not capture.is_warm and time.monotonic() < deadline:
+            time.sleep(0.1)
+        peak = 0.0
+        for _ in range(round(_WATCH_S / 0.1)):
+            time.sleep(0.1)
+            peak = max([peak, *(float(np.abs(a.sample.data).max()) for a in capture.recent("audio"))])
+        advice = device.advice + (f" Its last error was: {device.last_error}" if device.last_error else "")
+        for name, stream in device.streams.items():
+            rate, dropped = capture.rate(name), capture.dropped(name)
+            topic = name if isinstance(stream, VideoFormat) else "microphone"
+            if not rate:
+                yield Finding("FAIL", topic, f"Nothing arrives. {advice}")
+            elif not isinstance(stream, VideoFormat):
+                measured = (
+                    f"{stream.rate} Hz, peak {20 * np.log10(peak + 1e-6):.0f} dBFS, {dropped} blocks lost."
+                )
+                mend = "Allow programs to use the microphone in the system's privacy settings, and unmute it."
+                yield (
+                    _judge(peak > 0, topic, measured, mend)
+                    if not dropped
+                    else Finding("warn", topic, measured)
+                )
+            else:
+                measured = f"{stream.width}x{stream.height} at {rate:.1f} fps, {dropped} dropped."
+                mend = advice if dropped else "More light restores the full rate."
+                yield _judge(not dropped and rate > 0.9 * stream.fps, topic, measured, mend, "warn")
+        spread_s = capture.clock_spread_s()
+        measured = f"The streams arrive within {spread_s * 1000:.0f} ms of each other."
+        yield _judge(spread_s < 0.2, "clocks", measured, "Unplug the sensor, and plug it in again.")
+
+
+def _playback() -> Iterator[Finding]:
+    devices = load_sounddevice().query_devices()
+    inputs = [f"{device['index']} {device['name']}" for device in devices if device["max_input_channels"]]
+    works = any(device["max_output_channels"] for device in devices)
+    yield _judge(
+        works,
+        "playback",
+        f"Sound output {'found' if works else 'not found'}.",
+        "Takes will play silently.",
+        "warn",
+    )
+    if inputs:
+        yield Finding("ok", "inputs", f"For --microphone: {'; '.join(inputs)}")
+
+
+def _storage(folder: Path, lossless: bool) -> Iterator[Finding]:
+    """Encodes a simulated second at a Kinect's full size, with sensor noise."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.is_dir())
+    with TemporaryDirectory(dir=existing, prefix=".avir-doctor-") as name:
+        scratch, source = Path(name), SimulatedKinect(drawn_footage())
+        busy = {}
+        for stream, frames in source.frames.items():
+            file, start = (
+                StreamFile(stream_path(scratch, stream), source.streams[stream], lossless),
+                time.perf_counter(),
+            )
+            for index, pixels in enumerate(frames):
+                file.write(Sample(stream, 0, 1 / 30, pixels), index / 30, 0, 0)
+            busy[stream] = time.perf_counter() - start
+            file.close()
+        needed = sum(path.stat().st_size for path in scratch.iterdir())
+        cores = available_cores()
+        yield _judge(
+            max(busy.values()) < 0.9 and sum(busy.values()) < 0.8 * cores,
+            "encoders",
+            f"A Kinect's streams need {sum(busy.values()):.2f} of {cores} cores, "
+            f"and colour {busy['rgb']:.2f} of one.",
+            "Close other programs, plug the PC into the mains, "
+            + ("or leave out --lossless." if lossless else "or use a faster one."),
+        )
+
+        block, start = os.urandom(2**22), time.perf_counter()
+        with (scratch / "speed").open("wb", buffering=0) as sink:
+            while sink.tell() < 4 * needed:
+                sink.write(block)
+            os.fsync(sink.fileno())
+            speed = sink.tell() / (time.perf_counter() - start)
+    measured = f"Writes {speed / 1e6:.0f} MB/s, and a Kinect needs {needed / 1e6:.0f}."
+    yield _judge(speed > 1.5 * needed, "disk speed", measured, "Record to an SSD, and copy afterwards.")
+    room_s = shutil.disk_usage(existing).free / needed
+    yield _judge(
+        room_s > _SESSION_S,
+        "disk space",
+        f"Room for {room_s / 60:.0f} min.",
+        "One speaker needs about 15.",
+        "warn",
+    )

@@ -1,0 +1,84 @@
+"""Which of a speaker's prompts are done, under each lighting condition."""
+
+from collections import defaultdict
+from enum import Enum
+from typing import NamedTuple
+
+from avir_prep.corpus.records import Speaker, TakeRecord
+from avir_prep.corpus.store import Store
+from avir_prep.errors import AvirError
+from avir_protocols.script import Lighting, Prompt, Script
+
+
+class Slot(NamedTuple):
+    lighting: Lighting
+    prompt: Prompt
+
+
+class Mark(Enum):
+    MISSING = "to do"
+    SAVING = "saving"
+    SAVED = "saved"
+    DROPS = "saved with drops"
+    INTERRUPTED = "interrupted"
+    SKIPPED = "skipped"
+
+
+class Progress:
+    """Slots are numbered in recording order."""
+
+    def __init__(self, store: Store, script: Script, speaker: Speaker) -> None:
+        ids = [lighting.id for lighting in script.lighting]
+        first = ids.index(speaker.first_lighting) if speaker.first_lighting in ids else 0
+        self.lightings, self.prompts = script.lighting[first:] + script.lighting[:first], script.prompts()
+        self.slots = [Slot(lighting, prompt) for lighting in self.lightings for prompt in self.prompts]
+        self._numbers = {(slot.lighting.id, slot.prompt.id): n for n, slot in enumerate(self.slots)}
+        self.marks = [Mark.MISSING] * len(self.slots)
+        self._attempts: dict[int, int] = defaultdict(int)
+        self._kept: dict[int, Mark] = {}
+        for key in store.skipped(speaker.id) & self._numbers.keys():
+            self.marks[self._numbers[key]] = Mark.SKIPPED
+        for take in store.takes(speaker.id):
+            if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
+                continue
+            if take.prompt.say != (now := self.slots[number].prompt.say):
+                raise AvirError(
+                    f'{speaker.id} recorded {take.prompt.id} as "{take.prompt.say}", '
+                    f'and the script {script.name} has "{now}" there. '
+                    "Use the earlier script, or put new prompts at the end of a set."
+                )
+            self.note(take)
+
+    def begin(self, number: int) -> int:
+        """The number of a new attempt."""
+        self._attempts[number] += 1
+        return self._attempts[number]
+
+    def number_of(self, take: TakeRecord) -> int:
+        return self._numbers[take.lighting, take.prompt.id]
+
+    def note(self, take: TakeRecord) -> None:
+        number = self.number_of(take)
+        self._attempts[number] = max(self._attempts[number], take.attempt)
+        if take.status == "complete":
+            dropped = any(counts.dropped for counts in take.streams.values())
+            self._kept[number] = Mark.DROPS if dropped else Mark.SAVED
+        failed = Mark.INTERRUPTED if take.status == "interrupted" else Mark.MISSING
+        self.marks[number] = self._kept.get(
+            number, Mark.SKIPPED if self.marks[number] is Mark.SKIPPED else failed
+        )
+
+    def skip(self, number: int) -> None:
+        if self.marks[number] in (Mark.MISSING, Mark.INTERRUPTED):
+            self.marks[number] = Mark.SKIPPED
+
+    @property
+    def saved(self) -> int:
+        return len(self._kept)
+
+    def next_to_do(self, after: int = -1) -> int | None:
+        """Under the same lighting first, so that the lamps change as seldom as they can."""
+        size = len(self.prompts)
+        start = max(after, 0) // size * size
+        order = [*range(after + 1, start + size), *range(start, len(self.slots)), *range(start)]
+        return next((n for n in order if self.marks[n] in (Mark.MISSING, Mark.INTERRUPTED)), None)

@@ -1,0 +1,246 @@
+"""One speaker's session, as a state machine with no window. Call `poll` many times a second."""
+
+import shutil
+import time
+from enum import Enum, auto
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from avir_collect.capture import Capture
+from avir_collect.progress import Mark, Progress, Slot
+from avir_collect.recording import Recording
+from avir_prep.corpus.records import Status, TakeRecord
+from avir_prep.corpus.store import Store
+from avir_prep.errors import AvirError
+from avir_prep.media.raw import VideoFormat
+from avir_prep.media.timing import LONGEST_CLIP_S
+from avir_prep.wording import count, describe_os_error
+from avir_protocols.script import Script
+
+TAIL_S = 0.3
+SHORTEST_TAKE_S = 0.4  # A stop that comes sooner is the pedal bouncing.
+_RESERVE_BYTES = 200_000_000
+_LEAST_ROOM_S = 20
+_MOST_CLOCK_SPREAD_S = 0.5
+# Bytes a pixel once encoded, a little above what noisy pictures take.
+_ENCODED_BYTES = {"yuyv422": 0.14, "bgr24": 0.14, "gray16le": 1.05}
+_LOSSLESS_COLOUR_BYTES = 0.7
+
+
+class State(Enum):
+    LIGHTING = auto()
+    """Waiting for the operator to set the lamps."""
+    READY = auto()
+    RECORDING = auto()
+    TAIL = auto()
+    DONE = auto()
+
+
+class Notice(NamedTuple):
+    level: Literal["info", "warning", "error"]
+    text: str
+
+
+class Session:
+    def __init__(
+        self, store: Store, script: Script, speaker_id: str, capture: Capture, lossless: bool = False
+    ):
+        self.store, self.capture, self._lossless = store, capture, lossless
+        self._lock = store.lock(speaker_id)
+        try:
+            self.speaker = store.speaker(speaker_id)
+            if not self.speaker.consent.given:
+                raise AvirError(f"{speaker_id}'s consent is not on record, so nothing may be recorded.")
+            salvaged = store.salvage(speaker_id)
+            self.progress = Progress(store, script, self.speaker)
+            store.keep_script(script)
+        except BaseException:
+            self._lock.release()
+            raise
+        self.notice = salvage_notice(salvaged)
+        self.recording: Recording | None = None
+        self.finished: list[TakeRecord] = []
+        self.state, self.cursor = State.DONE, 0
+        self._saving: list[Recording] = []
+        self._lit: str | None = None
+        self._tail_ends_s = 0.0
+        self._last_recorded: int | None = None
+        self._advance(after=-1)
+
+    @property
+    def slot(self) -> Slot:
+        return self.progress.slots[self.cursor]
+
+    @property
+    def is_saving(self) -> bool:
+        return bool(self._saving)
+
+    @property
+    def last_take_folder(self) -> Path | None:
+        return self.store.folder_of(self.finished[-1]) if self.finished and not self._saving else None
+
+    def seconds_left_on_disk(self) -> float:
+        rate = sum(
+            video.width
+            * video.height
+            * video.fps
+            * (_LOSSLESS_COLOUR_BYTES if self._lossless and name == "rgb" else _ENCODED_BYTES[video.layout])
+            for name, video in self.capture.device.streams.items()
+            if isinstance(video, VideoFormat)
+        )
+        try:
+            return max(shutil.disk_usage(self.store.root).free - _RESERVE_BYTES, 0) / rate
+        except OSError:  # The drive was pulled out.
+            return 0
+
+    def obstacle(self) -> str:
+        """Why no take can start now, with the mend."""
+        device = self.capture.device
+        if silent := self.capture.silent_streams():
+            return f"Nothing is coming from the {device.name} device ({', '.join(silent)}). {device.advice}"
+        if not self.capture.is_warm:
+            return "The sensor is warming up. Wait a moment."
+        if (spread_s := self.capture.clock_spread_s()) > _MOST_CLOCK_SPREAD_S:
+            return f"The sensor's clocks are {spread_s:.1f} s apart. Unplug it, and plug it in again."
+        if self.seconds_left_on_disk() < _LEAST_ROOM_S:
+            return "The disk is full, or has been disconnected. Free some space to go on."
+        return ""
+
+    def press(self) -> None:
+        """The main key: the lamps are set, start, or stop."""
+        if self.state is State.LIGHTING:
+            self._lit, self.state = self.slot.lighting.id, State.READY
+        elif self.state is State.READY and not self.obstacle():
+            self._start()
+        elif self.state is State.RECORDING and self.recording and self.recording.elapsed_s >= SHORTEST_TAKE_S:
+            self.state, self._tail_ends_s = State.TAIL, time.perf_counter() + TAIL_S
+
+    def redo(self) -> None:
+        """Give up the take in progress, or return to the one before. Every attempt is kept."""
+        if self.recording:
+            self._end("abandoned", "the operator asked for a redo")
+        elif self._last_recorded is not None:
+            self.go_to(self._last_recorded)
+            self.notice = Notice("info", f"Redoing {self.slot.prompt.id}. The earlier attempt is kept.")
+
+    def skip(self) -> None:
+        if self.state is State.READY:
+            try:
+                self.store.skip(self.speaker.id, self.slot.lighting.id, self.slot.prompt.id)
+            except OSError as error:
+                self.notice = Notice("error", describe_os_error(error))
+                return
+            self.progress.skip(self.cursor)
+            self._advance(after=self.cursor)
+
+    def back(self) -> None:
+        self.go_to(self.cursor if self.state is State.DONE else max(self.cursor - 1, 0))
+
+    def go_to(self, number: int) -> None:
+        if not self.recording:
+            self.cursor = number
+            self.state = State.READY if self.slot.lighting.id == self._lit else State.LIGHTING
+
+    def poll(self) -> None:
+        if recording := self.recording:
+            device = self.capture.device
+            if recording.fault:
+                self._end("interrupted", recording.fault)
+            elif silent := self.capture.silent_streams():
+                self._end(
+                    "interrupted", f"the sensor stopped sending {', '.join(silent)}. {device.advice[:-1]}"
+                )
+            elif not self.seconds_left_on_disk():
+                self._end("interrupted", "the disk is full. Free some space")
+            elif self.state is State.TAIL and time.perf_counter() >= self._tail_ends_s:
+                self._end("complete")
+            elif self.state is State.RECORDING and recording.elapsed_s > LONGEST_CLIP_S - 5:
+                self.press()
+        while self._saving and self._saving[0].is_saved:
+            self._report(self._saving.pop(0))
+
+    def close(self) -> None:
+        """Save what there is. A take that the operator had not stopped counts as interrupted."""
+        if self.state is State.TAIL:
+            time.sleep(max(self._tail_ends_s - time.perf_counter(), 0))
+            self.poll()
+        if self.recording:
+            self._end("interrupted", "the window was closed")
+        for recording in self._saving:
+            recording.wait()
+        self.poll()
+        self._lock.release()
+
+    def _start(self) -> None:
+        device, (lighting, prompt) = self.capture.device, self.slot
+        attempt = self.progress.begin(self.cursor)
+        take = TakeRecord(
+            self.speaker.id, lighting.id, prompt, attempt, device.name, device.simulated, device.mirrored
+        )
+        try:
+            self.recording = Recording(self.store, take, device.streams, self._lossless)
+        except OSError as error:
+            self.notice = Notice("error", f"The take could not start. {describe_os_error(error)}")
+            return
+        self.capture.attach(self.recording.sink)
+        self.state, self._last_recorded = State.RECORDING, self.cursor
+        if self.notice and self.notice.level != "info":
+            self.notice = None
+
+    def _end(self, status: Status, reason: str = "") -> None:
+        assert self.recording
+        self.capture.detach()
+        self.recording.end(status, reason)
+        self._saving.append(self.recording)
+        self.recording, self.state = None, State.READY
+        self.progress.marks[self.cursor] = Mark.SAVING
+        if status == "complete":
+            self._advance(after=self.cursor)
+        elif status == "interrupted":
+            self.notice = _interrupted(self.slot.prompt.id, reason)
+
+    def _advance(self, after: int) -> None:
+        number = self.progress.next_to_do(after)
+        if number is None:
+            self.state = State.DONE
+        else:
+            self.go_to(number)
+
+    def _report(self, recording: Recording) -> None:
+        take = recording.take
+        self.progress.note(take)
+        self.finished.append(take)
+        name = take.prompt.id + (f", attempt {take.attempt}" if take.attempt > 1 else "")
+        if take.status == "interrupted":
+            self.notice = _interrupted(name, take.reason)
+            self.go_to(self.progress.number_of(take))
+        elif not recording.published:
+            self.notice = Notice(
+                "warning", f"{name} is safe, but its folder is in use. The next start will file it."
+            )
+        elif take.status == "abandoned":
+            self.notice = Notice("info", f"Set {name} aside. Ready to record it again.")
+        else:
+            self.notice = _saved(name, take)
+
+
+def salvage_notice(salvaged: list[TakeRecord]) -> Notice | None:
+    names = ", ".join(f"{take.speaker} {take.prompt.id} ({take.status})" for take in salvaged)
+    text = f"Salvaged {count(len(salvaged), 'take')} from a recorder that stopped: {names}."
+    return Notice("warning", text) if salvaged else None
+
+
+def _interrupted(name: str, reason: str) -> Notice:
+    return Notice("error", f"Take {name} was interrupted: {reason}. What there was is kept. Record it again.")
+
+
+def _saved(name: str, take: TakeRecord) -> Notice:
+    colour = take.streams["rgb"]
+    text = f"Saved {name}, {colour.last_s - colour.first_s:.1f} s."
+    if drops := ", ".join(
+        f"{counts.dropped} {stream}" for stream, counts in take.streams.items() if counts.dropped
+    ):
+        return Notice("warning", f"{text} Dropped: {drops}. Press R to redo it.")
+    if colour.slow:
+        return Notice("warning", f"{text} Colour ran at a lower rate, as it does in dim light.")
+    return Notice("info", text)

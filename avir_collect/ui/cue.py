@@ -1,0 +1,72 @@
+"""What both windows say about a session's state."""
+
+from typing import NamedTuple
+
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
+
+from avir_collect.progress import Mark
+from avir_collect.session import Session, State
+from avir_collect.ui.theme import AMBER, BLUE, GREEN, MUTED, TEXT
+from avir_protocols.words import grouped_for_reading
+
+_FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+
+
+class Cue(NamedTuple):
+    heading: str
+    colour: str
+    text: str
+    text_colour: str = TEXT
+
+
+def cue_for(session: Session | None, groups_a_line: int) -> Cue:
+    if session is None:
+        return Cue("Welcome", MUTED, "Please wait", MUTED)
+    lighting, prompt = session.slot
+    if session.state is State.DONE:
+        skipped = session.progress.marks.count(Mark.SKIPPED)
+        return Cue(f"Finished, with {skipped} skipped" if skipped else "Finished", BLUE, "Thank you")
+    if session.state is State.LIGHTING:
+        return Cue(f"Set the lighting: {lighting.title}", AMBER, lighting.instructions or lighting.title)
+    groups = grouped_for_reading(prompt.show)
+    lines = (
+        "\N{EM SPACE}".join(groups[at : at + groups_a_line]) for at in range(0, len(groups), groups_a_line)
+    )
+    if session.state is State.READY:
+        return Cue("Get ready", MUTED, "\n".join(lines), MUTED)
+    return Cue("Speak now", GREEN, "\n".join(lines))
+
+
+class LargeText(QWidget):
+    """Plain text, as large as fits."""
+
+    def __init__(self, most_of_height: float) -> None:
+        super().__init__()
+        self.text, self._colour, self._most_of_height = "", TEXT, most_of_height
+
+    def say(self, text: str, colour: str) -> None:
+        if (text, colour) != (self.text, self._colour):
+            self.text, self._colour = text, colour
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        font, room = QFont(self.font()), self.rect()
+        font.setWeight(QFont.Weight.DemiBold)
+        size = max(int(room.height() * self._most_of_height), 10)
+        while True:
+            font.setPixelSize(size)
+            metrics = QFontMetrics(font)
+            needed = metrics.boundingRect(QRect(0, 0, room.width(), 0), _FLAGS, self.text)
+            # Lines of digit groups must not wrap, or the groups would not be kept together.
+            wrapped = "\N{EM SPACE}" in self.text and metrics.size(0, self.text).width() > room.width()
+            if size <= 10 or (
+                needed.height() <= room.height() and needed.width() <= room.width() and not wrapped
+            ):
+                break
+            size = int(size * 0.9)
+        painter = QPainter(self)
+        painter.setFont(font)
+        painter.setPen(QColor(self._colour))
+        painter.drawText(room, _FLAGS, self.text)

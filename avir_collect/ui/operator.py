@@ -1,0 +1,187 @@
+"""The operator's view of a session."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from avir_collect.gauges import Gauges
+from avir_collect.playback import Playback
+from avir_collect.session import Notice, Session, State
+from avir_collect.ui.cue import LargeText, cue_for
+from avir_collect.ui.grid import Grid
+from avir_collect.ui.instruments import Instruments, distance_advice
+from avir_collect.ui.preview import Preview
+from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
+
+Key = Qt.Key
+# Pedals and presenters send page or arrow keys.
+KEYS = {
+    "press": (Key.Key_Space, Key.Key_Return, Key.Key_Enter),
+    "redo": (Key.Key_R,),
+    "skip": (Key.Key_S, Key.Key_Right, Key.Key_PageDown),
+    "back": (Key.Key_B, Key.Key_Left, Key.Key_PageUp),
+    "play": (Key.Key_P,),
+}
+_LABELS = {
+    "press": "",
+    "redo": "Redo  (R)",
+    "skip": "Skip  (S)",
+    "back": "Back  (B)",
+    "play": "Play last  (P)",
+}
+_MAIN_LABELS = {State.LIGHTING: "Lighting is set", State.RECORDING: "Stop", State.TAIL: "Stop"}
+_DOT = "  \N{MIDDLE DOT}  "
+_PICTURES_A_READING = 5
+
+
+class OperatorPage(QWidget):
+    left = pyqtSignal()
+
+    def __init__(self, session: Session, script_name: str) -> None:
+        super().__init__()
+        self.session, self._gauges, self._pictures_shown = session, Gauges(session.capture), 0
+        self.playback: Playback | None = None
+        self._actions: dict[str, Callable[[], None]] = {
+            "press": session.press,
+            "redo": session.redo,
+            "skip": session.skip,
+            "back": session.back,
+            "play": self._play,
+        }
+        device = session.capture.device
+        self._place, self.heading, self.notice = Text(role="caption"), Text(role="value"), Text(wrap=True)
+        self.prompt, self.grid, self.instruments = (
+            LargeText(0.6),
+            Grid(session.progress),
+            Instruments(session),
+        )
+        self.previews = {
+            name: Preview(title)
+            for name, title in [("rgb", "Colour"), ("ir", "Infrared")]
+            if name in device.streams
+        }
+        self._buttons = {name: _button(label, partial(self.act, name)) for name, label in _LABELS.items()}
+        self._buttons["press"].setProperty("role", "main")
+        self._buttons["press"].setMinimumWidth(220)
+        self._leave = _button("Change speaker", self.left.emit)
+        self.grid.chosen.connect(session.go_to)
+        self._lay_out(script_name)
+
+    def _lay_out(self, script_name: str) -> None:
+        device = self.session.capture.device
+        badge = Text(role="value")
+        badge.say("SIMULATED" if device.simulated else "", AMBER)
+        about = Text(
+            _DOT.join([self.session.store.root.resolve().name, f"script {script_name}", device.name]),
+            "caption",
+        )
+        top = _row(Text(self.session.speaker.id, "title"), about, None, badge, self._leave)
+
+        pictures = QHBoxLayout()
+        for preview, stretch in zip(self.previews.values(), (178, 121), strict=False):
+            pictures.addWidget(preview, stretch)
+        prompt = Panel()
+        prompt.column.addLayout(_row(self.heading, None, self._place))
+        prompt.column.addWidget(self.prompt, 1)
+        self.prompt.setMinimumHeight(48)
+        self.notice.setMinimumHeight(38)
+        bottom = _row(*self._buttons.values())
+        bottom.addWidget(self.notice, 1)
+
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 10, 14, 12)
+        column.setSpacing(8)
+        column.addLayout(top)
+        column.addLayout(pictures, 7)
+        column.addWidget(self.instruments)
+        column.addWidget(prompt, 2)
+        column.addWidget(Panel(self.grid))
+        column.addLayout(bottom)
+
+    def act(self, name: str) -> None:
+        was_playing = self.playback is not None
+        self.stop_playback()
+        if not (was_playing and name == "play"):
+            self._actions[name]()
+        self.refresh()
+
+    def stop_playback(self) -> None:
+        if self.playback:
+            self.playback.stop()
+            self.playback = None
+
+    def refresh(self) -> None:
+        session, state = self.session, self.session.state
+        obstacle = "" if session.recording else session.obstacle()
+        cue, (lighting, prompt) = cue_for(session, groups_a_line=4), session.slot
+        self.prompt.say(cue.text, cue.text_colour if session.recording else "white")
+        if session.recording:
+            self.heading.say(f"\N{BLACK CIRCLE} Recording  {session.recording.elapsed_s:.0f} s", RED)
+        elif state is State.READY:
+            self.heading.say(*(("Not ready", AMBER) if obstacle else ("Ready", GREEN)))
+        else:
+            self.heading.say(cue.heading, cue.colour)
+        progress = session.progress
+        self._place.say(
+            _DOT.join([lighting.title, prompt.id, f"{progress.saved} of {len(progress.slots)} saved"])
+        )
+        self.grid.refresh(None if state is State.DONE else session.cursor)
+
+        notice = session.notice
+        if obstacle and not (notice and notice.level == "error"):
+            notice = Notice("warning", obstacle)
+        self.notice.say(notice.text if notice else "", LEVELS[notice.level] if notice else "")
+        idle = session.recording is None
+        self._buttons["press"].setText(f"{_MAIN_LABELS.get(state, 'Record')}  (Space)")
+        enabled = {
+            "press": state is not State.DONE and not (state is State.READY and obstacle),
+            "skip": state is State.READY,
+            "back": idle,
+            "play": idle and session.last_take_folder is not None,
+        }
+        for name, value in enabled.items():
+            self._buttons[name].setEnabled(value)
+        self._leave.setEnabled(idle)
+
+    def show_pictures(self) -> None:
+        if self.playback and not self.playback.is_playing:
+            self.stop_playback()
+        readings = self._gauges.read()
+        live = {"rgb": readings.colour, "ir": readings.infrared}
+        misplaced = readings.distance_m is not None and distance_advice(readings.distance_m)
+        for name, preview in self.previews.items():
+            if self.playback:
+                preview.display(self.playback.pictures.get(name), f"playing {self.playback.take.prompt.id}")
+            else:
+                preview.display(
+                    live[name], guide_colour=(AMBER if misplaced else GREEN) if name == "rgb" else ""
+                )
+        self.instruments.show_level(readings)
+        if self._pictures_shown % _PICTURES_A_READING == 0:
+            self.instruments.refresh(readings)
+        self._pictures_shown += 1
+
+    def _play(self) -> None:
+        session = self.session
+        if not session.recording and (folder := session.last_take_folder):
+            self.playback = Playback(folder, session.finished[-1])
+            if self.playback.trouble:
+                session.notice = Notice("warning", self.playback.trouble)
+
+
+def _button(label: str, action: Callable[[], None]) -> QPushButton:
+    button = QPushButton(label)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Or Space would click whichever was used last.
+    button.clicked.connect(lambda: action())
+    return button
+
+
+def _row(*widgets: QWidget | None) -> QHBoxLayout:
+    """None is a stretch."""
+    row = QHBoxLayout()
+    row.setSpacing(10)
+    for widget in widgets:
+        row.addStretch() if widget is None else row.addWidget(widget)
+    return row

@@ -1,0 +1,46 @@
+"""A live picture, with a framing guide."""
+
+from PyQt6.QtCore import QPointF, QRect, QRectF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from avir_collect.ui.theme import MUTED, TEXT
+from avir_landmarks.shape import Image
+
+
+class Preview(QWidget):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(200, 150)
+        self.title = title
+        self.picture: Image | None = None
+        self._tag, self._guide = "", ""
+
+    def display(self, picture: Image | None, tag: str = "", guide_colour: str = "") -> None:
+        self.picture, self._tag, self._guide = picture, tag, guide_colour
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter = QPainter(self)
+        painter.fillRect(self.rect(), Qt.GlobalColor.black)
+        if (picture := self.picture) is None:
+            painter.setPen(QColor(MUTED))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No picture")
+        else:
+            kind = QImage.Format.Format_RGB888 if picture.ndim == 3 else QImage.Format.Format_Grayscale8
+            image = QImage(picture.tobytes(), picture.shape[1], picture.shape[0], picture[0].nbytes, kind)
+            target = QRect(
+                self.rect().topLeft(), image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            )
+            target.moveCenter(self.rect().center())
+            painter.drawImage(target, image)
+            if self._guide:  # The size of a head at about 0.6 m from a Kinect.
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QPen(QColor(self._guide), 2, Qt.PenStyle.DashLine))
+                painter.drawEllipse(QPointF(target.center()), 0.16 * target.height(), 0.225 * target.height())
+        label = f"{self.title}  {self._tag}".strip()
+        box = QRectF(8, 8, painter.fontMetrics().horizontalAdvance(label) + 16, 24)
+        painter.fillRect(box, QColor(0, 0, 0, 170))
+        painter.setPen(QColor(TEXT))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, label)

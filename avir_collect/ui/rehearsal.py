@@ -1,0 +1,124 @@
+"""Work the real window as an operator would, and measure how the PC copes."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+
+from avir_collect.capture import PRE_ROLL_S
+from avir_collect.devices.simulated import SimulatedKinect
+from avir_collect.session import SHORTEST_TAKE_S, TAIL_S, State
+from avir_collect.ui.app import recorder
+from avir_collect.ui.window import RecorderWindow
+from avir_prep.corpus.records import TakeRecord
+from avir_prep.wording import count
+from avir_protocols.script import Script
+
+_PATIENCE_S = 10
+
+Until = Callable[[], object]
+
+
+@dataclass
+class Outcome:
+    takes: list[TakeRecord] = field(default_factory=list)
+    to_ready_s: list[float] = field(default_factory=list)
+    to_saved_s: list[float] = field(default_factory=list)
+    size: int = 0
+    failure: str = "The rehearsal was stopped before its end."
+
+    def describe(self) -> Iterator[str]:
+        whole = [take for take in self.takes if take.status == "complete"]
+        yield f"Saved {count(len(whole), 'simulated take')}" + (
+            f" as speaker {whole[0].speaker}." if whole else "."
+        )
+        if not whole or not self.to_saved_s:
+            return
+        for stream in whole[0].streams:
+            kept, dropped = (
+                sum(getattr(take.streams[stream], n) for take in whole) for n in ("count", "dropped")
+            )
+            yield f"  {stream:<6} {kept:>7} kept {dropped:>5} dropped"
+        seconds = sum(take.streams["rgb"].last_s for take in self.takes)
+        yield f"Disk: {self.size / seconds / 1e6:.1f} MB/s."
+        yield (
+            f"From stop, at worst: ready in {max(self.to_ready_s):.2f} s, "
+            f"saved in {max(self.to_saved_s):.2f} s."
+        )
+        if any(counts.dropped for take in whole for counts in take.streams.values()):
+            yield "NOT READY: frames were dropped. Close other programs, and run avir-collect doctor."
+        elif not self.failure:
+            yield "This PC kept up."
+
+
+def run_rehearsal(
+    corpus: Path, script: Script, device: SimulatedKinect, lossless: bool, takes: int, seconds: float
+) -> Outcome:
+    outcome = Outcome()
+    with recorder(corpus, script, device, lossless) as window:
+        steps = _operate(window, device, takes, seconds, outcome)
+        until: Until = lambda: True  # noqa: E731
+
+        def advance() -> None:
+            nonlocal until
+            if window.isVisible() and until():
+                until = next(steps, window.close)
+
+        timer = QTimer(window)
+        timer.timeout.connect(advance)
+        timer.start(10)
+    outcome.takes = window.finished
+    return outcome
+
+
+def _after(seconds: float) -> Until:
+    deadline = time.perf_counter() + seconds
+    return lambda: time.perf_counter() >= deadline
+
+
+def _operate(
+    window: RecorderWindow, device: SimulatedKinect, takes: int, seconds: float, outcome: Outcome
+) -> Iterator[Until]:
+    """Yields what to wait for."""
+    window.enrolment.form.setText("simulated speaker")
+    window.enrolment.consent.click()
+    window.enrolment.enrol.click()
+    if not (page := window.page):
+        outcome.failure = window.enrolment.notice.text()
+        return
+    session, progress = page.session, page.session.progress
+    conditions = len(progress.lightings)
+    # Spread over the lighting conditions, as a real session's takes are.
+    for number in sorted(
+        turn % conditions * len(progress.prompts) + turn // conditions for turn in range(takes)
+    ):
+        session.go_to(number)
+        if session.state is State.LIGHTING:
+            yield _after(0.3)
+            page.act("press")
+        out_of_patience = _after(_PATIENCE_S)
+        yield lambda: not session.obstacle() or out_of_patience()  # noqa: B023
+        device.rewind()
+        yield _after(PRE_ROLL_S + 0.06)
+        page.act("press")
+        if session.state is not State.RECORDING:
+            outcome.failure = page.notice.text()
+            return
+        spoken = _after(max(seconds - PRE_ROLL_S - TAIL_S - 0.14, SHORTEST_TAKE_S))
+        yield lambda: spoken() or not session.recording  # noqa: B023
+        stopped_s = time.perf_counter()
+        if session.recording:
+            page.act("press")
+        yield lambda: not session.recording
+        outcome.to_ready_s.append(time.perf_counter() - stopped_s)
+        yield lambda: not session.is_saving
+        outcome.to_saved_s.append(time.perf_counter() - stopped_s)
+        if session.finished[-1].status != "complete":
+            outcome.failure = session.notice.text if session.notice else "A take was interrupted."
+            return
+        outcome.size += sum(
+            path.stat().st_size for path in session.store.folder_of(session.finished[-1]).glob("*")
+        )
+    outcome.failure = ""

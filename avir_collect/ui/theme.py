@@ -1,0 +1,59 @@
+"""Colours and styles. The theme is dark, since a bright screen would light the speaker's face."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QLabel, QVBoxLayout, QWidget
+
+BACKGROUND, PANEL, LINE = "#14171c", "#1e232b", "#323a46"
+TEXT, MUTED = "#e8ebf0", "#98a2b3"
+BLUE, GREEN, AMBER, RED = "#5aa2ff", "#3ecf8e", "#f5b84a", "#ff5d5d"
+LEVELS = {"info": GREEN, "warning": AMBER, "error": RED}
+
+STYLE = f"""
+QWidget {{ color: {TEXT}; font-size: 14px; }}
+QMainWindow, QToolTip, QAbstractItemView {{ background: {BACKGROUND}; }}
+QFrame[role="panel"] {{ background: {PANEL}; border-radius: 8px; }}
+QLabel[role="title"] {{ font-size: 20px; font-weight: 600; }}
+QLabel[role="caption"] {{ color: {MUTED}; font-size: 12px; }}
+QLabel[role="value"] {{ font-size: 17px; font-weight: 600; }}
+QPushButton {{ background: {LINE}; border: none; border-radius: 6px; padding: 9px 16px; }}
+QPushButton:hover {{ background: #414b5a; }}
+QPushButton[role="main"] {{ background: {BLUE}; color: {BACKGROUND}; font-weight: 600; }}
+QPushButton:disabled {{ background: #232830; color: #5d6675; }}
+QLineEdit, QComboBox, QListWidget {{
+    background: {BACKGROUND}; border: 1px solid {LINE}; border-radius: 6px; padding: 7px;
+}}
+QLineEdit:focus, QComboBox:focus, QListWidget:focus {{ border-color: {BLUE}; }}
+QListWidget::item {{ padding: 7px; }}
+QListWidget::item:selected {{ background: {LINE}; color: {TEXT}; }}
+QCheckBox::indicator {{ width: 16px; height: 16px; border: 1px solid {MUTED}; border-radius: 4px; }}
+QCheckBox::indicator:checked {{ background: {GREEN}; border-color: {GREEN}; }}
+"""
+
+
+class Text(QLabel):
+    """A label that never reads its text as markup, and restyles itself only when its colour changes."""
+
+    def __init__(self, text: str = "", role: str = "", wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        self._colour = ""
+        self.say(text)
+
+    def say(self, text: str, colour: str = "") -> None:
+        self.setText(text)
+        if colour != self._colour:
+            self._colour = colour
+            self.setStyleSheet(f"color: {colour}" if colour else "")
+
+
+class Panel(QFrame):
+    def __init__(self, *children: QWidget, margin: int = 12) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(margin, margin - 3, margin, margin - 3)
+        self.column.setSpacing(margin // 3)
+        for child in children:
+            self.column.addWidget(child)

@@ -1,0 +1,83 @@
+"""The JSON files of a recorded corpus, as docs/corpus.md describes them."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from avir_prep.errors import AvirError
+from avir_prep.files import published
+from avir_protocols.script import Prompt
+from avir_protocols.text import read_text
+
+FORMAT = "avir-corpus"
+VERSION = 1
+
+Status = Literal["complete", "interrupted", "abandoned"]
+Record = TypeVar("Record", bound=Struct)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class CorpusRecord(Struct, frozen=True):
+    format: str
+    format_version: int
+    simulated: bool = False
+
+
+class Consent(Struct, frozen=True):
+    given: bool
+    form: str = ""
+    """The lab's own reference to the signed form."""
+    recorded_at: str = field(default_factory=now)
+
+
+class Speaker(Struct, frozen=True):
+    id: str
+    consent: Consent
+    first_lighting: str = ""
+    """The script's order of lighting is rotated to start here."""
+    attributes: dict[str, str] = field(default_factory=dict)
+
+
+class StreamCounts(Struct):
+    """Of frames, or of blocks of sound."""
+
+    count: int = 0
+    dropped: int = 0
+    slow: int = 0
+    """Those that the sensor itself took at a lower rate, as Kinect colour is in dim light."""
+    first_s: float = 0
+    last_s: float = 0
+
+
+class TakeRecord(Struct, frozen=True):
+    speaker: str
+    lighting: str
+    prompt: Prompt
+    attempt: int
+    device: str
+    simulated: bool
+    mirrored: bool
+    status: Status = "interrupted"
+    """As written before the first frame, so that it is true however the recorder stops."""
+    reason: str = "the recorder was closed or killed"
+    started_at: str = field(default_factory=now)
+    streams: dict[str, StreamCounts] = field(default_factory=dict)
+
+
+def read_record(path: Path, kind: type[Record]) -> Record:
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise AvirError(f"{path} cannot be read ({cause}). Restore it from a backup.") from error
+
+
+def write_record(path: Path, record: Struct, *, durable: bool = True) -> None:
+    with published(path, durable=durable) as partial:
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")

@@ -1,0 +1,69 @@
+"""A few seconds of a speaker, to show to a simulated sensor."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avir_landmarks.shape import Image, Similarity
+from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.errors import AvirError, Rejected
+from avir_prep.media.audio import read_audio
+from avir_prep.media.timing import resample
+from avir_prep.media.video import read_frames
+from avir_prep.simulate.face import LOOKS, Look, Pose, portrait
+
+FPS = 30
+LONGEST_S = 4  # Rendered, a second takes 150 MB.
+_TALLEST = 720
+
+
+@dataclass(frozen=True)
+class Footage:
+    pictures: list[Image]
+    """RGB, at 30 fps."""
+    audio: NDArray[np.float32]
+    """At 16 kHz, and as long."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pictures[0].shape[1], self.pictures[0].shape[0]
+
+
+def drawn_footage(seconds: float = 1, look: Look = LOOKS[0]) -> Footage:
+    """A drawn face that hums as it opens its mouth, twice a second. It loops without a jump."""
+
+    def opening(times: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.sin(2 * np.pi * times) ** 2
+
+    times, instants = np.arange(round(seconds * FPS)) / FPS, np.arange(to_samples(seconds)) / SAMPLE_RATE
+    sway = 3 * np.sin(2 * np.pi * times / seconds)
+    poses = (Pose(300 + 225j + shift, 140, gap) for shift, gap in zip(sway, opening(times), strict=True))
+    hum = 0.1 * opening(instants) * np.sin(2 * np.pi * 180 * instants)
+    return Footage([portrait((600, 480), pose, look) for pose in poses], hum.astype(np.float32))
+
+
+def video_footage(path: Path) -> Footage:
+    """The first seconds of a video."""
+    start_s = 0.0
+
+    def pictures() -> Iterator[Image]:
+        nonlocal start_s
+        for index, frame in enumerate(islice(resample(read_frames(path), FPS), LONGEST_S * FPS)):
+            start_s = start_s if index else frame.time_s
+            width, height = frame.picture.geometry.size
+            scale = min(_TALLEST / height, 1)
+            yield frame.picture.rgb(
+                Similarity(scale, 0).matrix(), (round(width * scale), round(height * scale))
+            )
+
+    try:
+        decoded = list(pictures())
+        count = to_samples(len(decoded) / FPS)
+        blocks = [block for block, _ in read_audio(path, start_s, count)] or [np.zeros(count, np.int16)]
+    except Rejected as error:
+        raise AvirError(f"{path} cannot be shown to the simulated Kinect: {error}.") from error
+    return Footage(decoded, (np.concatenate(blocks) / 2**15).astype(np.float32))

@@ -1,0 +1,23 @@
+"""The one mapping from 16-bit infrared to 8 bits."""
+
+import cv2
+import numpy as np
+
+from avir_landmarks.shape import Image
+
+SATURATED = 65000
+_WHITE_PERCENTILE = 99
+_HEADROOM = 1.3
+
+
+def white_level(frame: Image) -> float:
+    """The value to show as white. A near face is the brightest large thing in an actively lit picture."""
+    values = frame[::2, ::2]
+    unsaturated = values[values < SATURATED]
+    bright = float(np.percentile(unsaturated, _WHITE_PERCENTILE)) if unsaturated.size else SATURATED
+    return min(max(_HEADROOM * bright, 1), 65535)
+
+
+def to_8_bits(frame: Image, white: float) -> Image:
+    """The sensor is linear, and a square root gives the tones of an ordinary camera."""
+    return cv2.convertScaleAbs(cv2.sqrt(frame.astype(np.float32)), alpha=255 / white**0.5)

@@ -1,0 +1,16 @@
+"""Ids that become folder names."""
+
+import re
+
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def check_id(kind: str, name: str) -> None:
+    """Raises ValueError unless `name` is one plain folder name on every system."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", name):
+        raise ValueError(
+            f"the {kind} id {name!r} must be 1 to 32 of A-Z, a-z, 0-9, "
+            "- and _, and start with a letter or digit"
+        )
+    if _RESERVED_ON_WINDOWS.fullmatch(name):
+        raise ValueError(f"the {kind} id {name!r} is a name that Windows reserves; choose another")

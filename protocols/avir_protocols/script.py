@@ -1,0 +1,121 @@
+"""A script: the prompts that a speaker reads, and the lighting conditions to read them under."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from avir_protocols.errors import ProtocolError
+from avir_protocols.names import check_id
+from avir_protocols.text import read_text
+from avir_protocols.toml_files import Strict, load_toml, locate
+from avir_protocols.words import spoken_words
+
+LONGEST_PROMPT = 400
+MOST_PROMPTS = 5000
+
+
+class Lighting(Strict, frozen=True):
+    id: str
+    name: str = ""
+    instructions: str = ""
+
+    def __post_init__(self) -> None:
+        check_id("lighting", self.id)
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id
+
+
+class Wording(Strict, frozen=True):
+    show: str
+    say: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.show) > LONGEST_PROMPT:
+            raise ValueError(f"a prompt of over {LONGEST_PROMPT} characters does not fit a screen; split it")
+        if not spoken_words(self.say or self.show):
+            raise ValueError(f"the prompt {self.show!r} has no words; remove it")
+
+
+class PromptSet(Strict, frozen=True):
+    id: str
+    prompts: list[str | Wording]
+    vocabulary: str = ""
+    """Words that the set should cover, for check-script."""
+
+    def __post_init__(self) -> None:
+        check_id("set", self.id)
+        if not self.wordings():
+            raise ValueError("there are no prompts; add some")
+
+    def wordings(self) -> list[Wording]:
+        return [Wording(prompt) if isinstance(prompt, str) else prompt for prompt in self.prompts]
+
+
+class Prompt(Strict, frozen=True):
+    id: str
+    set: str
+    show: str
+    say: str
+
+
+class Script(Strict, frozen=True):
+    name: str
+    sets: Annotated[list[PromptSet], Meta(min_length=1)]
+    lighting: Annotated[list[Lighting], Meta(min_length=1, max_length=12)] = field(
+        default_factory=lambda: [Lighting("even", "Even light", "Light the speaker's face evenly.")]
+    )
+    repetitions: Annotated[int, Meta(ge=1)] = 1
+    rotate_lighting: bool = False
+
+    def __post_init__(self) -> None:
+        _check_unique("set", (prompt_set.id for prompt_set in self.sets))
+        _check_unique("lighting", (lighting.id for lighting in self.lighting))
+        if self.repetitions * sum(len(prompt_set.prompts) for prompt_set in self.sets) > MOST_PROMPTS:
+            raise ValueError(f"there are more than {MOST_PROMPTS} prompts; split the script")
+
+    def prompts(self) -> list[Prompt]:
+        """In reading order. An id is the set, the place in it, and any repetition: digits-04, digits-04.2."""
+        return [
+            Prompt(
+                f"{prompt_set.id}-{number:02}" + (f".{repetition}" if repetition > 1 else ""),
+                prompt_set.id,
+                " ".join(wording.show.split()),
+                " ".join(spoken_words(wording.say or wording.show)),
+            )
+            for repetition in range(1, self.repetitions + 1)
+            for prompt_set in self.sets
+            for number, wording in enumerate(prompt_set.wordings(), 1)
+        ]
+
+
+def load_script(name_or_path: str) -> Script:
+    path = locate(name_or_path, Path(__file__).with_name("scripts"))
+    return load_toml(path, Script) if ".toml" in path.name.lower() else _load_lines(path)
+
+
+def _load_lines(path: Path) -> Script:
+    place = ""
+    try:
+        prompts: list[str | Wording] = []
+        for number, line in enumerate(read_text(path).splitlines(), 1):
+            place = f", line {number}"
+            if line.strip() == "[[sets]]":
+                raise ValueError("this is TOML; end the file's name in .toml")
+            if line.strip() and not line.lstrip().startswith("#") and len(prompts) <= MOST_PROMPTS:
+                prompts.append(Wording(line))
+        place = ""
+        return Script(path.stem, [PromptSet("prompt", prompts)])
+    except (OSError, ValueError) as error:
+        raise ProtocolError(f"{path}{place}: {error}.") from error
+
+
+def _check_unique(kind: str, ids: Iterable[str]) -> None:
+    seen = set()
+    for name in ids:
+        if name.lower() in seen:
+            raise ValueError(f"the {kind} id {name!r} is used twice; rename one")
+        seen.add(name.lower())

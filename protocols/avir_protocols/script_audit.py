@@ -1,0 +1,62 @@
+"""What a script covers, and how long it takes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+from avir_protocols.script import Prompt, Script
+from avir_protocols.words import DIGITS, spoken_words
+
+# Rough rates. GRID's speakers take about 0.3 s a word, and digit strings are read more slowly.
+_WORD_S = 0.45
+_SILENCE_A_TAKE_S = 1.5
+_BETWEEN_TAKES_S = 6
+_LIGHTING_CHANGE_S = 180
+
+
+def expected_seconds(prompt: Prompt) -> float:
+    return _SILENCE_A_TAKE_S + _WORD_S * len(prompt.say.split())
+
+
+@dataclass(frozen=True)
+class Audit:
+    takes: int
+    recorded_s: float
+    session_s: float
+    duplicates: list[list[str]]
+    """The ids of prompts that are spoken alike, leaving aside the script's own repetitions."""
+    missing_words: dict[str, list[str]]
+    """By set."""
+    missing_pairs: list[tuple[int, int]] | None
+    """None if there are no strings of digits."""
+    numerals: list[str]
+    """The ids of prompts with a number that could be read in more than one way."""
+
+
+def audit(script: Script) -> Audit:
+    prompts = script.prompts()
+    once = prompts[: len(prompts) // script.repetitions]
+    alike = defaultdict(list)
+    for prompt in once:
+        alike[prompt.say].append(prompt.id)
+
+    missing_words = {}
+    for prompt_set in script.sets:
+        used = {word for prompt in once if prompt.set == prompt_set.id for word in prompt.say.split()}
+        wanted = spoken_words(prompt_set.vocabulary) or (DIGITS if used <= set(DIGITS) else ())
+        if missing := [word for word in wanted if word not in used]:
+            missing_words[prompt_set.id] = missing
+
+    strings = [say.split() for say in alike if set(say.split()) <= set(DIGITS)]
+    pairs = {pair for words in strings for pair in pairwise(map(DIGITS.index, words))}
+    takes = len(prompts) * len(script.lighting)
+    recorded_s = sum(map(expected_seconds, prompts)) * len(script.lighting)
+    return Audit(
+        takes,
+        recorded_s,
+        recorded_s + takes * _BETWEEN_TAKES_S + len(script.lighting) * _LIGHTING_CHANGE_S,
+        [ids for ids in alike.values() if len(ids) > 1],
+        missing_words,
+        [(a, b) for a, b in product(range(10), repeat=2) if (a, b) not in pairs] if pairs else None,
+        [prompt.id for prompt in once if any(map(str.isdigit, prompt.say))],
+    )

@@ -206,7 +206,7 @@ def _open_device(
 
 def _simulated(video: Path | None, faults: tuple[str, ...]) -> "SimulatedKinect":
     from avir_collect.devices.simulated import Faults, SimulatedKinect
-    from avir_prep.simulate.footage import drawn_footage, video_footage
+    from avir_prep.simulate.performance import drawn_performance, video_performance
 
     settings = {name: value for fault in faults for name, value in _FAULTS[fault].items()}
-    return SimulatedKinect(video_footage(video) if video else drawn_footage(), Faults(**settings))
+    return SimulatedKinect(video_performance(video) if video else drawn_performance(), Faults(**settings))

@@ -18,13 +18,13 @@ from avir_collect.devices import Device
 from avir_collect.devices.simulated import SimulatedKinect
 from avir_collect.sound import load_sounddevice
 from avir_collect.ui import check_qt
-from avir_prep.build.workers import available_cores
 from avir_prep.corpus.store import stream_path
 from avir_prep.errors import AvirError
 from avir_prep.media.raw import Sample, VideoFormat
 from avir_prep.media.recording import StreamFile
-from avir_prep.simulate.footage import drawn_footage
+from avir_prep.simulate.performance import drawn_performance
 from avir_prep.wording import describe_os_error
+from avir_prep.workers import available_cores
 
 _WATCH_S = 2.5
 _STARTS_WITHIN_S = 10
@@ -138,7 +138,7 @@ def _storage(folder: Path, lossless: bool) -> Iterator[Finding]:
     """Encodes a simulated second at a Kinect's full size, with sensor noise."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.is_dir())
     with TemporaryDirectory(dir=existing, prefix=".avir-doctor-") as name:
-        scratch, source = Path(name), SimulatedKinect(drawn_footage())
+        scratch, source = Path(name), SimulatedKinect(drawn_performance())
         busy = {}
         for stream, frames in source.frames.items():
             file, start = (

@@ -154,14 +154,7 @@ class _Lane:
             while item := self.queue.get():
                 (sample, host_s, dropped), time_s = item
                 self._file.write(sample, time_s, host_s, dropped)
-                counts = self.counts
-                counts.first_s, counts.last_s = (
-                    counts.first_s if counts.count else round(time_s, 6),
-                    round(time_s, 6),
-                )
-                counts.count += 1
-                counts.dropped += dropped
-                counts.slow += int(sample.period_s > self._slow_s)
+                self.counts.add(time_s, dropped, slow=sample.period_s > self._slow_s)
             self._closing = True
             self._file.close()
         except OSError as error:

@@ -1,6 +1,7 @@
 """Results that are dear to compute, keyed by everything that they depend on."""
 
 import json
+import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -36,7 +37,7 @@ class Cache:
 
     def digests(self, corpus: Path, paths: set[Path]) -> dict[Path, str | OSError]:
         """Each file's SHA-256. A file whose size, times and inode are as last time is not read again."""
-        memo_path = self.root and self.root / "digests" / f"{digest_of(str(corpus.resolve()))}.json"
+        memo_path = self.root and self.root / "digests" / f"{digest_of(os.fsencode(corpus.resolve()))}.json"
         remembered: dict[str, str] = {}
         if memo_path:
             with suppress(OSError, ValueError):
@@ -65,7 +66,7 @@ def _stamp(path: Path) -> str:
         stat = path.stat()
     except OSError:
         return ""
-    return digest_of(str(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+    return digest_of(os.fsencode(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
 
 
 def _digest_or_error(path: Path) -> str | OSError:

@@ -1,14 +1,16 @@
 """Names, digests and safe writing of files."""
 
 import hashlib
-import json
 import os
 import re
+import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
+
+import msgspec
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{16}\.partial")
 _LITTER = {
@@ -37,6 +39,24 @@ def published(path: Path, *, durable: bool = True) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def published_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that replaces `path`, and all that is in it, only once it is whole."""
+    # Named after the target, so that the next run clears what a killed one left.
+    partial, old = (path.with_name(f".{digest_of(printable(path.name), role)[:16]}.partial") for role in "12")
+    for leftover in partial, old:
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if path.exists():
+            path.rename(old)
+        partial.rename(path)
+    finally:
+        for leftover in partial, old:
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def sync(path: Path) -> None:
@@ -69,7 +89,7 @@ def file_digest(path: Path) -> str:
 
 
 def digest_of(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:24]
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:24]
 
 
 def safe_name(text: str) -> str:

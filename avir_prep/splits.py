@@ -1,6 +1,6 @@
 """Deal speakers or clips to train, val and test, and remember the deal in a file."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -21,7 +21,7 @@ _SPELLINGS: dict[str, SplitName] = {
 
 
 class Splits:
-    """Whoever is in the file stays where they are. Newcomers are dealt in a seeded order, and added."""
+    """Whoever is in the file stays where they are. Newcomers are dealt in a seeded order, balanced by sex."""
 
     def __init__(self, path: Path, unit: Unit, protocol: Protocol) -> None:
         self._path, self._unit, self._protocol = path, unit, protocol
@@ -52,20 +52,35 @@ class Splits:
 
     def deal(self, takes: Iterable[Take]) -> None:
         members = {_key(self._name(take)): take for take in takes}
-        known = [(take, self.split_of(take)) for key, take in members.items() if key in self._dealt]
-        counts = Counter(split for _, split in known)
-        trained = {take.speaker for take, split in known if split == "train"}
-        for key in sorted(
-            members.keys() - self._dealt.keys(), key=lambda k: digest_of(self._protocol.seed, k)
-        ):
+        sexes = Counter(take.sex for take in members.values())
+        counts: Counter[str] = Counter()
+        by_sex: Counter[tuple[str, str]] = Counter()
+        trained: set[str] = set()
+
+        def place(key: str, split: SplitName) -> None:
             take = members[key]
-            unseen = self._unit == "clip" and take.speaker not in trained
-            split = "train" if unseen else self._fixed.get(key) or self._neediest(counts, take)
             counts[split] += 1
-            if split == "train":
-                trained.add(take.speaker)
-            self._dealt[key] = self._name(take), split
-            self._added.append({self._unit: self._name(take), "split": split})
+            by_sex[split, take.sex] += 1
+            trained.update([take.speaker] * (split == "train"))
+            if key not in self._dealt:
+                self._dealt[key] = self._name(take), split
+                self._added.append({self._unit: self._name(take), "split": split})
+
+        waiting: dict[str, deque[str]] = defaultdict(deque)
+        for key in sorted(
+            members, key=lambda key: (key not in self._dealt, digest_of(self._protocol.seed, key))
+        ):
+            if split := self._dealt[key][1] if key in self._dealt else self._fixed.get(key):
+                place(key, split)
+            elif self._unit == "clip" and members[key].speaker not in trained:
+                place(key, "train")
+            else:
+                waiting[members[key].sex].append(key)
+        while left := [sex for sex, keys in waiting.items() if keys]:
+            needy = self._neediest(counts, members[waiting[left[0]][0]])
+            place(
+                waiting[min(left, key=lambda sex: (by_sex[needy, sex] + 0.5) / sexes[sex])].popleft(), needy
+            )
 
     def save(self, dataset_copy: Path) -> None:
         """Add the newcomers to the file, and keep the whole deal with the dataset."""

@@ -17,7 +17,7 @@ from avir_prep.corpus.store import Store, stream_path
 from avir_prep.files import file_digest
 from avir_prep.media.raw import Sample
 from avir_prep.media.recording import StreamFile
-from avir_prep.simulate.footage import video_footage
+from avir_prep.simulate.performance import video_performance
 from common import decoded, on_cores, session
 
 SOAK_S = 600
@@ -30,7 +30,7 @@ def rehearsal(corpus: Path, *arguments: object, **options: object) -> psutil.Pop
 
 
 def fidelity(video: Path, scratch: Path) -> None:
-    device, raw, stored = SimulatedKinect(video_footage(video)), 0, 0
+    device, raw, stored = SimulatedKinect(video_performance(video)), 0, 0
     for name, frames in device.frames.items():
         path, layout, start = stream_path(scratch, name), device.streams[name], time.perf_counter()
         file = StreamFile(path, layout)

@@ -13,11 +13,11 @@ from avir_collect.ui.app import styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
-from avir_prep.simulate.footage import drawn_footage
+from avir_prep.simulate.performance import drawn_performance
 from avir_protocols.script import load_script
 
 folder, size = Path(sys.argv[1]), (int(sys.argv[2]), int(sys.argv[3]))
-application, device = styled_application(), SimulatedKinect(drawn_footage())
+application, device = styled_application(), SimulatedKinect(drawn_performance())
 photographs = {}
 
 

@@ -106,5 +106,5 @@ def assert_same_clips(one, other):
     first, second = clips_of(one), clips_of(other)
     assert first.keys() == second.keys()
     for name, clip in first.items():
-        for field in ("rgb", "rgb_landmarks", "rgb_flags", "audio"):
+        for field in ("rgb", "rgb_landmarks", "rgb_flags", "ir", "ir_flags", "audio"):
             np.testing.assert_array_equal(getattr(clip, field), getattr(second[name], field))

@@ -9,7 +9,7 @@ from avir_collect.devices.simulated import SimulatedKinect
 from avir_collect.session import Session, State
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
-from avir_prep.simulate.footage import drawn_footage
+from avir_prep.simulate.performance import drawn_performance
 from avir_protocols.script import Lighting, PromptSet, Script
 
 SCRIPT = Script(
@@ -17,11 +17,11 @@ SCRIPT = Script(
     [PromptSet("words", ["Bin <b>blue</b>", "1 2 3 4 5 6 7"])],
     [Lighting("low", "Low", "Dim the lamps."), Lighting("even"), Lighting("side")],
 )
-footage = cache(drawn_footage)
+performance = cache(drawn_performance)
 
 
 def small_kinect(faults=None, shown=None):
-    device = SimulatedKinect(shown or footage(0.5), faults, colour_scale=1 / 3)
+    device = SimulatedKinect(shown or performance(0.5), faults, colour_scale=1 / 3)
     device.warm_up_s = 0.3
     return device
 

@@ -62,7 +62,7 @@ def test_compression_is_lossless_and_plain_h5py_reads_it(small_corpus, small_dat
     build(small_corpus, tmp_path, "--compress")
     assert_same_clips(small_dataset, tmp_path)
     with h5py.File(tmp_path / "index.h5") as index:
-        name, shard, start = (index[f"clips/{column}"][1] for column in ("id", "shard", "frame_start"))
+        name, shard, start = (index[f"clips/{column}"][1] for column in ("id", "shard", "rgb_start"))
     with h5py.File(tmp_path / shard.decode()) as file:
         assert file["rgb/frames"].compression == "gzip"
         np.testing.assert_array_equal(

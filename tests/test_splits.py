@@ -102,3 +102,13 @@ def test_a_name_that_lost_its_zeros_matches_and_a_misspelt_one_is_reported(tmp_p
     splits = Splits(tmp_path / "s.csv", "speaker", load_protocol("folders"))
     takes = [Take(name, "", name, Path(), Path()) for name in ("007", "ann")]
     assert (splits.split_of(takes[0]), splits.absent(takes)) == ("test", ["anm"])
+
+
+def test_avir_tests_on_five_of_thirty_balanced_by_sex(tmp_path):
+    takes = [
+        Take(f"p{n}", "", f"p{n}", Path(), Path(), sex="female" if n < 10 else "male") for n in range(30)
+    ]
+    splits = Splits(tmp_path / "s.csv", "speaker", load_protocol("avir"))
+    splits.deal(takes)
+    counts = Counter((splits.split_of(take), take.sex) for take in takes)
+    assert [counts[split, sex] for split in ("test", "val") for sex in ("male", "female")] == [3, 2, 2, 1]

@@ -9,8 +9,10 @@ from avir_landmarks.shape import mouth_centre
 from avir_landmarks.track import Tracker
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
+from avir_prep.media.footage import Moment
 from avir_prep.media.timing import Frame
 from avir_prep.simulate.face import Pose, portrait
+from avir_prep.stages.following import Measured
 from avir_prep.stages.landmarks import fill_gaps
 from helpers import pose_at, talking
 
@@ -122,14 +124,14 @@ def test_corrupt_frames_that_fool_the_detector_are_not_measured(models, data):
 
 
 def filled(pattern):
+    blank = Moment(0, {"rgb": Frame(None, 0, 0.1, FrameFlag(0))})
     measured = [
-        (
-            Frame(None, index / 10, 0.1, FrameFlag(0)),
-            None if mark == "x" else np.full(68, index, np.complex64),
-        )
-        for index, mark in enumerate(pattern)
+        Measured(blank, None if mark == "x" else np.full((1, 68), n, np.complex64))
+        for n, mark in enumerate(pattern)
     ]
-    return [(points[0].real, frame.flags) for frame, points in fill_gaps(measured, fps=10, max_gap_s=0.3)]
+    return [
+        (points[0, 0].real, moment.frames["rgb"].flags) for moment, points in fill_gaps(measured, 10, 0.3)
+    ]
 
 
 def test_short_gaps_are_bridged_and_marked():

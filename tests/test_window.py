@@ -15,8 +15,8 @@ from avir_collect.ui.app import styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.store import Store
 from avir_prep.simulate.face import Pose, portrait
-from avir_prep.simulate.footage import Footage
 from avir_prep.simulate.kinect import Scene
+from avir_prep.simulate.performance import Performance
 from helpers import build, clips_of, rows_of
 from studio import SCRIPT, small_kinect
 
@@ -69,7 +69,7 @@ class Operator:
 @contextmanager
 def opened(qtbot, root, faults=None):
     styled_application()
-    shown = Footage([portrait((600, 480), OFF_CENTRE)] * 4, np.full(2000, 0.1, np.float32))
+    shown = Performance([portrait((600, 480), OFF_CENTRE)] * 4, np.full(2000, 0.1, np.float32))
     with closing(Capture(small_kinect(faults, shown))) as capture:
         with closing(RecorderWindow(Store.for_recording(root, simulated=True), SCRIPT, capture)) as window:
             window.show()
@@ -116,6 +116,7 @@ def test_a_session_with_a_redo_a_skip_and_a_restart_builds(qtbot, tmp_path):
     assert built == [f"takes/P1/{name}" for name in names]
     clip = clips_of(tmp_path / "out")["P1/side/words-02"]
     assert (clip.text, clip.fps, clip.lighting) == ("one two three four five six seven", 30, "side")
+    assert clip.ir.shape == clip.rgb.shape[:3]
     assert len(clip.audio) == round(len(clip.rgb) / 30 * 16000)
     scene = Scene((600, 480), 620)
     truth = scene.sensor.colour.project(

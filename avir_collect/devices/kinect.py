@@ -15,24 +15,13 @@ import numpy as np
 
 from avir_collect.devices import Deliver, Device
 from avir_prep.errors import AvirError
-from avir_prep.media.raw import AudioFormat, Sample, StreamFormat, VideoFormat
+from avir_prep.media.raw import Sample, kinect_streams
 
 _TICKS_A_SECOND = 10_000_000
 _E_PENDING = 0x8000000A
 _POLL_S = 0.003
 _APPEARS_WITHIN_S = 6
 _SENSOR_PERIOD_S = 1 / 30
-
-
-def kinect_streams(
-    full_range: bool = False, colour_size: tuple[int, int] = (1920, 1080)
-) -> dict[str, StreamFormat]:
-    return {
-        "rgb": VideoFormat("yuyv422", *colour_size, 30, full_range),
-        "ir": VideoFormat("gray16le", 512, 424, 30),
-        "depth": VideoFormat("gray16le", 512, 424, 30),
-        "audio": AudioFormat(16_000),
-    }
 
 
 def load_binding() -> Any:

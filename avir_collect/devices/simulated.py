@@ -1,4 +1,4 @@
-"""A Kinect v2 in real time, from footage rendered beforehand. Its takes are marked as simulated."""
+"""A Kinect v2 in real time, from performance rendered beforehand. Its takes are marked as simulated."""
 
 import time
 from collections.abc import Callable
@@ -9,13 +9,11 @@ from random import Random
 import numpy as np
 
 from avir_collect.devices import Deliver, Device
-from avir_collect.devices.kinect import kinect_streams
 from avir_prep.corpus import SAMPLE_RATE
-from avir_prep.media.raw import Sample
-from avir_prep.simulate.footage import FPS, Footage
-from avir_prep.simulate.kinect import Scene, Sensor
+from avir_prep.media.raw import Sample, kinect_streams
+from avir_prep.simulate.kinect import COLOUR_DELAY_S, Scene, Sensor
+from avir_prep.simulate.performance import FPS, Performance
 
-_COLOUR_DELAY_S = 0.00625
 _SUB_FRAME = 256
 _SUB_FRAMES_KEPT = 3
 
@@ -40,7 +38,7 @@ class SimulatedKinect(Device):
 
     def __init__(
         self,
-        footage: Footage,
+        performance: Performance,
         faults: Faults | None = None,
         distance_mm: float = 620,
         colour_scale: float = 1,
@@ -49,18 +47,18 @@ class SimulatedKinect(Device):
         self.faults = faults or Faults()
         sensor = replace(Sensor(), colour=Sensor().colour.scaled(colour_scale))
         self.streams = kinect_streams(colour_size=sensor.colour.size)
-        scene = Scene(footage.size, distance_mm, sensor)
+        scene = Scene(performance.size, distance_mm, sensor)
         self.frames = {
-            "rgb": [scene.colour(picture) for picture in footage.pictures],
-            "ir": [scene.infrared(picture) for picture in footage.pictures],
-            "depth": [scene.depth() for _ in footage.pictures],
+            "rgb": [scene.colour(picture) for picture in performance.pictures],
+            "ir": [scene.infrared(picture) for picture in performance.pictures],
+            "depth": [scene.depth() for _ in performance.pictures],
         }
-        self._audio = footage.audio
+        self._audio = performance.audio
         self._started = time.perf_counter()
         self._rewound = 0
 
     def rewind(self) -> None:
-        """Play the footage from its start."""
+        """Play the performance from its start."""
         self._rewound = int(self._clock() * FPS) + 1
 
     def readers(self) -> list[Callable[[Deliver], None]]:
@@ -75,7 +73,7 @@ class SimulatedKinect(Device):
 
     def _watch(self, stream: str, deliver: Deliver) -> None:
         frames, random = self.frames[stream], Random(stream)
-        delay_s = _COLOUR_DELAY_S if stream == "rgb" else 0
+        delay_s = COLOUR_DELAY_S if stream == "rgb" else 0
         index = 0
         while self._wait_until(index / FPS + delay_s):
             # Like the real runtime, it keeps only the latest frame for a reader that comes late.

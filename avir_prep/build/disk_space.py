@@ -8,12 +8,13 @@ from itertools import accumulate
 from math import prod
 from pathlib import Path
 
+import numpy as np
 from rich.filesize import decimal
 
 from avir_prep.build.settings import Job, Settings
-from avir_prep.build.workers import Workers
-from avir_prep.corpus import SAMPLE_RATE
+from avir_prep.corpus import PICTURES, SAMPLE_RATE
 from avir_prep.errors import AvirError
+from avir_prep.workers import Workers
 
 _FILES_TO_PROBE = 8
 _BYTES_BESIDE_A_FRAME = 580
@@ -25,13 +26,22 @@ def check_disk_space(
 ) -> None:
     """`sizes` has the source bytes of each job to do, and `kept_frames` each speaker's reusable frames."""
     frames_a_byte = _seconds_a_byte(sizes, workers) * settings.fps
-    new_frames: Counter[str] = Counter()
+    pictures = {
+        name: prod(shape) * np.dtype(kind).itemsize
+        for name in PICTURES
+        for shape, kind in [settings.pixels.frame(name)]
+    }
+    share = _COMPRESSED_SHARE if settings.compress else 1
+    new: Counter[str] = Counter()
+    a_frame = {}
     for job, size in sizes.items():
-        new_frames[job.take.speaker] += round(size * frames_a_byte)
+        streams = sum(
+            share * pictures[name] + _BYTES_BESIDE_A_FRAME for name in PICTURES if getattr(job.take, name)
+        )
+        a_frame[job.take.speaker] = streams + 2 * SAMPLE_RATE / settings.fps
+        new[job.take.speaker] += round(size * frames_a_byte * a_frame[job.take.speaker])
     # A speaker with a new clip gets a new shard, and their new clips stay staged until it is whole.
-    frames = new_frames.total() + max(new_frames.values()) + sum(kept_frames[name] for name in new_frames)
-    picture = prod(settings.pixels.shape) * (_COMPRESSED_SHARE if settings.compress else 1)
-    needed = round(frames * (picture + _BYTES_BESIDE_A_FRAME + 2 * SAMPLE_RATE / settings.fps))
+    needed = new.total() + max(new.values()) + round(sum(kept_frames[name] * a_frame[name] for name in new))
     if needed > (free := shutil.disk_usage(out).free):
         raise AvirError(
             f"This build needs about {decimal(needed)} in {out}, and {decimal(free)} is free. "
@@ -45,7 +55,7 @@ def _seconds_a_byte(sizes: dict[Job, int], workers: Workers) -> float:
     ends = list(accumulate(sizes.values()))
     steps = ((step + 0.5) / _FILES_TO_PROBE * ends[-1] for step in range(_FILES_TO_PROBE))
     hits = Counter(jobs[bisect_left(ends, byte)] for byte in steps)
-    durations = workers.map("avir_prep.media.container:declared_duration", [(job.take.rgb,) for job in hits])
+    durations = workers.map("avir_prep.media.footage:declared_seconds", [(job.take,) for job in hits])
     rates = [
         count * seconds / sizes[job]
         for (job, count), seconds in zip(hits.items(), durations, strict=True)

@@ -41,6 +41,8 @@ class Report:
     outcomes: list[Outcome]
     notes: list[str] = field(default_factory=list)
     published: bool = True
+    labels: dict[str, int] = field(default_factory=dict)
+    """The size of each of the protocol's labels."""
 
     @property
     def built(self) -> list[Outcome]:
@@ -48,9 +50,16 @@ class Report:
 
 
 def write_clip_table(path: Path, outcomes: Sequence[Outcome], fps: float) -> None:
-    flags = [str(flag.name).lower() for flag in FrameFlag]
+    flags = [str(flag.name).lower() for flag in FrameFlag if flag is not FrameFlag.TRANSFERRED]
     columns = ["id", "source", "speaker", "split", "status", "reason", "warnings", "text", "lighting", "set"]
-    columns += ["frames", "seconds", "audio", *(f"{flag}_frames" for flag in flags)]
+    columns += [
+        "frames",
+        "seconds",
+        "audio",
+        *(f"{flag}_frames" for flag in flags),
+        "streams",
+        "ir_led_frames",
+    ]
     rows = []
     for outcome in outcomes:
         take, stored = outcome.take, outcome.stored
@@ -60,5 +69,6 @@ def write_clip_table(path: Path, outcomes: Sequence[Outcome], fps: float) -> Non
         if stored:
             row += [stored.frame_count, round(stored.frame_count / fps, 3)]
             row += ["yes" if stored.sample_count else "no", *(stored.flag_counts[flag] for flag in flags)]
+            row += ["+".join(stored.streams), getattr(stored.streams.get("ir"), "led", "")]
         rows.append(row + [""] * (len(columns) - len(row)))
     write_table(path, columns, rows)

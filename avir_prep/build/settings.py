@@ -8,6 +8,7 @@ from avir_prep.corpus import Take
 from avir_prep.dataset.format import PixelFormat
 from avir_prep.files import digest_of
 from avir_prep.stages.presets import CROP_SIZES
+from avir_prep.stages.tracking_settings import Tracking
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
 _TRACKING_VERSION = 1  # Decoding, resampling and tracking.
@@ -19,10 +20,12 @@ class Settings:
     crop: str
     grey: bool
     compress: bool
-    fps: float
-    max_gap_s: float
-    model: Path
+    tracking: Tracking
     cache: Cache
+
+    @property
+    def fps(self) -> float:
+        return self.tracking.fps
 
     @property
     def pixels(self) -> PixelFormat:
@@ -39,15 +42,16 @@ class Job:
 
 def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     """Text and splits are not in the keys: changing them rewrites the index alone."""
-    video = digests[take.rgb]
-    tracking = digest_of(
+    tracking = settings.tracking
+    files = take.rgb, take.ir, take.depth, tracking.model, take.ir and tracking.ir_model
+    tracking_key = digest_of(
         _TRACKING_VERSION,
-        video,
+        [path and digests[path] for path in files],
         take.mirrored,
-        digests[settings.model],
-        float(settings.fps),
-        float(settings.max_gap_s),
+        float(tracking.fps),
+        float(tracking.max_gap_s),
+        tracking.calibration if take.may_be_paired else None,
     )
     pixels = settings.crop, settings.grey, settings.compress
-    key = digest_of(_CROPPING_VERSION, tracking, digests[take.audio], take.id, *pixels)
-    return Job(take, video, tracking, key)
+    key = digest_of(_CROPPING_VERSION, tracking_key, take.audio and digests[take.audio], take.id, *pixels)
+    return Job(take, digests[take.video], tracking_key, key)

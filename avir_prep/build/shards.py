@@ -1,7 +1,7 @@
 """Fill one shard a speaker, from clips that the workers stage and clips that are stored already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
@@ -9,22 +9,21 @@ from pathlib import Path
 from avir_prep.build.disk_space import check_disk_space
 from avir_prep.build.outcome import Outcome
 from avir_prep.build.settings import Job, Settings
-from avir_prep.build.workers import Workers
 from avir_prep.dataset.folder import DatasetFolder
 from avir_prep.dataset.format import open_file
 from avir_prep.dataset.shard import ShardWriter, StoredClip, write_shard
 from avir_prep.errors import Rejected
-
-OnProgress = Callable[[int, int, float], None]
-"""Called with the clips done, the clips to do, and the share of their bytes that is done."""
+from avir_prep.workers import OnProgress, Workers
 
 _WORDS_OVERRUN_S = 0.2
 
 
 class ShardBuilder:
-    def __init__(self, folder: DatasetFolder, settings: Settings) -> None:
+    def __init__(
+        self, folder: DatasetFolder, contents: dict[Path, list[StoredClip]], settings: Settings
+    ) -> None:
         self._folder, self._settings = folder, settings
-        self._contents = folder.stored()
+        self._contents = contents
         self._found = {clip.key: (path, clip) for path, clips in self._contents.items() for clip in clips}
 
     def build(self, jobs: list[Job], workers: Workers, on_progress: OnProgress) -> Iterator[Outcome]:
@@ -35,7 +34,7 @@ class ShardBuilder:
             if job.key in self._found:
                 kept_frames[job.take.speaker] += self._found[job.key][1].frame_count
         to_do = [job for group in by_speaker.values() for job in group if job.key not in self._found]
-        sizes = {job: job.take.rgb.stat().st_size for job in to_do}
+        sizes = {job: job.take.video.stat().st_size for job in to_do}
         if sizes:
             check_disk_space(self._folder.path, sizes, kept_frames, self._settings, workers)
         staged = self._stage(sizes, workers, on_progress)
@@ -43,7 +42,7 @@ class ShardBuilder:
             yield from self._build_shard(speaker, group, staged)
 
     def _stage(self, sizes: dict[Job, int], workers: Workers, on_progress: OnProgress) -> Iterator[Outcome]:
-        threads = max(workers.count // len(sizes), 1)  # With fewer clips than cores, decoders get the rest.
+        threads = workers.threads_for(len(sizes))
         tasks = ((job, self._settings, self._folder.staged_path(job.key), threads) for job in sizes)
         results = workers.map("avir_prep.build.clip_task:build_clip", tasks)
         done_bytes, all_bytes = 0, sum(sizes.values()) or 1

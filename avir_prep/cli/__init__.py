@@ -4,9 +4,12 @@ import click
 
 from avir_prep import __version__
 from avir_prep.cli.build_splits import build_splits
+from avir_prep.cli.calibrate import calibrate
 from avir_prep.cli.check_script import check_script
+from avir_prep.cli.convert import convert, xef_info
 from avir_prep.cli.demo import demo
 from avir_prep.cli.program import SETTINGS, Program
+from avir_prep.cli.train_ir import train_ir
 
 
 @click.group(cls=Program, context_settings=SETTINGS)
@@ -21,6 +24,5 @@ def main() -> None:
     """
 
 
-main.add_command(demo)
-main.add_command(build_splits)
-main.add_command(check_script)
+for command in demo, build_splits, convert, xef_info, calibrate, train_ir, check_script:
+    main.add_command(command)

@@ -8,21 +8,12 @@ import click
 from avir_prep.cli import options
 from avir_prep.errors import AvirError
 from avir_prep.stages.presets import CROP_SIZES
-from avir_protocols.errors import ProtocolError
 
 
 @click.command()
-@click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("source", type=options.EXISTING_FOLDER)
 @click.option("--out", required=True, type=options.FOLDER, metavar="DATASET", help="The folder to write.")
-@click.option(
-    "--protocol",
-    "protocol_name",
-    metavar="NAME|FILE.toml",
-    help=(
-        "How SOURCE is laid out and split: folders, grid, avir, or your own file. "
-        " [default: avir for a recorded corpus, else folders]"
-    ),
-)
+@options.protocol
 @click.option(
     "--crop",
     type=click.Choice(list(CROP_SIZES), case_sensitive=False),
@@ -44,11 +35,13 @@ from avir_protocols.errors import ProtocolError
     show_default=True,
     help="By clip, the test speakers are seen in training.",
 )
+@options.splits_file
+@options.calibration
 @click.option(
-    "--splits",
-    "splits_file",
-    type=options.FILE,
-    help="A CSV file of who is in which split. It is read if it exists, and newcomers are added to it.",
+    "--ir-predictor",
+    type=options.EXISTING_FILE,
+    metavar="MODEL.dat",
+    help="From train-ir.  [default: the stock one]",
 )
 @click.option(
     "--max-gap",
@@ -72,6 +65,8 @@ def build_splits(
     fps: float | None,
     split_by: Literal["speaker", "clip"],
     splits_file: Path | None,
+    calibration: Path | None,
+    ir_predictor: Path | None,
     max_gap: float,
     jobs: int | None,
     cache: Path | None,
@@ -80,7 +75,7 @@ def build_splits(
 ) -> None:
     """Build train, val and test splits of mouth crops, with audio and text.
 
-    SOURCE is a corpus from avir-collect, or holds one folder a speaker with videos at any depth.
+    SOURCE is a corpus from avir-collect, or holds one folder a speaker with videos or XEF files.
     Their text comes from NAME.align or NAME.txt beside a video, or from a transcripts.csv at the top
     with the columns file and text. A second run builds only what has changed.
 
@@ -92,33 +87,22 @@ def build_splits(
     from avir_landmarks.model_file import user_cache
     from avir_prep.build.run import Build
     from avir_prep.build.settings import Settings
-    from avir_prep.build.workers import Workers, available_cores
     from avir_prep.cache import Cache
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import summarise
-    from avir_prep.corpus.store import is_recorded_corpus
-    from avir_protocols.protocol import load_protocol
+    from avir_prep.stages.tracking_settings import Tracking
+    from avir_prep.workers import Workers
 
-    try:
-        protocol = load_protocol(protocol_name or ("avir" if is_recorded_corpus(source) else "folders"))
-    except ProtocolError as error:
-        raise click.BadParameter(str(error), param_hint="--protocol") from error
+    protocol = options.find_protocol(protocol_name, source)
     crop = protocol.crops.get(crop, crop)
     if crop not in CROP_SIZES:
         raise click.BadParameter(
             f"its crop {crop!r} is none of {', '.join(CROP_SIZES)}.", param_hint="--protocol"
         )
-    settings = Settings(
-        crop=crop,
-        grey=grey,
-        compress=compress,
-        fps=fps or protocol.fps,
-        max_gap_s=max_gap,
-        model=options.find_model(landmark_model),
-        cache=Cache(None if no_cache else cache or user_cache()),
-    )
-    build = Build(source, out, protocol, settings, split_by, splits_file)
-    workers = Workers(jobs or available_cores())
+    tracking = Tracking(options.find_model(landmark_model), fps or protocol.fps, max_gap, ir_predictor)
+    settings = Settings(crop, grey, compress, tracking, Cache(None if no_cache else cache or user_cache()))
+    build = Build(source, out, protocol, settings, split_by, splits_file, calibration)
+    workers = Workers(jobs)
     with progress_bar("Reading the source", "Building clips") as advance:
         report = build.run(workers, advance)
     for line in summarise(report, out, settings.fps):

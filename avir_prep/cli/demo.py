@@ -17,15 +17,20 @@ from avir_prep.errors import AvirError
 @options.landmark_model
 @click.pass_context
 def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None:
-    """Draw a few talking faces, and build a dataset from them.
+    """Record drawn faces on a simulated Kinect, and build paired colour and IR splits from them.
 
     \b
     Example:
       avir-prep demo --out my-demo
     """
+    from contextlib import closing
+
+    from avir_prep.corpus.store import Store
     from avir_prep.dataset.format import INDEX
     from avir_prep.dataset.reader import open_dataset
-    from avir_prep.demo.clips import SPEAKER_PREFIX, write_demo_corpus
+    from avir_prep.simulate.demo import SPEAKER_PREFIX
+    from avir_prep.simulate.face import LOOKS
+    from avir_prep.workers import Workers
 
     if (out / INDEX).exists():
         dataset = open_dataset(out)
@@ -33,7 +38,10 @@ def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None
             raise AvirError(f"{out} holds a real dataset, so it was left alone. Give --out a new folder.")
     model = options.find_model(landmark_model)
     with TemporaryDirectory() as scratch:
-        source = Path(scratch)
-        click.echo("Drawing talking faces, with tones for speech.")
-        write_demo_corpus(source)
+        click.echo("Recording drawn faces on a simulated Kinect, with a hum for speech.")
+        source = Store.for_recording(Path(scratch), simulated=True).root
+        with closing(Workers()) as workers:
+            tasks = [(source, number) for number in range(len(LOOKS))]
+            for failure in filter(None, workers.map("avir_prep.simulate.demo:write_demo_speaker", tasks)):
+                raise AvirError(f"The demo's takes could not be made: {failure}.")
         context.invoke(build_splits, source=source, out=out, landmark_model=model, no_cache=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import wrap
 
 from avir_prep.build.outcome import Report
 from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET
@@ -30,23 +31,28 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
         clips = count(len(members), "clip")
         yield f"  {split:<5} {clips:>12} {count(speakers, 'speaker'):>13} {minutes:>8.1f} min"
 
-    yield from _listed("Rejected", [f"{o.take.source}: {o.reason}" for o in rejected])
+    if report.labels:
+        sizes = ", ".join(f"{name}={size}" for name, size in report.labels.items())
+        yield from wrap(
+            sizes, 100, initial_indent="  Labels: ", subsequent_indent="    ", break_on_hyphens=False
+        )
+    yield from listed("Rejected", [f"{o.take.source}: {o.reason}" for o in rejected])
     warned = [f"{o.take.source}: {'; '.join(o.warnings)}" for o in built if o.warnings]
-    yield from _listed("Built, with warnings", warned)
+    yield from listed("Built, with warnings", warned)
     lacking = {
         "text": sum(not outcome.take.text for outcome in built),
         "audio": sum(not outcome.stored.sample_count for outcome in built if outcome.stored),
     }
     notes = report.notes + [f"No {part} for {count(n, 'clip')}." for part, n in lacking.items() if n]
-    yield from _listed("Notes", notes)
+    yield from listed("Notes", notes)
     if report.published:
         yield f"\nEvery clip is listed in {out / CLIP_TABLE}"
         yield f"To see the crops, open {out / CONTACT_SHEET}"
 
 
-def _listed(title: str, lines: list[str]) -> Iterator[str]:
+def listed(title: str, lines: list[str], most: int | None = _MOST_LISTED) -> Iterator[str]:
     if lines:
         yield f"\n{title}:"
-        yield from (f"  {line}" for line in lines[:_MOST_LISTED])
-    if len(lines) > _MOST_LISTED:
-        yield f"  and {len(lines) - _MOST_LISTED} more"
+        yield from (f"  {line}" for line in lines[:most])
+    if most and len(lines) > most:
+        yield f"  and {len(lines) - most} more"

@@ -1,17 +1,32 @@
 """The shared model. Every source yields takes, so nothing later knows where a clip came from."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntFlag
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 SAMPLE_RATE = 16_000
+PICTURES = ("rgb", "ir")
 WORK_FOLDER = ".avir-build"
 """Every dataset has this folder, which tells it apart from a corpus."""
 
 
 def to_samples(seconds: float) -> int:
     return round(seconds * SAMPLE_RATE)
+
+
+Item = TypeVar("Item")
+
+
+def in_turn(items: Iterable[Item], group: Callable[[Item], object]) -> list[Item]:
+    """One from each group, and then another from each, so that any start of the list is a fair sample."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[group(item)].append(item)
+    return [item for one_each in zip_longest(*groups.values()) for item in one_each if item is not None]
 
 
 class Word(NamedTuple):
@@ -31,6 +46,8 @@ class FrameFlag(IntFlag):
     """Part of the crop lies outside the picture, and is black."""
     DAMAGED = 8
     """The decoder reported errors in this picture, or in one that it was predicted from."""
+    TRANSFERRED = 16
+    """The landmarks were measured in the other stream, and mapped to this one."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +56,14 @@ class Take:
     source: str
     """Its path relative to the corpus, with forward slashes."""
     speaker: str
-    rgb: Path
-    audio: Path
+    rgb: Path | None
+    audio: Path | None
     """The file that holds its sound, if it has any. This may be the video."""
     text: str = ""
     words: tuple[Word, ...] = ()
+    ir: Path | None = None
+    depth: Path | None = None
+    sex: str = ""
     lighting: str = ""
     prompt_set: str = ""
     mirrored: bool = False
@@ -52,6 +72,25 @@ class Take:
     rejection: str = ""
     """Why it cannot be built, if that is known before it is decoded."""
     warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
+        """Which streams the file really holds is known only once it is read."""
+        return cls(take_id, source, speaker, rgb=path, audio=path, ir=path, depth=path)
+
+    @property
+    def video(self) -> Path:
+        path = self.rgb or self.ir
+        assert path
+        return path
+
+    @property
+    def files(self) -> set[Path]:
+        return {path for path in (self.rgb, self.ir, self.depth, self.audio) if path}
+
+    @property
+    def may_be_paired(self) -> bool:
+        return bool(self.rgb and self.ir)
 
 
 @dataclass

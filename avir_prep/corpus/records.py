@@ -54,6 +54,13 @@ class StreamCounts(Struct):
     first_s: float = 0
     last_s: float = 0
 
+    def add(self, time_s: float, dropped: int, slow: bool) -> None:
+        self.last_s = round(time_s, 6)
+        self.first_s = self.first_s if self.count else self.last_s
+        self.count += 1
+        self.dropped += dropped
+        self.slow += int(slow)
+
 
 class TakeRecord(Struct, frozen=True):
     speaker: str

@@ -1,9 +1,13 @@
 """What every file of a dataset agrees on."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 from avir_prep.errors import AvirError
 
@@ -13,6 +17,7 @@ VERSION = 1
 INDEX = "index.h5"
 SHARDS = "shards"
 CLIP_TABLE = "clips.csv"
+CALIBRATION = "calibration.json"
 CONTACT_SHEET = "contact-sheet.jpg"
 
 
@@ -23,16 +28,27 @@ class PixelFormat:
     grey: bool
     compressed: bool
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (self.height, self.width) if self.grey else (self.height, self.width, 3)
+    def frame(self, stream: str) -> tuple[tuple[int, ...], type]:
+        """Its shape and type."""
+        size = self.height, self.width
+        return (size, np.uint16) if stream == "ir" else (size if self.grey else (*size, 3), np.uint8)
 
 
-def create_file(path: Path) -> h5py.File:
+@contextmanager
+def create_file(path: Path) -> Iterator[h5py.File]:
     # Without a chunk cache a full disk fails the write itself, and not the closing of the file.
     file = h5py.File(path, "w", rdcc_nbytes=0, locking=False)
-    file.attrs.update(format=FORMAT, format_version=VERSION)
-    return file
+    try:
+        file.attrs.update(format=FORMAT, format_version=VERSION)
+        yield file
+        file.close()
+    except RuntimeError as error:
+        if number := re.search(r"errno = (\d+)", str(error)):  # How h5py reports a failed flush.
+            raise OSError(int(number[1]), str(error)) from error
+        raise
+    finally:
+        with suppress(OSError, RuntimeError):
+            file.close()
 
 
 def open_file(path: Path) -> h5py.File:

@@ -10,10 +10,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from avir_prep.corpus import SAMPLE_RATE, Take
+from avir_prep.corpus import PICTURES, SAMPLE_RATE, Take
 from avir_prep.dataset.format import SHARDS, PixelFormat, create_file
 from avir_prep.dataset.shard import StoredClip
-from avir_protocols.protocol import SPLITS
+from avir_protocols.protocol import Label
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,34 @@ class Entry:
 
 
 def write_index(
-    path: Path, entries: Sequence[Entry], fps: float, pixels: PixelFormat, provenance: Mapping[str, object]
+    path: Path,
+    entries: Sequence[Entry],
+    labels: Mapping[str, Label],
+    fps: float,
+    pixels: PixelFormat,
+    provenance: Mapping[str, object],
 ) -> None:
     takes = [entry.take for entry in entries]
     words = [(word, entry.stored.frame_count / fps) for entry in entries for word in entry.take.words]
     word_counts = [len(take.words) for take in takes]
-    stored = {
-        name: (dtype, [getattr(entry.stored, name) for entry in entries])
-        for name, dtype in [
-            ("frame_start", int),
+    stored: dict[str, tuple[type, Sequence[Any]]] = {
+        name: (kind, [getattr(entry.stored, name) for entry in entries])
+        for name, kind in [
             ("frame_count", int),
             ("sample_start", int),
             ("sample_count", int),
+            ("ir_white", float),
+        ]
+    }
+    for stream in PICTURES:
+        parts = [entry.stored.streams.get(stream) for entry in entries]
+        for name, kind in [
+            ("start", int),
             ("source_width", int),
             ("source_height", int),
             ("pixel_aspect", float),
-        ]
-    }
+        ]:
+            stored[f"{stream}_{name}"] = kind, [getattr(part, name, -1) for part in parts]
     tables: dict[str, dict[str, tuple[type, Sequence[Any]]]] = {
         "clips": {
             "id": (str, [take.id for take in takes]),
@@ -69,8 +80,17 @@ def write_index(
             "word_count": (int, word_counts),
         },
         "splits": {
-            split: (int, [row for row, entry in enumerate(entries) if entry.split == split])
-            for split in SPLITS
+            name: (
+                int,
+                [
+                    row
+                    for row, entry in enumerate(entries)
+                    if label.holds(
+                        entry.split, entry.take.prompt_set, entry.take.lighting, entry.stored.streams
+                    )
+                ],
+            )
+            for name, label in labels.items()
         },
     }
     with create_file(path) as file:

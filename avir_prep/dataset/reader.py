@@ -2,20 +2,22 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_prep.corpus import FrameFlag, Word, to_samples
+from avir_prep.corpus import PICTURES, FrameFlag, Word, to_samples
 from avir_prep.dataset.format import INDEX, missing, open_file
 from avir_prep.dataset.shard import AUDIO
 from avir_prep.errors import AvirError
 
 __all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_dataset"]
+
+Number = TypeVar("Number", bound=np.generic)
 
 _MOST_OPEN_SHARDS = 100  # macOS allows a process 256 files by default.
 
@@ -81,8 +83,41 @@ class Split(Sequence["Clip"]):
             return Split(self._dataset, self._rows[index])
         return Clip(self._dataset, int(self._rows[index]))
 
+    def where(self, **wanted: str | Iterable[str]) -> "Split":
+        """The clips with that `lighting`, `speaker` or `set`, or with any of several."""
+        rows, clips = self._rows, self._dataset._clips
+        for column, values in wanted.items():
+            if column not in ("lighting", "speaker", "set"):
+                raise TypeError(
+                    f"A split cannot be filtered by {column!r}, only by lighting, speaker and set."
+                )
+            values = [values] if isinstance(values, str) else list(values)
+            if unknown := set(values) - (known := set(clips[column])):
+                raise KeyError(
+                    f"No clip has the {column} {min(unknown)!r}. There are: {', '.join(sorted(known))}."
+                )
+            rows = rows[np.isin(clips[column][self._dataset._segments["clip"][rows]], values)]
+        return Split(self._dataset, rows)
+
     def __repr__(self) -> str:
         return f"Split({len(self)} clips)"
+
+
+class _PerFrame(Generic[Number]):
+    """An array of a clip that loads when first asked for, and is None if the clip lacks that stream."""
+
+    def __init__(self, stream: str, part: str) -> None:
+        self._stream, self._part = stream, part
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, clip: "Clip | None", owner: type) -> NDArray[Number] | None:
+        if clip is None:
+            return None
+        array: NDArray[Number] | None = clip.read(self._stream, self._part)
+        vars(clip)[self._name] = array
+        return array
 
 
 class Clip:
@@ -102,7 +137,12 @@ class Clip:
 
         self._shards, self._shard = dataset._shards, clip["shard"]
         start_s = segment["frame_offset"] / self.fps
-        self._frames = _span(clip["frame_start"] + segment["frame_offset"], self.frame_count)
+        starts = {stream: clip[f"{stream}_start"] for stream in PICTURES}
+        self._starts = {
+            stream: start + segment["frame_offset"] for stream, start in starts.items() if start >= 0
+        }
+        self.streams = tuple(self._starts)
+        self._ir_white: float = clip["ir_white"]
         count = to_samples(self.frame_count / self.fps)
         offset = min(to_samples(start_s), clip["sample_count"] - count)
         self._samples = _span(clip["sample_start"] + offset, count) if clip["sample_count"] else None
@@ -110,49 +150,45 @@ class Clip:
         columns = (dataset._words[name][rows].tolist() for name in Word._fields)
         self.words = [Word(w, start - start_s, end - start_s) for w, start, end in zip(*columns, strict=True)]
 
-    def _per_frame(self, name: str) -> Any:
-        return self._shards.read(self._shard, name, self._frames)
+    def read(self, stream: str, part: str, frames: slice = slice(None)) -> Any:
+        """Some successive frames of one of a stream's arrays, or None if the clip lacks that stream."""
+        if stream not in self._starts:
+            return None
+        start, stop, _ = frames.indices(self.frame_count)
+        return self._shards.read(
+            self._shard, f"{stream}/{part}", _span(self._starts[stream] + start, max(stop - start, 0))
+        )
 
-    def _stream(self, name: str) -> Any:
-        return self._per_frame(name) if self._shards.holds(self._shard, name) else None
+    def visible(self, stream: str, frames: slice = slice(None)) -> NDArray[np.uint8]:
+        """A stream's frames at 8 bits. IR is mapped as it was for tracking, alike for the whole take."""
+        pixels: NDArray[Any] = self.read(stream, "frames", frames)
+        if stream == "rgb":
+            return pixels
+        from avir_landmarks.infrared import to_8_bits
 
-    @cached_property
-    def rgb(self) -> NDArray[np.uint8]:
-        """(T, H, W, 3) in RGB order, or (T, H, W) in a grey dataset."""
-        return self._per_frame("rgb/frames")  # type: ignore[no-any-return]
+        rows = pixels.reshape(-1, pixels.shape[-1])
+        return (to_8_bits(rows, self._ir_white) if self._ir_white else (rows >> 8).astype(np.uint8)).reshape(
+            pixels.shape
+        )
 
-    @cached_property
-    def rgb_landmarks(self) -> NDArray[np.float32]:
-        """(T, 68, 2), x then y, in the upright source picture."""
-        return self._per_frame("rgb/landmarks")  # type: ignore[no-any-return]
-
-    @cached_property
-    def rgb_transforms(self) -> NDArray[np.float32]:
-        """(T, 2, 3): each frame's affine map from the upright source picture into its crop."""
-        return self._per_frame("rgb/transforms")  # type: ignore[no-any-return]
-
-    @cached_property
-    def rgb_flags(self) -> NDArray[np.uint8]:
-        """(T,): a sum of FrameFlag values for each frame."""
-        return self._per_frame("rgb/flags")  # type: ignore[no-any-return]
-
-    @cached_property
-    def ir(self) -> NDArray[np.uint16] | None:
-        return self._stream("ir/frames")  # type: ignore[no-any-return]
-
-    @cached_property
-    def ir_landmarks(self) -> NDArray[np.float32] | None:
-        return self._stream("ir/landmarks")  # type: ignore[no-any-return]
+    rgb = _PerFrame[np.uint8]("rgb", "frames")
+    """(T, H, W, 3) in RGB order, or (T, H, W) in a grey dataset."""
+    ir = _PerFrame[np.uint16]("ir", "frames")
+    """(T, H, W)"""
+    rgb_landmarks = _PerFrame[np.float32]("rgb", "landmarks")
+    """(T, 68, 2), x then y, in the upright source picture."""
+    ir_landmarks = _PerFrame[np.float32]("ir", "landmarks")
+    rgb_transforms = _PerFrame[np.float32]("rgb", "transforms")
+    """(T, 2, 3): each frame's affine map from the upright source picture into its crop."""
+    ir_transforms = _PerFrame[np.float32]("ir", "transforms")
+    rgb_flags = _PerFrame[np.uint8]("rgb", "flags")
+    """(T,): a sum of FrameFlag values for each frame."""
+    ir_flags = _PerFrame[np.uint8]("ir", "flags")
 
     @cached_property
     def audio(self) -> NDArray[np.int16] | None:
         """(S,) at 16 kHz, as long as the video."""
         return self._samples and self._shards.read(self._shard, AUDIO, self._samples)
-
-    def rgb_frame(self, index: int) -> NDArray[np.uint8]:
-        """One frame, without loading the rest."""
-        row = range(self._frames.start, self._frames.stop)[index]
-        return self._shards.read(self._shard, "rgb/frames", _span(row, 1))[0]  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return f"Clip({self.id!r}, {self.frame_count} frames, {self.text!r})"
@@ -175,9 +211,6 @@ class _OpenShards:
     def clear(self) -> None:
         self._process = os.getpid()
         self._open: dict[str, tuple[Any, dict[str, Any]]] = {}
-
-    def holds(self, shard: str, name: str) -> bool:
-        return name in self._file(shard)[0]
 
     def read(self, shard: str, name: str, rows: slice) -> NDArray[Any]:
         file, arrays = self._file(shard)

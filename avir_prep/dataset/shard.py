@@ -1,14 +1,15 @@
 """A shard holds clips end to end. It lists them by key, so that a later build can reuse them."""
 
-import json
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
 
 import h5py
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +20,25 @@ from avir_prep.files import published, sync
 AUDIO = "audio"
 _COPY_BYTES = 2**21
 _SYNC_BYTES = 2**25
+# Each array's row shape, type, and rows a chunk. Frames depend on the dataset.
+_ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {
+    "landmarks": ((POINT_COUNT, 2), np.float32, 128),
+    "transforms": ((2, 3), np.float32, 512),
+    "source_times": ((), np.float64, 512),
+    "flags": ((), np.uint8, 512),
+    AUDIO: ((), np.int16, 2**15),
+}
+_PER_FRAME = ("frames", "landmarks", "transforms", "source_times", "flags")
+
+
+@dataclass(frozen=True)
+class StoredStream:
+    source_width: int
+    source_height: int
+    pixel_aspect: float
+    led: int
+    """The number of frames whose landmarks were measured in this stream."""
+    start: int = 0
 
 
 @dataclass(frozen=True)
@@ -28,46 +48,23 @@ class StoredClip:
     key: str
     frame_count: int
     sample_count: int
-    source_width: int
-    source_height: int
-    pixel_aspect: float
+    streams: dict[str, StoredStream]
+    ir_white: float
     flag_counts: dict[str, int]
     warnings: list[str]
-    frame_start: int = 0
     sample_start: int = 0
 
 
 class ShardWriter:
     def __init__(self, file: h5py.File, pixels: PixelFormat, durable: bool) -> None:
-        self._file, self._durable, self._unsynced = file, durable, 0
+        self._file, self._pixels, self._durable, self._unsynced = file, pixels, durable, 0
         self.clips: list[StoredClip] = []
-        # A compressed chunk is one frame, so that clips can be copied without being unpacked.
-        frames_a_chunk = 1 if pixels.compressed else 16
-        self._arrays = {
-            name: file.create_dataset(
-                name,
-                (0, *shape),
-                dtype,
-                maxshape=(None, *shape),
-                chunks=(rows, *shape),
-                fill_time="never",
-                **({"compression": "gzip", "compression_opts": 1} if pixels.compressed and rows == 1 else {}),
-            )
-            for name, shape, dtype, rows in [
-                ("rgb/frames", pixels.shape, np.uint8, frames_a_chunk),
-                ("rgb/landmarks", (POINT_COUNT, 2), np.float32, 128),
-                ("rgb/transforms", (2, 3), np.float32, 512),
-                ("rgb/source_times", (), np.float64, 512),
-                ("rgb/flags", (), np.uint8, 512),
-                (AUDIO, (), np.int16, 2**15),
-            ]
-        }
-        self._lengths = dict.fromkeys(self._arrays, 0)
+        self._arrays: dict[str, h5py.Dataset] = {}
+        self._lengths: Counter[str] = Counter()
 
     def append(self, name: str, rows: NDArray[Any]) -> None:
-        start = self._grow(name, len(rows))
+        start, array = self._grow(name, len(rows))
         # Without a cast or a broadcast to consider, the low-level write is several times quicker.
-        array = self._arrays[name]
         rows = np.ascontiguousarray(rows, array.dtype)
         space = array.id.get_space()
         space.select_hyperslab((start,) + (0,) * (rows.ndim - 1), rows.shape)
@@ -76,60 +73,77 @@ class ShardWriter:
 
     def end_clip(self, clip: StoredClip) -> None:
         """Record that the rows appended last are this clip's."""
-        frame_start = self._lengths["rgb/frames"] - clip.frame_count
-        sample_start = self._lengths[AUDIO] - clip.sample_count
-        self.clips.append(replace(clip, frame_start=frame_start, sample_start=sample_start))
+        streams = {
+            name: replace(stream, start=self._lengths[f"{name}/frames"] - clip.frame_count)
+            for name, stream in clip.streams.items()
+        }
+        self.clips.append(
+            replace(clip, streams=streams, sample_start=self._lengths[AUDIO] - clip.sample_count)
+        )
         if self._durable and self._unsynced > _SYNC_BYTES:
             # Syncing as we go overlaps the disk's work with the workers', and leaves no long wait at the end.
             sync(Path(self._file.filename))
             self._unsynced = 0
 
     def copy_clip(self, source: h5py.File, clip: StoredClip) -> None:
-        for name, target in self._arrays.items():
-            array = source[name]
-            start, count = (
-                (clip.sample_start, clip.sample_count)
-                if name == AUDIO
-                else (clip.frame_start, clip.frame_count)
-            )
-            if target.compression:
-                first, corner = self._grow(name, count), (0,) * (target.ndim - 1)
-                for row in range(count):
-                    mask, packed = array.id.read_direct_chunk((start + row, *corner))
-                    target.id.write_direct_chunk((first + row, *corner), packed, mask)
-            else:
-                step = max(_COPY_BYTES // prod(array.shape[1:]), 1)
-                for row in range(start, start + count, step):
-                    self.append(name, array[row : min(row + step, start + count)])
+        for name, stream in clip.streams.items():
+            for part in _PER_FRAME:
+                self._copy(source, f"{name}/{part}", stream.start, clip.frame_count)
+        if clip.sample_count:
+            self._copy(source, AUDIO, clip.sample_start, clip.sample_count)
         self.end_clip(clip)
 
-    def _grow(self, name: str, count: int) -> int:
+    def _copy(self, source: h5py.File, name: str, start: int, count: int) -> None:
+        array = source[name]
+        if self._is_compressed(name):
+            (first, target), corner = self._grow(name, count), (0,) * (array.ndim - 1)
+            for row in range(count):
+                mask, packed = array.id.read_direct_chunk((start + row, *corner))
+                target.id.write_direct_chunk((first + row, *corner), packed, mask)
+        else:
+            step = max(_COPY_BYTES // prod(array.shape[1:]), 1)
+            for row in range(start, start + count, step):
+                self.append(name, array[row : min(row + step, start + count)])
+
+    def _is_compressed(self, name: str) -> bool:
+        return self._pixels.compressed and name.endswith("/frames")
+
+    def _grow(self, name: str, count: int) -> tuple[int, h5py.Dataset]:
+        array = self._arrays[name] if name in self._arrays else self._create(name)
         start = self._lengths[name]
         self._lengths[name] += count
-        identifier = self._arrays[name].id
-        identifier.set_extent((start + count, *identifier.shape[1:]))
-        return start
+        array.id.set_extent((start + count, *array.id.shape[1:]))
+        return start, array
+
+    def _create(self, name: str) -> h5py.Dataset:
+        stream, _, part = name.rpartition("/")
+        # A compressed chunk is one frame, so that clips can be copied without being unpacked.
+        compressed = self._is_compressed(name)
+        shape, dtype, rows = _ARRAYS.get(part) or (*self._pixels.frame(stream), 1 if compressed else 16)
+        packing = (
+            {"compression": "gzip", "compression_opts": 1, "shuffle": stream == "ir"} if compressed else {}
+        )
+        self._arrays[name] = self._file.create_dataset(
+            name,
+            (0, *shape),
+            dtype,
+            maxshape=(None, *shape),
+            chunks=(rows, *shape),
+            fill_time="never",
+            **packing,
+        )
+        return self._arrays[name]
 
 
 @contextmanager
 def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[ShardWriter]:
-    with published(path, durable=durable) as partial:
-        file = create_file(partial)
-        try:
-            writer = ShardWriter(file, pixels, durable)
-            yield writer
-            contents = [json.dumps(asdict(clip)) for clip in writer.clips]
-            file.create_dataset("contents", data=contents, dtype=h5py.string_dtype())
-            file.close()
-        except RuntimeError as error:
-            if type(error) is RuntimeError and "errno" in str(error):  # How h5py reports a failed flush.
-                raise OSError(str(error)) from error
-            raise
-        finally:
-            with suppress(OSError, RuntimeError):
-                file.close()
+    with published(path, durable=durable) as partial, create_file(partial) as file:
+        writer = ShardWriter(file, pixels, durable)
+        yield writer
+        contents = [msgspec.json.encode(clip) for clip in writer.clips]
+        file.create_dataset("contents", data=contents, dtype=h5py.string_dtype())
 
 
 def read_contents(path: Path) -> list[StoredClip]:
     with open_file(path) as file:
-        return [StoredClip(**json.loads(entry)) for entry in file["contents"][:]]
+        return [msgspec.json.decode(entry, type=StoredClip) for entry in file["contents"][:]]

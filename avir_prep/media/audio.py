@@ -1,6 +1,6 @@
 """Stream a file's sound as 16 kHz mono, laid by time under a span of its video."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
@@ -28,7 +28,14 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
 
     They come in blocks, each with the number of its samples that were recorded. The rest are silence.
     """
-    pieces = _pieces(path, start_s, count)
+    with open_media(path, pictures=False) as container:
+        stream = container.streams.best("audio")
+        if isinstance(stream, AudioStream):
+            yield from lay_out(_decoded(container, stream), start_s, count)
+
+
+def lay_out(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iterator[tuple[Samples, int]]:
+    pieces = _pieces(frames, start_s, count)
     piece = next(pieces, None)
     for start in range(0, count if piece else 0, _BLOCK):
         block, recorded = np.zeros(min(_BLOCK, count - start), np.int16), 0
@@ -40,23 +47,19 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
         yield block, recorded
 
 
-def _pieces(path: Path, start_s: float, count: int) -> Iterator[tuple[int, Samples]]:
+def _pieces(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iterator[tuple[int, Samples]]:
     """Runs of samples with their offsets from `start_s`: in order, apart, and within `count`."""
-    with open_media(path, pictures=False) as container:
-        stream = container.streams.best("audio")
-        if not isinstance(stream, AudioStream):
-            return
-        done = 0
-        for (time_s, *_), run in groupby(_decoded(container, stream), _RunStart(start_s)):
-            offset = to_samples(time_s - start_s)
-            for samples in _resampled(run):
-                first, last = max(offset, done), min(offset + len(samples), count)
-                if first < last:
-                    yield first, samples[first - offset : last - offset]
-                    done = last
-                if done == count:
-                    return
-                offset += len(samples)
+    done = 0
+    for (time_s, *_), run in groupby(frames, _RunStart(start_s)):
+        offset = to_samples(time_s - start_s)
+        for samples in _resampled(run):
+            first, last = max(offset, done), min(offset + len(samples), count)
+            if first < last:
+                yield first, samples[first - offset : last - offset]
+                done = last
+            if done == count:
+                return
+            offset += len(samples)
 
 
 def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame]:

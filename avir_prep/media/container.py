@@ -35,12 +35,3 @@ def video_stream(container: InputContainer) -> VideoStream:
                 raise Rejected("its video is in a format that FFmpeg cannot decode")
             return stream
     raise Rejected("the file has no video stream")
-
-
-def declared_duration(path: Path) -> float:
-    """The length in seconds that the file claims, or 0."""
-    try:
-        with open_media(path, pictures=False) as container:
-            return (container.duration or 0) / av.time_base
-    except (Rejected, OSError):
-        return 0

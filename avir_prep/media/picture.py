@@ -26,7 +26,8 @@ class Geometry:
     def __init__(self, frame: VideoFrame, pixel_aspect: float, mirrored: bool = False) -> None:
         turn = np.diag([-1 if mirrored else 1, 1]) @ _display_turn(frame)
         self.stored_size = frame.width, frame.height
-        self.source_size = tuple(int(side) for side in abs(turn) @ self.stored_size)
+        across, down = (int(side) for side in abs(turn) @ self.stored_size)
+        self.source_size = across, down
         """Width and height, upright but not stretched. Stored landmarks refer to this picture."""
         stretch = abs(turn) @ (pixel_aspect, 1)
         width, height = (round(side) for side in stretch * self.source_size)
@@ -51,13 +52,32 @@ class Picture:
             return frame.reformat(
                 format="yuv444p", dst_colorspace="ITU601", dst_color_range=ColorRange.JPEG, threads=1
             )
-        halved = layout.chroma_height(2) == 1
-        return frame.reformat(format="yuv420p" if halved else "yuv444p", threads=1)
+        subsampling = (
+            "420" if layout.chroma_height(2) == 1 else "422" if layout.chroma_width(2) == 1 else "444"
+        )
+        return frame.reformat(format=f"yuv{subsampling}p", threads=1)
 
     @cached_property
     def luma(self) -> Plane:
         black = 0 if self._yuv.color_range == ColorRange.JPEG else 16
         return Plane(_pixels(self._yuv, 0), self.geometry.stored_to_upright, self.geometry.size, black)
+
+    @property
+    def has_16_bits(self) -> bool:
+        return self._frame.format.components[0].bits == 16
+
+    def playable(self) -> VideoFrame:
+        """The whole of a recorded picture, un-mirrored, as players expect it."""
+        frame = self._reformatter.reformat(
+            self._frame, format="yuv420p", dst_color_range=ColorRange.MPEG, threads=1
+        )
+        if self.geometry.stored_to_upright[0, 0] > 0:
+            return frame
+        flipped = VideoFrame(frame.width, frame.height, "yuv420p")
+        flipped.color_range = ColorRange.MPEG
+        for index in range(3):
+            cv2.flip(_pixels(frame, index), 1, _pixels(flipped, index))
+        return flipped
 
     @cached_property
     def infrared(self) -> Plane:

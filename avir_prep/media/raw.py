@@ -61,3 +61,14 @@ class Shrinker:
             video.frame(rows), width, width * video.height // video.width, "rgb24", threads=1
         )
         return np.asarray(small.to_ndarray())
+
+
+def kinect_streams(
+    full_range: bool = False, colour_size: tuple[int, int] = (1920, 1080)
+) -> dict[str, StreamFormat]:
+    return {
+        "rgb": VideoFormat("yuyv422", *colour_size, 30, full_range),
+        "ir": VideoFormat("gray16le", 512, 424, 30),
+        "depth": VideoFormat("gray16le", 512, 424, 30),
+        "audio": AudioFormat(16_000),
+    }

@@ -21,16 +21,21 @@ class Frame:
     flags: FrameFlag
 
 
-def resample(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
-    """One frame every 1/fps from the first: the nearest within half a period, or the last one again."""
+def resample(
+    frames: Iterable[Frame],
+    fps: float,
+    start_s: float | None = None,
+    longest_freeze_s: float = LONGEST_FREEZE_S,
+) -> Iterator[Frame]:
+    """One frame every 1/fps from the start: the nearest within half a period, or the last one again."""
     source = iter(frames)
     latest = next(source, None)
     if latest is None:
         raise Rejected("no picture in it can be decoded")
-    start_s, slot, best = latest.time_s, 0, latest
+    origin_s = latest.time_s if start_s is None else start_s
 
     def position(time_s: float) -> float:
-        return (time_s - start_s) * fps
+        return (time_s - origin_s) * fps
 
     def fill(until: int, best: Frame, latest: Frame) -> Iterator[Frame]:
         yield best
@@ -39,8 +44,10 @@ def resample(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
             yield replace(held, flags=held.flags | FrameFlag.REPEATED) if held is best else held
             best = held
 
+    slot, best = max(floor(position(latest.time_s) + 0.499), 0), latest
+    yield from [replace(latest, flags=latest.flags | FrameFlag.REPEATED)] * slot
     for frame in source:
-        _check_step(latest.time_s - start_s, frame.time_s - start_s)
+        _check_step(latest.time_s - origin_s, frame.time_s - origin_s, longest_freeze_s)
         nearest = floor(position(frame.time_s) + 0.499)
         if nearest > slot:
             yield from fill(nearest, best, latest)
@@ -48,13 +55,14 @@ def resample(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
         elif abs(position(frame.time_s) - slot) < abs(position(best.time_s) - slot):
             best = frame
         latest = frame
-    end = max(floor(position(latest.time_s + min(latest.duration_s, LONGEST_FREEZE_S)) + 0.5), 1)
+    end = floor(position(latest.time_s + min(latest.duration_s, LONGEST_FREEZE_S)) + 0.5)
+    end = max(end, 1) if latest.time_s >= origin_s else end
     if end > slot:
         yield from fill(end, best, latest)
 
 
-def _check_step(before_s: float, after_s: float) -> None:
-    if after_s - before_s > LONGEST_FREEZE_S:
+def _check_step(before_s: float, after_s: float, longest_freeze_s: float) -> None:
+    if after_s - before_s > longest_freeze_s:
         raise Rejected(f"it has no picture from {before_s:.2f} s to {after_s:.2f} s; cut it there")
     if after_s < before_s - 0.25:
         raise Rejected(f"its clock runs backwards at {before_s:.2f} s, as in joined files; cut it there")

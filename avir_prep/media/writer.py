@@ -1,29 +1,59 @@
-"""Write pictures and sound as an MP4 that ordinary players open."""
+"""Write pictures and sound as files that ordinary players open."""
 
-from collections.abc import Iterable
+import wave
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
 from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE
-from avir_prep.files import published
 from avir_prep.media.audio import Samples
 
+X264 = {"crf": "18", "preset": "superfast"}
 
-def write_mp4(path: Path, pictures: Iterable[Image], fps: float, audio: Samples | None) -> None:
-    """`pictures` are RGB, with even sides."""
-    with published(path, durable=False) as partial, av.open(partial, "w", "mp4") as container:
-        video = container.add_stream("libx264", Fraction(fps).limit_denominator(1001))
-        video.options = {"crf": "18", "preset": "veryfast"}
-        sound = None if audio is None else container.add_stream("aac", SAMPLE_RATE, layout="mono")
-        for index, picture in enumerate(pictures):
-            if index == 0:
-                video.height, video.width = picture.shape[:2]
-            container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-        container.mux(video.encode())
-        if sound is not None and audio is not None:
-            block = av.AudioFrame.from_ndarray(audio[None], "s16", "mono")
-            block.sample_rate, block.pts = SAMPLE_RATE, 0
-            container.mux(sound.encode(block) + sound.encode())
+
+class Mp4:
+    """H.264, with AAC if it has sound. Pictures are RGB or grey arrays, or frames, with even sides."""
+
+    def __init__(self, path: Path, fps: float, with_sound: bool, threads: int = 1) -> None:
+        self._container = av.open(path, "w", "mp4")
+        self._video: Any = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), X264)
+        self._video.thread_type, self._video.thread_count = "FRAME", threads
+        self._sound: Any = (
+            self._container.add_stream("aac", SAMPLE_RATE, layout="mono") if with_sound else None
+        )
+        self._frames = self._samples = 0
+
+    def write(self, picture: Image | av.VideoFrame, samples: Samples | None = None) -> None:
+        if not isinstance(picture, av.VideoFrame):
+            picture = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray").reformat(
+                format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+            )
+        context = self._video.codec_context
+        if not self._frames:
+            context.width, context.height = picture.width, picture.height
+            context.colorspace, context.color_range = 6, picture.color_range  # BT.601.
+        picture.pts, picture.time_base, picture.pict_type = self._frames, 1 / context.framerate, 0
+        self._container.mux(self._video.encode(picture))
+        self._frames += 1
+        if samples is not None and len(samples):
+            block = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+            block.sample_rate, block.pts = SAMPLE_RATE, self._samples
+            self._container.mux(self._sound.encode(block))
+            self._samples += len(samples)
+
+    def close(self) -> None:
+        with self._container:
+            for stream in filter(None, (self._video, self._sound)) if self._frames else ():
+                self._container.mux(stream.encode())
+
+
+@contextmanager
+def wav_writer(path: Path) -> Iterator[Callable[[Samples], None]]:
+    with path.open("wb") as raw, wave.open(raw, "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        yield lambda samples: file.writeframesraw(samples.tobytes())

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import Image
 
+COLOUR_DELAY_S = 0.00625
+
 _CARD_HEIGHT_MM = 370  # Makes a GRID or drawn face life-sized.
 _BULGE_MM, _BULGE_WIDTH_MM = 60, 90
 _WALL_MM = 1900

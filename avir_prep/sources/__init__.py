@@ -20,5 +20,5 @@ def read_corpus(root: Path, layout: str) -> Corpus:
     corpus = _READERS[layout](listing)
     if not corpus.takes:
         raise AvirError(f"{root} holds no videos. Put them in one folder a speaker, as SPEAKER/NAME.mp4.")
-    corpus.notes += listing.notes()
+    corpus.notes += listing.notes({path for take in corpus.takes for path in take.files})
     return corpus

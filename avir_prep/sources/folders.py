@@ -1,19 +1,23 @@
 """A user's own videos, as SPEAKER/**/NAME.ext."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from avir_prep.corpus import Corpus, Take
+from avir_prep.corpus import PICTURES, Corpus, Take
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecar
 from avir_prep.sources.transcripts import apply_transcripts
 
 UNKNOWN_SPEAKER = "unknown"
+_USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 
 
 def read_folders(listing: Listing) -> Corpus:
-    videos = [video for video in listing.videos if not _partner(listing, video, "ir", "rgb")]
-    paired = [bool(_partner(listing, video, "rgb", "ir") and video.relative.parent.name) for video in videos]
-    wanted = [str(v.relative.parent) if pair else v.bare for v, pair in zip(videos, paired, strict=True)]
+    videos = [video for video in listing.videos if _is_a_take(listing, video)]
+    wanted = [
+        str(v.relative.parent) if _name(v) in PICTURES and len(v.relative.parts) > 1 else v.bare
+        for v in videos
+    ]
     ids = unique_ids(videos, wanted)
     corpus = Corpus([_take(listing, *row) for row in zip(videos, ids, strict=True)])
     if transcripts := listing.find("transcripts.csv"):
@@ -32,18 +36,37 @@ def read_folders(listing: Listing) -> Corpus:
     return corpus
 
 
-def _partner(listing: Listing, video: File, own_name: str, other_name: str) -> File | None:
-    """The other half of a pair such as rgb.mp4 and ir.mp4."""
-    if video.relative.stem.lower() != own_name:
-        return None
-    return listing.find(str(video.relative.with_stem(other_name)))
+def _name(video: File) -> str:
+    return "" if video.suffix == ".xef" else video.relative.stem.lower()
+
+
+def _beside(listing: Listing, video: File, name: str) -> Path | None:
+    """Another stream of a take whose files are named rgb, ir and depth."""
+    found = (
+        listing.find(str(video.relative.with_name(name + suffix)))
+        for suffix in (video.suffix, *_USUAL_SUFFIXES)
+    )
+    return next((file.path for file in found if file), None)
+
+
+def _is_a_take(listing: Listing, video: File) -> bool:
+    leader = {"ir": "rgb", "depth": "ir"}.get(_name(video))
+    return not (leader and _beside(listing, video, leader))
 
 
 def _take(listing: Listing, video: File, take_id: str) -> Take:
     speaker = video.relative.parts[0] if len(video.relative.parts) > 1 else UNKNOWN_SPEAKER
-    take = Take(take_id, str(video.relative), speaker, rgb=video.path, audio=video.path)
     if video.suffix == ".xef":
-        return replace(take, rejection="this version cannot read XEF files")
-    if infrared := _partner(listing, video, "rgb", "ir"):
-        return replace(take, warnings=(f"this version builds colour only, not {infrared.relative}",))
-    return take
+        return Take.of_xef(take_id, str(video.relative), speaker, video.path)
+    take = Take(take_id, str(video.relative), speaker, rgb=video.path, audio=video.path)
+    if _name(video) not in PICTURES:
+        return take
+    sound = listing.find(str(video.relative.with_name("audio.wav")))
+    infrared = _beside(listing, video, "ir")
+    return replace(
+        take,
+        rgb=video.path if _name(video) == "rgb" else None,
+        ir=infrared,
+        depth=infrared and _beside(listing, video, "depth"),
+        audio=sound.path if sound else video.path,
+    )

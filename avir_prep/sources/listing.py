@@ -15,7 +15,7 @@ VIDEO_SUFFIXES = frozenset(
     for suffix in "3g2 3gp asf avi divx dv f4v flv gif h264 hevc m1v m2t m2ts m2v m4v mjpeg mjpg mkv mod mov "  # noqa: SIM905
     "mp4 mpe mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv xef y4m".split()
 )
-_TEXT_SUFFIXES = {".align", ".txt", ".csv"}
+_TEXT_SUFFIXES = {".align", ".txt", ".csv", ".json"}
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,13 @@ class Listing:
     def find(self, relative: str) -> File | None:
         return self._exact.get(relative) or self._loose.get(loosely(relative))
 
-    def notes(self) -> list[str]:
+    def notes(self, used: set[Path]) -> list[str]:
         known = VIDEO_SUFFIXES | _TEXT_SUFFIXES
-        others = Counter(file.suffix or "no extension" for file in self.files if file.suffix not in known)
+        others = Counter(
+            file.suffix or "no extension"
+            for file in self.files
+            if file.suffix not in known and file.path not in used
+        )
         kinds = ", ".join(f"{count} {suffix}" for suffix, count in others.most_common())
         return [f"Files that are not videos were passed over: {kinds}."] if others else []
 

@@ -13,16 +13,19 @@ from avir_prep.wording import count
 
 def read_recorded(root: Path) -> Corpus:
     store = Store(root)
-    consenting = {name for name in store.speaker_ids() if store.speaker(name).consent.given}
+    speakers = map(store.speaker, store.speaker_ids())
+    consenting = {
+        speaker.id: speaker.attributes.get("sex", "") for speaker in speakers if speaker.consent.given
+    }
     corpus = Corpus(simulated=store.simulated)
     for _, folders in groupby(store.take_folders(), lambda folder: folder.parent):
-        attempts = [_take(root, folder) for folder in folders]
+        attempts = [recorded_take(root, folder) for folder in folders]
         chosen = next((take for take in reversed(attempts) if not take.rejection), None)
         for take in attempts:
             if take.speaker not in consenting:
                 take = replace(take, rejection="the speaker's consent is not on record")
             elif take is chosen:
-                take = replace(take, id=take.id.rpartition("/")[0])
+                take = replace(take, id=take.id.rpartition("/")[0], sex=consenting[take.speaker])
             elif chosen and not take.rejection:
                 take = replace(take, rejection=f"it was redone, as attempt {chosen.id.rpartition('/')[2]}")
             corpus.takes.append(take)
@@ -38,7 +41,7 @@ def read_recorded(root: Path) -> Corpus:
     return corpus
 
 
-def _take(root: Path, folder: Path) -> Take:
+def recorded_take(root: Path, folder: Path) -> Take:
     source = folder.relative_to(root)
     _, speaker, lighting, _, _ = source.parts
     take = Take(
@@ -62,7 +65,15 @@ def _take(root: Path, folder: Path) -> Take:
         take,
         text=record.prompt.say,
         prompt_set=record.prompt.set,
+        ir=_if_recorded(folder, "ir", record),
+        depth=_if_recorded(folder, "depth", record),
         mirrored=record.mirrored,
         rejection="" if record.status == "complete" else f"the take was {record.status}: {record.reason}",
         warnings=tuple(drops),
     )
+
+
+def _if_recorded(folder: Path, stream: str, record: TakeRecord) -> Path | None:
+    """A file that the record names counts even when it is gone, so that its loss is reported."""
+    path = stream_path(folder, stream)
+    return path if stream in record.streams or path.exists() else None

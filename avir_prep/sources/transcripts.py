@@ -9,7 +9,7 @@ from avir_prep.files import loosely
 from avir_prep.sources.sidecars import one_line
 from avir_prep.tables import read_table
 
-_FIELDS = {"text": "text", "speaker": "speaker", "lighting": "lighting", "set": "prompt_set"}
+_FIELDS = {"text": "text", "speaker": "speaker", "lighting": "lighting", "set": "prompt_set", "sex": "sex"}
 
 
 def apply_transcripts(corpus: Corpus, path: Path) -> None:
@@ -32,6 +32,8 @@ def apply_transcripts(corpus: Corpus, path: Path) -> None:
 
     spellings: dict[str, str] = {loosely(take.speaker): take.speaker for take in corpus.takes}
     for index, (_, values) in given.items():
+        if sex := values.get("sex"):
+            values["sex"] = {"f": "female", "m": "male"}.get(sex.lower(), sex.lower())
         if speaker := values.get("speaker"):
             values["speaker"] = spellings.setdefault(loosely(speaker), speaker)
         corpus.takes[index] = replace(corpus.takes[index], **values)  # type: ignore[arg-type]

@@ -1,10 +1,13 @@
-"""Cut the mouth out of each frame."""
+"""Cut the mouth out of each frame. Colour and IR get the same region of the face."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from avir_landmarks.shape import Image, Matrix, Points, Similarity
+import numpy as np
+
+from avir_landmarks.calibration import Calibration
+from avir_landmarks.shape import Image, Matrix, Points, mouth_centre
 from avir_prep.corpus import FrameFlag
 from avir_prep.media.timing import Frame
 from avir_prep.stages.landmarks import Marked
@@ -22,32 +25,57 @@ class Crop(NamedTuple):
     flags: FrameFlag
 
 
-def crop_mouths(marked: Iterable[Marked], preset: str, grey: bool) -> Iterator[Crop]:
+def crop_mouths(
+    marked: Iterable[Marked], preset: str, grey: bool, calibration: Calibration | None
+) -> Iterator[dict[str, Crop]]:
     place, lookahead = PLACEMENTS[preset]
     size = CROP_SIZES[preset]
     track: list[Points] = []
-    waiting: deque[Frame] = deque()
+    waiting: deque[Marked] = deque()
 
-    def cut_oldest() -> Crop:
-        index = len(track) - len(waiting)
-        frame, to_crop = waiting.popleft(), place(track, index)
-        matrix = to_crop.matrix()
-        pixels = (frame.picture.grey if grey else frame.picture.rgb)(matrix, size)
-        flags = frame.flags
-        if _leaves_picture(to_crop, size, frame.picture.geometry.size):
-            flags |= FrameFlag.OFF_EDGE
-        return Crop(pixels, track[index], matrix, frame.time_s, flags)
+    def cut_oldest() -> dict[str, Crop]:
+        matrices = [place(track, len(track) - len(waiting)).matrix()]
+        moment, points = waiting.popleft()
+        if calibration:
+            matrices.append(matrices[0] @ _ir_to_rgb(calibration, *points))
+        rows = zip(moment.frames.items(), points, matrices, strict=True)
+        return {name: _cut(frame, name, shape, matrix, size, grey) for (name, frame), shape, matrix in rows}
 
-    for frame, points in marked:
-        track.append(points)
-        waiting.append(frame)
+    for moment, points in marked:
+        track.append(points[0])
+        waiting.append((moment, points))
         if len(waiting) > lookahead:
             yield cut_oldest()
     while waiting:
         yield cut_oldest()
 
 
-def _leaves_picture(to_crop: Similarity, crop_size: tuple[int, int], picture_size: tuple[int, int]) -> bool:
-    to_picture, (width, height) = to_crop.inverse(), picture_size
-    corners = (to_picture(complex(x, y)) for x in (0, crop_size[0] - 1) for y in (0, crop_size[1] - 1))
-    return not all(0 <= corner.real <= width - 1 and 0 <= corner.imag <= height - 1 for corner in corners)
+def _ir_to_rgb(calibration: Calibration, in_rgb: Points, in_ir: Points) -> Matrix:
+    """The calibration at the mouth's distance, which is where it brings the two mouths together."""
+    matrix, source, target = np.eye(3), mouth_centre(in_ir), mouth_centre(in_rgb)
+    matrix[:2, :2] = np.linalg.inv(calibration.linear)
+    matrix[:2, 2] = (target.real, target.imag) - matrix[:2, :2] @ (source.real, source.imag)
+    return matrix
+
+
+def _cut(
+    frame: Frame, stream: str, points: Points, to_crop: Matrix, size: tuple[int, int], grey: bool
+) -> Crop:
+    picture, flags = frame.picture, frame.flags
+    if stream == "ir":
+        pixels = picture.infrared.sample(to_crop, size, outside=0)
+    else:
+        pixels = (picture.grey if grey else picture.rgb)(to_crop, size)
+    if _leaves_picture(to_crop, size, picture.geometry.size):
+        flags |= FrameFlag.OFF_EDGE
+    return Crop(pixels, points, to_crop, frame.time_s, flags)
+
+
+def _leaves_picture(to_crop: Matrix, crop_size: tuple[int, int], picture_size: tuple[int, int]) -> bool:
+    (a, b, x), (c, d, y), _ = to_crop.tolist()
+    area, (width, height) = a * d - b * c, picture_size
+    corners = ((u - x, v - y) for u in (0, crop_size[0] - 1) for v in (0, crop_size[1] - 1))
+    return not all(
+        0 <= (d * u - b * v) / area <= width - 1 and 0 <= (a * v - c * u) / area <= height - 1
+        for u, v in corners
+    )

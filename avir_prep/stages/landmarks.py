@@ -1,104 +1,125 @@
 """Give every frame 68 points: tracked, filled across a short gap, or recalled from the cache."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import repeat
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
-from avir_landmarks.models import FaceModels
+from avir_landmarks.calibration import Calibration
+from avir_landmarks.models import load_models
 from avir_landmarks.shape import Points
 from avir_landmarks.track import Tracker
 from avir_prep.cache import Cache
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.timing import Frame
+from avir_prep.media.footage import Footage, Moment
+from avir_prep.stages.following import Measured, follow_both, follow_one
+from avir_prep.stages.tracking_settings import Tracking
 
 _STAGE = "landmarks"
 _MOST_FILLED = 1 / 3
+_OWN_FLAGS = FrameFlag.FILLED | FrameFlag.TRANSFERRED
 
-Marked = tuple[Frame, Points]
-
-_load_models = cache(FaceModels)
+Marked = tuple[Moment, Points]
+"""The points are (streams, 68)."""
 
 
 class NoFace(Rejected):
     """A rejection that took tracking to reach, and so is worth caching."""
 
 
+def trackers_for(footage: Footage, tracking: Tracking) -> dict[str, Tracker]:
+    models = {"rgb": tracking.model, "ir": tracking.ir_model or tracking.model}
+    patience = int(tracking.max_gap_s * tracking.fps) + 1
+    return {stream: Tracker(load_models(models[stream]), patience) for stream in footage.streams}
+
+
+def calibration_for(moment: Moment, tracking: Tracking) -> Calibration:
+    if tracking.calibration:
+        return tracking.calibration
+    if moment.frames["ir"].picture.geometry.size != (512, 424):
+        raise Rejected("no take shows a face in both colour and IR, so give the build a --calibration")
+    return Calibration.nominal(moment.frames["rgb"].picture.geometry.size[0])
+
+
 @dataclass
 class Landmarking:
     """The landmark stage of one clip. `warnings` is complete once the stream has ended."""
 
-    model: Path
-    fps: float
-    max_gap_s: float
+    tracking: Tracking
     cache: Cache
     speaker: str
     key: str
     warnings: tuple[str, ...] = ()
-    was_cached: bool = False
 
-    def run(self, frames: Iterable[Frame]) -> Iterator[Marked]:
-        entry = self.cache.load(_STAGE, self.speaker, self.key)
-        if entry is None:
-            return self._track(frames)
-        if "rejection" in entry:
-            raise Rejected(str(entry["rejection"]))
-        self.warnings, self.was_cached = tuple(map(str, entry["warnings"])), True
-        return (
-            (_filled(frame) if filled else frame, points)
-            for frame, points, filled in zip(frames, entry["points"], entry["filled"], strict=True)
+    def __post_init__(self) -> None:
+        self._entry = self.cache.load(_STAGE, self.speaker, self.key)
+        if self._entry and "rejection" in self._entry:
+            raise Rejected(str(self._entry["rejection"]))
+
+    @property
+    def is_cached(self) -> bool:
+        return self._entry is not None
+
+    def run(
+        self, moments: Iterable[Moment], footage: Footage, calibration: Calibration | None
+    ) -> Iterator[Marked]:
+        if self._entry is None:
+            yield from self._track(moments, footage, calibration)
+            return
+        self.warnings = tuple(map(str, self._entry["warnings"]))
+        for moment, points, flags in zip(
+            moments, self._entry["points"], self._entry["flags"].tolist(), strict=True
+        ):
+            for stream, flag in zip(footage.streams, flags, strict=True):
+                moment = moment.flagged(FrameFlag(flag), stream) if flag else moment
+            yield moment, points
+
+    def _track(
+        self, moments: Iterable[Moment], footage: Footage, calibration: Calibration | None
+    ) -> Iterator[Marked]:
+        trackers = trackers_for(footage, self.tracking)
+        measured = (
+            follow_both(moments, footage, trackers, calibration)
+            if calibration
+            else follow_one(moments, footage, *trackers.values())
         )
-
-    def _track(self, frames: Iterable[Frame]) -> Iterator[Marked]:
-        tracker = Tracker(_load_models(self.model))
-        track, filled = [], []
+        track, flags = [], []
         try:
-            for frame, points in fill_gaps(_measured(frames, tracker), self.fps, self.max_gap_s):
+            for moment, points in fill_gaps(measured, self.tracking.fps, self.tracking.max_gap_s):
                 track.append(points)
-                filled.append(FrameFlag.FILLED in frame.flags)
-                yield frame, points
-            if sum(filled) > _MOST_FILLED * len(filled):
-                raise NoFace(f"the face is missing from {sum(filled)} of its {len(filled)} frames")
+                flags.append([int(frame.flags) & int(_OWN_FLAGS) for frame in moment.frames.values()])
+                yield moment, points
+            if (filled := sum(bool(row[0] & FrameFlag.FILLED) for row in flags)) > _MOST_FILLED * len(flags):
+                raise NoFace(f"the face is missing from {filled} of its {len(flags)} frames")
         except NoFace as rejection:
             self.cache.store(_STAGE, self.speaker, self.key, rejection=str(rejection))
             raise
-        if tracker.saw_other_faces:
+        if any(tracker.saw_other_faces for tracker in trackers.values()):
             self.warnings += ("more than one face; the largest was followed",)
-        if tracker.saw_abrupt_change:
+        if any(tracker.saw_abrupt_change for tracker in trackers.values()):
             self.warnings += ("the face changes abruptly; check that it is one person throughout",)
-        self.cache.store(_STAGE, self.speaker, self.key, points=track, filled=filled, warnings=self.warnings)
+        if calibration and calibration.method == "nominal":
+            self.warnings += (
+                "nothing could be calibrated, so one stream's crops are placed as for a typical Kinect",
+            )
+        self.cache.store(
+            _STAGE,
+            self.speaker,
+            self.key,
+            points=track,
+            flags=np.array(flags, np.uint8),
+            warnings=self.warnings,
+        )
 
 
-def _measured(frames: Iterable[Frame], tracker: Tracker) -> Iterator[tuple[Frame, Points | None]]:
-    """Pair frames with the tracker's late results. A repeated frame shares those of its original."""
-    waiting: deque[list[Frame]] = deque()
-    results: deque[Points | None] = deque()
-    for frame in frames:
-        if FrameFlag.REPEATED in frame.flags:
-            waiting[-1].append(frame)
-            continue
-        while results:
-            yield from zip(waiting.popleft(), repeat(results.popleft()))
-        waiting.append([frame])
-        results.extend(tracker.push(frame.picture.luma))
-    for copies, points in zip(waiting, [*results, *tracker.finish()], strict=True):
-        yield from zip(copies, repeat(points))
-
-
-def fill_gaps(
-    measured: Iterable[tuple[Frame, Points | None]], fps: float, max_gap_s: float
-) -> Iterator[Marked]:
+def fill_gaps(measured: Iterable[Measured], fps: float, max_gap_s: float) -> Iterator[Marked]:
     """Bridge a gap with a straight line, or at either end of the clip with the nearest points."""
-    waiting: list[Frame] = []
+    waiting: list[Moment] = []
     before = None
-    for index, (frame, points) in enumerate(measured):
+    for index, (moment, points, _) in enumerate(measured):
         if points is None:
-            waiting.append(_filled(frame))
+            waiting.append(moment.flagged(FrameFlag.FILLED))
             if len(waiting) > max_gap_s * fps + 1e-6:
                 gap = f"for more than {max_gap_s:g} s"
                 if before is None:
@@ -110,13 +131,9 @@ def fill_gaps(
         if waiting:
             line = np.linspace(points if before is None else before, points, len(waiting) + 2)
             yield from zip(waiting, line[1:-1].astype(np.complex64), strict=True)
-        yield frame, points
+        yield moment, points
         waiting, before = [], points
     if before is None:
         raise NoFace("no face with a visible mouth in any frame")
-    for frame in waiting:
-        yield frame, before
-
-
-def _filled(frame: Frame) -> Frame:
-    return replace(frame, flags=frame.flags | FrameFlag.FILLED)
+    for moment in waiting:
+        yield moment, before

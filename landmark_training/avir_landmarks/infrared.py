@@ -5,6 +5,7 @@ import numpy as np
 
 from avir_landmarks.shape import Image
 
+MAPPING = "255 * sqrt(value / white); white is 1.3 times the 99th percentile of unsaturated pixels"
 SATURATED = 65000
 _WHITE_PERCENTILE = 99
 _HEADROOM = 1.3

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +46,9 @@ class FaceModels:
         shape = self._predictor(np.ascontiguousarray(grey), rectangle)
         # Indexing is faster than iterating, which ends in a C++ exception.
         return np.array([complex(p.x, p.y) for p in map(shape.part, range(shape.num_parts))], np.complex64)
+
+
+load_models = cache(FaceModels)
 
 
 def _load_detector() -> Any:

@@ -76,9 +76,13 @@ class Patch:
         strayed = abs(pose.shift - _MIDDLE) + abs(pose.factor - _RADIUS) > _SLACK
         return Patch.around(self.plane, self.picture_points) if strayed else self
 
+    def enlarged(self) -> tuple[Image, Points]:
+        """The pixels as the predictor is shown them, and the points in them."""
+        return cv2.resize(self.pixels, None, fx=_ZOOM.factor.real, fy=_ZOOM.factor.real), _ZOOM(self.points)
+
     def predict(self, models: FaceModels) -> Points:
-        enlarged = cv2.resize(self.pixels, None, fx=_ZOOM.factor.real, fy=_ZOOM.factor.real)
-        points: Points = _ZOOM.inverse()(models.predict(enlarged, face_box(_ZOOM(self.points))))
+        pixels, rough = self.enlarged()
+        points: Points = _ZOOM.inverse()(models.predict(pixels, face_box(rough)))
         return points
 
     def shows_mouth(self) -> bool:

@@ -39,6 +39,10 @@ def mouth_centre(points: Points) -> complex:
     return centroid(points[MOUTH])
 
 
+def eye_distance(points: Points) -> float:
+    return abs(complex(points[OUTER_EYE_CORNERS[1]] - points[OUTER_EYE_CORNERS[0]]))
+
+
 class Similarity(NamedTuple):
     """The map z -> factor * z + shift: rotation, uniform scale and translation."""
 

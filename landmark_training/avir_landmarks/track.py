@@ -16,6 +16,8 @@ _CONTINUOUS = 0.8
 _UNCHANGED = 0.7
 _SAME_PERSON = 0.5
 
+_RESTS_BETWEEN_SEARCHES = 15
+
 Results = list[Points | None]
 
 
@@ -26,8 +28,9 @@ class Tracker:
     come in order, but up to ten frames late.
     """
 
-    def __init__(self, models: FaceModels) -> None:
-        self._models = models
+    def __init__(self, models: FaceModels, patience: int = 30) -> None:
+        """After `patience` frames with no face, the whole picture is searched only now and then."""
+        self._models, self._patience, self._misses = models, patience, 0
         self._follower: Follower | None = None
         self._last: Patch | None = None
         self._confirmed: Patch | None = None  # Where the detector last agreed.
@@ -71,13 +74,15 @@ class Tracker:
             if patch.shows_mouth() and self._is_same_person(patch):
                 self.saw_abrupt_change |= patch.likeness(self._last or patch) < _CONTINUOUS
                 self._follower = Follower(self._models, patch.centred())
-                self._last = self._confirmed = patch
+                self._last, self._confirmed, self._misses = patch, patch, 0
                 return patch.picture_points
+        self._misses += 1
         return None
 
     def _candidates(self, plane: Plane) -> Iterator[Points]:
         nearby = [faces_near(self._models, plane, self._last.picture_points)] if self._last else []
-        for faces in chain(nearby, faces_anywhere(self._models, plane)):
+        widely = self._misses < self._patience or self._misses % _RESTS_BETWEEN_SEARCHES == 0
+        for faces in chain(nearby, faces_anywhere(self._models, plane) if widely else ()):
             self.saw_other_faces |= len(faces) > 1
             yield from faces
 

@@ -1,14 +1,34 @@
 """A protocol says how a corpus is laid out and how its speakers are split."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, field
 
+from avir_protocols.names import check_id
 from avir_protocols.toml_files import Strict, load_toml, locate
 
 SplitName = Literal["train", "val", "test"]
 SPLITS: tuple[SplitName, ...] = get_args(SplitName)
+
+
+class Label(Strict, frozen=True):
+    """A named part of a dataset. An empty list rules nothing out."""
+
+    splits: list[SplitName]
+    sets: list[str] = field(default_factory=list)
+    lighting: list[str] = field(default_factory=list)
+    streams: list[Literal["rgb", "ir"]] = field(default_factory=list)
+    """A clip must have all of these."""
+
+    def holds(self, split: str, prompt_set: str, lighting: str, streams: Collection[str]) -> bool:
+        choices = (prompt_set, self.sets), (lighting, self.lighting)
+        return (
+            split in self.splits
+            and all(not allowed or value.lower() in map(str.lower, allowed) for value, allowed in choices)
+            and all(stream in streams for stream in self.streams)
+        )
 
 
 class Protocol(Strict, frozen=True):
@@ -22,7 +42,18 @@ class Protocol(Strict, frozen=True):
     crops: dict[str, str] = field(default_factory=dict)
     """Crop presets that have a variant for this corpus."""
 
+    labels: dict[str, Label] = field(default_factory=dict)
+
+    def all_labels(self) -> dict[str, Label]:
+        return {split: Label([split]) for split in SPLITS} | self.labels
+
     def __post_init__(self) -> None:
+        for name, label in self.labels.items():
+            check_id("label", name)
+            if name.lower() in SPLITS or ("test" in label.splits and len(set(label.splits)) > 1):
+                raise ValueError(
+                    f"the label {name} must not take a split's name, or mix test with other splits"
+                )
         if min(self.shares.values(), default=0) < 0 or not self.shares.get("train"):
             raise ValueError("shares must not be negative, and train needs one above 0")
         split_of: dict[str, str] = {}

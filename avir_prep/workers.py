@@ -1,22 +1,28 @@
 """Map tasks over worker processes, and outlive their deaths."""
 
+import errno
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from pkgutil import resolve_name
 from typing import Any
 
-from avir_prep.errors import Rejected
+from avir_landmarks.errors import LandmarkError
+from avir_prep.errors import AvirError, Rejected
+
+OnProgress = Callable[[int, int, float], None]
+"""Called with the items done, the items to do, and the share of the work that is done."""
 
 _TASKS_AHEAD_A_WORKER = 32
 _WINDOWS_MOST_WORKERS = 61
+_WRITE_FAILURES = errno.ENOSPC, errno.EFBIG, errno.EROFS
 _DIED = "its worker process died on it twice, from a crash in the decoder or from lack of memory"
 
 
@@ -30,7 +36,8 @@ class Workers:
     That spares each one importing the libraries again.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int | None = None) -> None:
+        count = count or available_cores()
         self.count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
         self._executor = self._start("fork" if sys.platform == "linux" else "spawn")
 
@@ -39,6 +46,10 @@ class Workers:
         for process in multiprocessing.active_children():
             process.kill()
         self._executor.shutdown(cancel_futures=True)
+
+    def threads_for(self, task_count: int) -> int:
+        """With fewer tasks than cores, each task's codecs may have the rest."""
+        return max(self.count // max(task_count, 1), 1)
 
     def map(self, function: str, tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """Each task's result, or its Rejected, in order.
@@ -89,10 +100,24 @@ def _died(future: Future[Any]) -> bool:
 
 
 def _call(function: str, *arguments: Any) -> Any:
+    import cv2
+
+    from avir_prep.media.container import MediaError
+
+    cv2.setNumThreads(1)
+    task = resolve_name(function)
     try:
-        return resolve_name(function)(*arguments)
+        return task(*arguments)
     except Rejected as rejection:
         return Rejected(str(rejection))
+    except MediaError as error:
+        if error.errno in _WRITE_FAILURES:
+            raise OSError(error.errno, error.strerror) from error
+        return Rejected(f"it cannot be decoded ({error.strerror})")
+    except (AvirError, LandmarkError, OSError):
+        raise  # These would fail every task, so they stop the job.
+    except Exception as error:
+        return Rejected(f"AVIR failed on it, which is a bug worth reporting ({error!r})")
 
 
 def _prepare_worker() -> None:

@@ -22,7 +22,7 @@ _TALLEST = 720
 
 
 @dataclass(frozen=True)
-class Footage:
+class Performance:
     pictures: list[Image]
     """RGB, at 30 fps."""
     audio: NDArray[np.float32]
@@ -33,7 +33,7 @@ class Footage:
         return self.pictures[0].shape[1], self.pictures[0].shape[0]
 
 
-def drawn_footage(seconds: float = 1, look: Look = LOOKS[0]) -> Footage:
+def drawn_performance(seconds: float = 1, look: Look = LOOKS[0]) -> Performance:
     """A drawn face that hums as it opens its mouth, twice a second. It loops without a jump."""
 
     def opening(times: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -43,10 +43,10 @@ def drawn_footage(seconds: float = 1, look: Look = LOOKS[0]) -> Footage:
     sway = 3 * np.sin(2 * np.pi * times / seconds)
     poses = (Pose(300 + 225j + shift, 140, gap) for shift, gap in zip(sway, opening(times), strict=True))
     hum = 0.1 * opening(instants) * np.sin(2 * np.pi * 180 * instants)
-    return Footage([portrait((600, 480), pose, look) for pose in poses], hum.astype(np.float32))
+    return Performance([portrait((600, 480), pose, look) for pose in poses], hum.astype(np.float32))
 
 
-def video_footage(path: Path) -> Footage:
+def video_performance(path: Path) -> Performance:
     """The first seconds of a video."""
     start_s = 0.0
 
@@ -66,4 +66,4 @@ def video_footage(path: Path) -> Footage:
         blocks = [block for block, _ in read_audio(path, start_s, count)] or [np.zeros(count, np.int16)]
     except Rejected as error:
         raise AvirError(f"{path} cannot be shown to the simulated Kinect: {error}.") from error
-    return Footage(decoded, (np.concatenate(blocks) / 2**15).astype(np.float32))
+    return Performance(decoded, (np.concatenate(blocks) / 2**15).astype(np.float32))

@@ -1,0 +1,1 @@
+"""convert: XEF files and recorded takes, as MP4 and WAV."""

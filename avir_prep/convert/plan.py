@@ -1,0 +1,52 @@
+"""Find what to convert, and name each take's folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from avir_prep.corpus import Take
+from avir_prep.corpus.store import TAKE_RECORD, is_recorded_corpus
+from avir_prep.errors import AvirError
+from avir_prep.files import loosely
+from avir_prep.sources.listing import list_files
+from avir_prep.sources.recorded import read_recorded, recorded_take
+
+
+def find_takes(paths: Sequence[Path]) -> list[Take]:
+    """A take's id is its folder under --out."""
+    takes: dict[str, Take] = {}
+    for path in paths:
+        found = list(_takes_in(path))
+        if not found:
+            raise AvirError(f"{path} holds no XEF files and no recorded takes.")
+        for take in found:
+            first = takes.setdefault(loosely(take.id), take)
+            if not first.video.resolve() == take.video.resolve():
+                raise AvirError(
+                    f"{first.video} and {take.video} would both become {take.id}. "
+                    "Name the folder above them instead, or rename one."
+                )
+    return list(takes.values())
+
+
+def _takes_in(path: Path) -> Iterator[Take]:
+    if path.is_file():
+        if path.suffix.lower() != ".xef":
+            raise AvirError(
+                f"{path} is not an XEF file. Name .xef files, or folders of them or of recorded takes."
+            )
+        yield Take.of_xef(path.stem, path.name, "", path)
+    elif is_recorded_corpus(path):
+        yield from read_recorded(path).takes
+    elif corpus := next(
+        (folder for folder in path.resolve().parents[:5] if is_recorded_corpus(folder)), None
+    ):
+        if (path / TAKE_RECORD).exists():  # One attempt, named outright, is converted whatever its status.
+            yield replace(recorded_take(corpus, path.resolve()), rejection="")
+        else:
+            yield from (
+                take for take in read_recorded(corpus).takes if take.video.is_relative_to(path.resolve())
+            )
+    else:
+        files = (file for file in list_files(path).videos if file.suffix == ".xef")
+        yield from (Take.of_xef(file.bare, str(file.relative), "", file.path) for file in files)

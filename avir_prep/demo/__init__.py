@@ -1,1 +1,0 @@
-"""Drawn talking faces, for the demo and the tests. They prove the plumbing, not the accuracy."""

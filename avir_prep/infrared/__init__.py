@@ -1,0 +1,1 @@
+"""Calibrating the two cameras, and training the IR predictor."""

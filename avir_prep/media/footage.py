@@ -1,0 +1,123 @@
+"""A take's streams, whatever files they are in, laid side by side in time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+from statistics import median
+
+import av
+
+from avir_landmarks.infrared import to_8_bits, white_level
+from avir_landmarks.plane import Plane
+from avir_prep.corpus import PICTURES, FrameFlag, Take
+from avir_prep.errors import Rejected
+from avir_prep.media.audio import Samples, lay_out, read_audio
+from avir_prep.media.container import open_media
+from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
+from avir_prep.media.video import read_frames
+from avir_prep.media.xef.reader import Xef
+from avir_prep.media.xef.scan import scan
+
+_UNEQUAL_S = 0.3
+_FRAMES_FOR_WHITE = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    time_s: float
+    frames: dict[str, Frame]
+    """Colour, IR or both, in that order."""
+    depth: Frame | None = None
+
+    def flagged(self, flag: FrameFlag, *streams: str) -> "Moment":
+        """With the flag set on those streams, or on all."""
+        changed = {
+            name: replace(self.frames[name], flags=self.frames[name].flags | flag)
+            for name in streams or self.frames
+        }
+        return Moment(self.time_s, self.frames | changed, self.depth)
+
+
+class Footage:
+    """Read `moments` once. `warnings` is complete after that."""
+
+    def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
+        self._take, self._threads = take, threads
+        self._xef = Xef(take.video, full_range) if take.video.suffix.lower() == ".xef" else None
+        self.streams = [name for name in PICTURES if self._has(name)]
+        if not self.streams:
+            raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
+        self._unequal: list[str] = []
+        self.white: float | None = None
+        """The IR level that is white at 8 bits, or None where the source has only 8."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self._xef_warnings(), *self._unequal]
+
+    def moments(self, fps: float, *, depth: bool = False, whole: bool = False) -> Iterator[Moment]:
+        """While both streams run; or if `whole`, while either does, with the other's nearest frame held."""
+        heads, sources = {}, {}
+        for name in self.streams:
+            frames = self._frames(name)
+            heads[name] = list(islice(frames, _FRAMES_FOR_WHITE if name == "ir" else 1))
+            if not heads[name]:
+                raise Rejected("no picture in it can be decoded")
+            sources[name] = chain(iter(heads[name]), frames)
+        if "ir" in heads and heads["ir"][0].picture.has_16_bits:
+            self.white = median(white_level(frame.picture.infrared.pixels) for frame in heads["ir"])
+        starts = [head[0].time_s for head in heads.values()]
+        start_s = min(starts) if whole else max(starts)
+        if max(starts) - min(starts) > 60:
+            raise Rejected("its colour and IR start over a minute apart, so their clocks cannot be paired")
+        del heads
+
+        freeze_s = 60 if whole else LONGEST_FREEZE_S
+        timed = {name: resample(frames, fps, start_s, freeze_s) for name, frames in sources.items()}
+        depths = (
+            resample(self._frames("depth"), fps, start_s, 60) if depth and self._has("depth") else iter(())
+        )
+        last: dict[str, Frame] = {}
+        for slot in count():
+            current = {name: frame for name, frames in timed.items() if (frame := next(frames, None))}
+            if len(current) < (1 if whole else len(timed)):
+                break
+            last = {
+                name: current.get(name) or replace(last[name], flags=FrameFlag.REPEATED) for name in timed
+            }
+            yield Moment(start_s + slot / fps, last, next(depths, None))
+        unpaired_s = max(starts) - min(starts) + sum(1 for name in current for _ in timed[name]) / fps
+        if unpaired_s > _UNEQUAL_S and not whole:
+            self._unequal = [f"{unpaired_s:.2f} s that had only one of colour and IR were left out"]
+
+    def visible_ir(self, frame: Frame) -> Plane:
+        """IR at 8 bits, by the same rule for every frame of the take."""
+        if self.white is None:
+            return frame.picture.luma
+        plane = frame.picture.infrared
+        return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
+
+    def audio(self, start_s: float, sample_count: int) -> Iterator[tuple[Samples, int]]:
+        """As `read_audio`."""
+        if self._xef:
+            return lay_out(self._xef.sound(), start_s, sample_count)
+        return read_audio(self._take.audio, start_s, sample_count) if self._take.audio else iter(())
+
+    def _has(self, name: str) -> bool:
+        return self._xef.has(name) if self._xef else getattr(self._take, name) is not None
+
+    def _frames(self, name: str) -> Iterator[Frame]:
+        if self._xef:
+            return self._xef.frames(name)
+        return read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
+
+    def _xef_warnings(self) -> list[str]:
+        return self._xef.warnings() if self._xef else []
+
+
+def declared_seconds(take: Take) -> float:
+    """The length that a take's files claim, or 0."""
+    if take.video.suffix.lower() == ".xef":
+        return max(map(len, scan(take.video).streams.values()), default=0) / 30
+    with open_media(take.video, pictures=False) as container:
+        return (container.duration or 0) / av.time_base

@@ -1,0 +1,25 @@
+"""The demo's corpus: drawn speakers before a simulated Kinect, under three lights."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from avir_prep.corpus.records import Consent, Speaker
+from avir_prep.corpus.store import Store
+from avir_prep.simulate.face import LOOKS
+from avir_prep.simulate.kinect import Scene, Sensor
+from avir_prep.simulate.performance import drawn_performance
+from avir_prep.simulate.takes import write_take
+from avir_protocols.script import Prompt
+
+SPEAKER_PREFIX = "drawn-"
+
+
+def write_demo_speaker(root: Path, number: int) -> None:
+    """Into a corpus that exists already."""
+    store, speaker = Store(root), f"{SPEAKER_PREFIX}{number + 1}"
+    store.enrol(Speaker(speaker, Consent(True, "simulated speaker")))
+    performance = drawn_performance(1, LOOKS[number])
+    sensor = replace(Sensor(), colour=Sensor().colour.scaled(0.5))  # Quicker to render.
+    scene = Scene(performance.size, 540 + 60 * number, sensor, seed=number)
+    for light in "low", "even", "side":
+        write_take(store, speaker, light, Prompt("digits-01", "digits", "1 2", "one two"), scene, performance)

@@ -1,0 +1,104 @@
+"""Run trackers over a take's moments. Colour and IR back each other up."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
+from statistics import median
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from avir_landmarks.calibration import Calibration
+from avir_landmarks.plane import Plane
+from avir_landmarks.shape import Points
+from avir_landmarks.track import Tracker
+from avir_landmarks.transfer import WORST_MISFIT, Transfer, lighting_quality
+from avir_prep.corpus import FrameFlag
+from avir_prep.errors import Rejected
+from avir_prep.media.footage import Footage, Moment
+
+_SLOW_COLOUR_FRAMES = 8
+_HYSTERESIS = 0.9
+
+Item = TypeVar("Item")
+View = Plane | Literal["repeat", "skip"]
+
+
+class Measured(NamedTuple):
+    moment: Moment
+    points: Points | None
+    """(streams, 68), or None if no stream shows the face."""
+    seen_in_ir: Points | None = None
+    """What the predictor found in the IR picture itself."""
+
+
+def follow_one(moments: Iterable[Moment], footage: Footage, tracker: Tracker) -> Iterator[Measured]:
+    (stream,) = footage.streams
+    for moment, points in _tracked(moments, tracker, lambda moment: _view(moment, stream, footage)):
+        yield Measured(moment, None if points is None else points[None])
+
+
+def follow_both(
+    moments: Iterable[Moment], footage: Footage, trackers: dict[str, Tracker], calibration: Calibration
+) -> Iterator[Measured]:
+    """Colour leads while it is well lit and at full rate, having more detail. IR leads otherwise."""
+    transfer, colour_leads, slow_for = Transfer(calibration), False, 0
+
+    def colour_view(item: tuple[Moment, Points | None]) -> View:
+        nonlocal colour_leads, slow_for
+        moment, in_ir = item
+        colour, infrared = (FrameFlag.REPEATED in frame.flags for frame in moment.frames.values())
+        slow_for = _SLOW_COLOUR_FRAMES if colour and not infrared else max(slow_for - 1, 0)
+        if in_ir is not None and not (colour and infrared):
+            quality = (
+                0
+                if slow_for
+                else lighting_quality(moment.frames["rgb"].picture.luma, transfer.roughly_to_rgb(in_ir))
+            )
+            colour_leads = quality >= (_HYSTERESIS if colour_leads else 1)
+            if not colour_leads:
+                return "skip"
+        return _view(moment, "rgb", footage)
+
+    with_ir = _tracked(moments, trackers["ir"], lambda moment: _view(moment, "ir", footage))
+    for (moment, in_ir), in_rgb in _tracked(with_ir, trackers["rgb"], colour_view):
+        depth = moment.depth.picture.infrared if moment.depth else None
+        if in_rgb is not None:
+            both = [in_rgb, transfer.to_ir(in_rgb, depth, in_ir)]
+            yield Measured(moment.flagged(FrameFlag.TRANSFERRED, "ir"), np.array(both), in_ir)
+        elif in_ir is not None:
+            both = [transfer.to_rgb(in_ir, depth), in_ir]
+            yield Measured(moment.flagged(FrameFlag.TRANSFERRED, "rgb"), np.array(both), in_ir)
+        else:
+            yield Measured(moment, None)
+    if transfer.misfits and (miss := median(transfer.misfits)) > WORST_MISFIT:
+        raise Rejected(
+            f"the calibration misses its face by {miss:.0%} of the eye distance; "
+            "if it is from another sensor, build that sensor's takes apart"
+        )
+
+
+def _view(moment: Moment, stream: str, footage: Footage) -> View:
+    frame = moment.frames[stream]
+    if FrameFlag.REPEATED in frame.flags:
+        return "repeat"
+    return footage.visible_ir(frame) if stream == "ir" else frame.picture.luma
+
+
+def _tracked(
+    items: Iterable[Item], tracker: Tracker, view: Callable[[Item], View]
+) -> Iterator[tuple[Item, Points | None]]:
+    """Pair items with the tracker's late results. A repeated frame shares those of its original."""
+    waiting: deque[list[Item]] = deque()
+    results: deque[Points | None] = deque()
+    for item in items:
+        plane = view(item)
+        if plane == "repeat" and waiting:
+            waiting[-1].append(item)
+            continue
+        while results:
+            yield from zip(waiting.popleft(), repeat(results.popleft()))
+        waiting.append([item])
+        results.extend(tracker.push(plane) if isinstance(plane, Plane) else [*tracker.finish(), None])
+    for copies, points in zip(waiting, [*results, *tracker.finish()], strict=True):
+        yield from zip(copies, repeat(points))

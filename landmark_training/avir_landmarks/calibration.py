@@ -1,0 +1,63 @@
+"""The mapping between a sensor's colour and IR pictures: ir = matrix @ (x, y, 1) + parallax / depth."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from avir_landmarks.errors import LandmarkError
+
+Method = Literal["depth", "offset", "nominal"]
+Row = tuple[float, float, float]
+
+VERSION = 1
+BASELINE_MM = 52
+COLOUR_FOCAL = 1060  # In pixels, at a width of 1920.
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """Points are (N, 2), x then y, in the upright, un-mirrored pictures. A depth of 0 gives NaN."""
+
+    matrix: tuple[Row, Row]
+    parallax: tuple[float, float]
+    """In IR pixels times millimetres."""
+    method: Method = "depth"
+    format_version: int = VERSION
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Calibration":
+        try:
+            calibration = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=cls)
+            if calibration.format_version > VERSION:
+                raise LandmarkError(f"{path} was written by a newer AVIR. Upgrade AVIR.")
+            if not 1e-4 < abs(np.linalg.det(calibration.linear)) < 1e4:
+                raise ValueError("its matrix cannot be inverted")
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            raise LandmarkError(
+                f"{path} is not a calibration ({error}). Make one with avir-prep calibrate."
+            ) from error
+        return calibration
+
+    @classmethod
+    def nominal(cls, colour_width: int) -> "Calibration":
+        """A typical Kinect v2. Any one sensor may be 10 IR pixels from it."""
+        scale = 366 / (COLOUR_FOCAL * colour_width / 1920)
+        shift = 255.5 - 960 * 366 / COLOUR_FOCAL, 206 - 535 * 366 / COLOUR_FOCAL
+        return cls(((scale, 0, shift[0]), (0, scale, shift[1])), (BASELINE_MM * 366, 0), "nominal")
+
+    @property
+    def linear(self) -> NDArray[np.float64]:
+        return np.array(self.matrix, float)[:, :2]
+
+    def rgb_to_ir(self, points: ArrayLike, depth_mm: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(np.asarray(points, float) @ self.linear.T + self._shift(depth_mm))
+
+    def ir_to_rgb(self, points: ArrayLike, depth_mm: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray((np.asarray(points, float) - self._shift(depth_mm)) @ np.linalg.inv(self.linear).T)
+
+    def _shift(self, depth_mm: ArrayLike) -> NDArray[Any]:
+        depth = np.asarray(depth_mm, float)[..., None]
+        return np.asarray(np.array(self.matrix)[:, 2] + self.parallax / np.where(depth > 0, depth, np.nan))

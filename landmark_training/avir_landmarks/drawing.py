@@ -1,0 +1,57 @@
+"""Pictures for people to inspect."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+
+import cv2
+import numpy as np
+
+from avir_landmarks.shape import Image, Points
+
+Colour = tuple[int, int, int]
+GREEN, YELLOW, RED, WHITE, AMBER = (
+    (60, 230, 90),
+    (255, 225, 40),
+    (255, 70, 70),
+    (220, 220, 220),
+    (255, 190, 0),
+)
+
+_CAPTION = 18
+_MARGIN = 4
+_BACKGROUND = (32, 32, 32)
+
+
+def as_rgb(picture: Image) -> Image:
+    return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture.copy()
+
+
+def with_points(picture: Image, marks: Mapping[Colour, Points]) -> Image:
+    marked = as_rgb(picture)
+    for colour, points in marks.items():
+        for point in (16 * points[np.isfinite(points)]).tolist():
+            cv2.circle(marked, (round(point.real), round(point.imag)), 24, colour, cv2.FILLED, cv2.LINE_AA, 4)
+    return marked
+
+
+def captioned(picture: Image, caption: str, colour: Colour = WHITE) -> Image:
+    tile = cv2.copyMakeBorder(
+        as_rgb(picture), _MARGIN, _CAPTION, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT, value=_BACKGROUND
+    )
+    room = picture.shape[1] // 7
+    caption = caption if len(caption) <= room else f"..{caption[2 - room :]}"
+    cv2.putText(
+        tile, caption, (_MARGIN, len(tile) - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA
+    )
+    return tile
+
+
+def sheet(tiles: Sequence[Image]) -> bytes:
+    """RGB tiles of one size, as a JPEG that is a little wider than it is tall."""
+    height, width = tiles[0].shape[:2]
+    columns = min(ceil((1.5 * len(tiles) * height / width) ** 0.5), len(tiles))
+    filled = [*tiles, *[np.full_like(tiles[0], _BACKGROUND)] * (-len(tiles) % columns)]
+    whole = np.vstack(
+        [np.hstack(filled[start : start + columns]) for start in range(0, len(filled), columns)]
+    )
+    return cv2.imencode(".jpg", whole[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()

@@ -1,0 +1,79 @@
+"""Train a dlib predictor on labelled patches, and compare it with another."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import cv2
+import dlib
+import numpy as np
+from numpy.typing import NDArray
+
+from avir_landmarks.models import FaceModels
+from avir_landmarks.patch import face_box
+from avir_landmarks.shape import MOUTH, Image, Points, eye_distance
+
+SETTINGS: dict[str, float | str] = {
+    "cascade_depth": 12,
+    "num_trees_per_cascade_level": 250,
+    "tree_depth": 4,
+    "nu": 0.1,
+    "oversampling_amount": 10,
+    "oversampling_translation_jitter": 0.1,
+    "feature_pool_size": 400,
+    "random_seed": "avir",
+}
+
+
+class Example(NamedTuple):
+    image: Path
+    points: Points
+
+
+def write_xml(path: Path, examples: Sequence[Example]) -> None:
+    """dlib's imglab format. The images must lie under the file's folder."""
+    dataset = ElementTree.Element("dataset")
+    images = ElementTree.SubElement(dataset, "images")
+    for example in examples:
+        centre, side = face_box(example.points)
+        place = {"left": centre.real - side / 2, "top": centre.imag - side / 2, "width": side, "height": side}
+        image = ElementTree.SubElement(
+            images, "image", file=example.image.relative_to(path.parent).as_posix()
+        )
+        box = ElementTree.SubElement(image, "box", {name: str(round(value)) for name, value in place.items()})
+        for number, point in enumerate(example.points.tolist()):
+            ElementTree.SubElement(
+                box, "part", name=f"{number:02}", x=str(round(point.real)), y=str(round(point.imag))
+            )
+    ElementTree.indent(dataset)
+    ElementTree.ElementTree(dataset).write(path, "utf-8", xml_declaration=True)
+
+
+def train(xml: Path, model: Path, threads: int) -> None:
+    """dlib prints its own progress."""
+    options = dlib.shape_predictor_training_options()
+    for name, value in SETTINGS.items():
+        setattr(options, name, value)
+    options.num_threads, options.be_verbose = threads, True
+    dlib.train_shape_predictor(str(xml.resolve()), str(model.resolve()), options)
+
+
+def load_image(path: Path) -> Image:
+    return np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE))
+
+
+def predictions(model: Path, examples: Sequence[Example]) -> Points:
+    """(N, 68), from the same box for every model."""
+    models = FaceModels(model)
+    return np.array(
+        [models.predict(load_image(example.image), face_box(example.points)) for example in examples]
+    )
+
+
+def mouth_errors(predicted: Points, examples: Sequence[Example]) -> NDArray[Any]:
+    """For each example, the mean distance of the mouth's points from its labels, in outer eye distances."""
+    pairs = zip(predicted, examples, strict=True)
+    return np.array(
+        [np.abs(points - label)[MOUTH].mean() / eye_distance(label) for points, (_, label) in pairs]
+    )

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 from avir_prep.corpus import Take
-from avir_prep.errors import AvirError
 from avir_prep.files import digest_of, loosely
 from avir_prep.tables import Table, read_table, write_table
 from avir_protocols.protocol import SPLITS, Protocol, SplitName
@@ -30,10 +29,16 @@ class Splits:
         self._added: list[dict[str, str]] = []
         self._closed = protocol.speakers if unit == "speaker" else {}
         self._fixed = {_key(name): split for split, names in self._closed.items() for name in names}
+        self._open = [
+            split for split in _FILL_ORDER if protocol.shares.get(split) and split not in self._closed
+        ]
 
     def split_of(self, take: Take) -> str:
         dealt = self._dealt.get(_key(self._name(take)))
         return dealt[1] if dealt else ""
+
+    def has_room_for(self, take: Take) -> bool:
+        return bool(self._open or self.split_of(take) or _key(self._name(take)) in self._fixed)
 
     def against_protocol(self) -> list[str]:
         """Speakers whom the file puts elsewhere than the protocol does."""
@@ -74,10 +79,10 @@ class Splits:
                 place(key, split)
             elif self._unit == "clip" and members[key].speaker not in trained:
                 place(key, "train")
-            else:
+            elif self._open:
                 waiting[members[key].sex].append(key)
         while left := [sex for sex, keys in waiting.items() if keys]:
-            needy = self._neediest(counts, members[waiting[left[0]][0]])
+            needy = self._neediest(counts)
             place(
                 waiting[min(left, key=lambda sex: (by_sex[needy, sex] + 0.5) / sexes[sex])].popleft(), needy
             )
@@ -93,14 +98,10 @@ class Splits:
     def _name(self, take: Take) -> str:
         return take.speaker if self._unit == "speaker" else take.copy_of or take.id
 
-    def _neediest(self, counts: Counter[str], take: Take) -> SplitName:
-        shares = self._protocol.shares
-        open_splits = [split for split in _FILL_ORDER if shares.get(split) and split not in self._closed]
-        if not open_splits:
-            raise AvirError(f"The protocol has no split for speaker {take.speaker}. Add them to one.")
-        if empty := [split for split in open_splits if not counts[split]]:
+    def _neediest(self, counts: Counter[str]) -> SplitName:
+        if empty := [split for split in self._open if not counts[split]]:
             return empty[0]
-        return min(open_splits, key=lambda split: (counts[split] + 0.5) / shares[split])
+        return min(self._open, key=lambda split: (counts[split] + 0.5) / self._protocol.shares[split])
 
 
 def _read_deal(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:

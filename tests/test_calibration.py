@@ -89,7 +89,11 @@ def test_real_checkerboard_views_held_out(data, tmp_path, corner_lists):
     median, high = map(
         float, re.search(r"depth method: median (\S+) IR px, 95th percentile (\d\.\d+)", output).groups()
     )
-    assert (median <= 0.25, high <= 0.7, "14 groups" in output) == (True, True, True), output
+    assert (median <= 0.25, high <= 0.7, output.count("Left out") <= (not corner_lists)) == (
+        True,
+        True,
+        True,
+    ), output
     assert (tmp_path / "c-overlay.jpg").exists()
 
 

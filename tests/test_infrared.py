@@ -188,3 +188,13 @@ def test_train_ir_keeps_to_its_speakers_and_a_build_holds_it_to_that(corpus, tmp
     assert "trained on p0" in build(
         corpus, tmp_path / "leak", "--splits", splits, "--ir-predictor", model, status=1
     )
+
+
+def test_pix2pix_pairs_leave_out_repeats_and_ir_labels_export_ir(dataset, tmp_path):
+    prep("export", dataset, "--format", "pix2pix", "--out", tmp_path / "pairs", "--split", "test")
+    counts = [len(list(tmp_path.glob(f"pairs/test/*{light}*.png"))) for light in ("even", "black")]
+    assert counts == [15, 8]
+    pair = cv2.imread(min(tmp_path.glob("pairs/test/*black*.png")), cv2.IMREAD_UNCHANGED)
+    assert (pair.shape, pair[:, :256].mean() > 150, pair[:, 256:].mean() < 20) == ((256, 512), True, True)
+    prep("export", dataset, "--format", "hdf5", "--out", tmp_path / "h5", "--split", "AVIR-G-i-Te")
+    assert ",ir,15," in (tmp_path / "h5/manifest.csv").read_text()

@@ -23,6 +23,8 @@ class Outcome:
     stored: StoredClip | None = None
     shard: Path | None = None
     video_digest: str = ""
+    sound_key: str = ""
+    aligned: bool = False
     reused: bool = False
     tracked: bool = False
     split: str = ""
@@ -59,6 +61,7 @@ def write_clip_table(path: Path, outcomes: Sequence[Outcome], fps: float) -> Non
         *(f"{flag}_frames" for flag in flags),
         "streams",
         "ir_led_frames",
+        "word_times",
     ]
     rows = []
     for outcome in outcomes:
@@ -70,5 +73,6 @@ def write_clip_table(path: Path, outcomes: Sequence[Outcome], fps: float) -> Non
             row += [stored.frame_count, round(stored.frame_count / fps, 3)]
             row += ["yes" if stored.sample_count else "no", *(stored.flag_counts[flag] for flag in flags)]
             row += ["+".join(stored.streams), getattr(stored.streams.get("ir"), "led", "")]
+            row += ["aligned" if outcome.aligned else "given" if take.words else "no"]
         rows.append(row + [""] * (len(columns) - len(row)))
     write_table(path, columns, rows)

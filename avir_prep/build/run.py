@@ -14,18 +14,21 @@ from avir_prep.build.outcome import Outcome, Report, write_clip_table
 from avir_prep.build.settings import Settings, plan_job
 from avir_prep.build.shards import ShardBuilder
 from avir_prep.build.split_notes import split_notes
+from avir_prep.build.word_times import add_word_times
 from avir_prep.corpus import Corpus, Take
 from avir_prep.corpus.records import write_record
 from avir_prep.dataset.contact_sheet import contact_sheet
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
 from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, CONTACT_SHEET, INDEX
-from avir_prep.dataset.index import Entry, write_index
+from avir_prep.dataset.index import write_index
 from avir_prep.dataset.reader import open_dataset
+from avir_prep.dataset.segments import Entry, Segments
 from avir_prep.errors import AvirError
 from avir_prep.files import file_digest, printable, published
 from avir_prep.infrared.model_card import read_card, refuse_seen
 from avir_prep.infrared.survey import calibration_for_takes
 from avir_prep.sources import read_corpus
+from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.splits import Splits, Unit
 from avir_prep.workers import OnProgress, Workers
 from avir_protocols.protocol import SPLITS, Protocol
@@ -40,12 +43,23 @@ class Build:
     split_by: Unit
     splits_file: Path | None
     calibration_file: Path | None
+    dictionary: Pronunciations | None
+    """None turns alignment off."""
 
-    def run(self, workers: Workers, on_progress: OnProgress) -> Report:
-        corpus = read_corpus(self.source, self.protocol.layout)
+    def run(self, workers: Workers, on_building: OnProgress, on_aligning: OnProgress) -> Report:
+        corpus = read_corpus(self.source, self.protocol.layout, self.protocol.pattern)
         report = Report([], corpus.notes)
         with claim_folder(self.out) as folder, closing(workers):
             splits = self._open_splits(report)
+            corpus.takes = [
+                take
+                if take.rejection or splits.has_room_for(take)
+                else replace(
+                    take,
+                    rejection=f"the {self.protocol.name} protocol has no split for speaker {take.speaker}",
+                )
+                for take in corpus.takes
+            ]
             outcomes = self._digest(corpus)
             takes = [outcome.take for outcome in outcomes.values() if not outcome.reason]
             self._check_ir_model(
@@ -55,7 +69,7 @@ class Build:
             stored = folder.stored()
             self._calibrate(takes, {clip.key for clips in stored.values() for clip in clips}, workers)
             jobs = [plan_job(take, self.settings, self._digests) for take in takes]
-            for outcome in ShardBuilder(folder, stored, self.settings).build(jobs, workers, on_progress):
+            for outcome in ShardBuilder(folder, stored, self.settings).build(jobs, workers, on_building):
                 outcomes[outcome.take.id] = outcome
             report.outcomes = list(outcomes.values())
 
@@ -65,6 +79,8 @@ class Build:
                 if not (self.out / INDEX).exists():
                     write_clip_table(self.out / CLIP_TABLE, report.outcomes, self.settings.fps)
                 return report
+            if self.dictionary is not None:
+                add_word_times(report.built, self.dictionary, self.settings.cache, workers, on_aligning)
             # Only now, so that no split is left to a speaker whose clips were all rejected.
             built = [outcome.take for outcome in report.built]
             splits.deal(built)
@@ -151,9 +167,10 @@ class Build:
             "calibration": tracking.calibration,
         }
         with published(self.out / INDEX) as index:
-            labels = self.protocol.all_labels()
+            segments = Segments(entries, self.protocol.all_labels(), settings.fps)
+            report.notes += segments.notes
             write_index(
-                index, entries, labels, settings.fps, settings.pixels, msgspec.to_builtins(provenance)
+                index, entries, segments, settings.fps, settings.pixels, msgspec.to_builtins(provenance)
             )
             # Inside, so that a table that Excel holds open, or a full disk, stops the index too.
             write_clip_table(self.out / CLIP_TABLE, report.outcomes, settings.fps)

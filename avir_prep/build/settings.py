@@ -38,20 +38,25 @@ class Job:
     video_digest: str
     tracking_key: str
     key: str
+    sound_key: str = ""
 
 
 def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     """Text and splits are not in the keys: changing them rewrites the index alone."""
+
+    def digests_of(*paths: Path | None) -> list[str | None]:
+        return [digests[path] if path else None for path in paths]
+
     tracking = settings.tracking
-    files = take.rgb, take.ir, take.depth, tracking.model, take.ir and tracking.ir_model
+    timeline = digests_of(take.rgb, take.ir, *take.later_videos), float(tracking.fps)
     tracking_key = digest_of(
         _TRACKING_VERSION,
-        [path and digests[path] for path in files],
+        timeline,
+        digests_of(take.depth, tracking.model, take.ir and tracking.ir_model),
         take.mirrored,
-        float(tracking.fps),
         float(tracking.max_gap_s),
         tracking.calibration if take.may_be_paired else None,
     )
-    pixels = settings.crop, settings.grey, settings.compress
-    key = digest_of(_CROPPING_VERSION, tracking_key, take.audio and digests[take.audio], take.id, *pixels)
-    return Job(take, digests[take.video], tracking_key, key)
+    sound_key = digest_of(_CROPPING_VERSION, timeline, digests_of(take.audio, *take.later_audio))
+    key = digest_of(tracking_key, sound_key, take.id, settings.crop, settings.grey, settings.compress)
+    return Job(take, digests[take.video], tracking_key, key, sound_key)

@@ -55,13 +55,17 @@ class ShardBuilder:
             else:
                 yield self._judge(job, result[0], self._folder.staged_path(job.key), tracked=result[1])
 
-    def _judge(self, job: Job, clip: StoredClip, path: Path, **how: bool) -> Outcome:
+    def _judge(
+        self, job: Job, clip: StoredClip, path: Path, *, reused: bool = False, tracked: bool = False
+    ) -> Outcome:
         seconds = clip.frame_count / self._settings.fps
         last_word_s = max((word.end_s for word in job.take.words), default=0)
         if last_word_s > seconds + _WORDS_OVERRUN_S:
             reason = f"its words run to {last_word_s:.2f} s and its video to {seconds:.2f} s"
             return Outcome(job.take, reason=f"{reason}; the video is cut short, or the timings are another's")
-        return Outcome(job.take, "", clip, path, job.video_digest, **how)  # type: ignore[arg-type]
+        return Outcome(
+            job.take, "", clip, path, job.video_digest, job.sound_key, reused=reused, tracked=tracked
+        )
 
     def _build_shard(self, speaker: str, jobs: list[Job], staged: Iterator[Outcome]) -> list[Outcome]:
         old = [

@@ -8,6 +8,7 @@ from avir_prep.cli.calibrate import calibrate
 from avir_prep.cli.check_script import check_script
 from avir_prep.cli.convert import convert, xef_info
 from avir_prep.cli.demo import demo
+from avir_prep.cli.export import export
 from avir_prep.cli.program import SETTINGS, Program
 from avir_prep.cli.train_ir import train_ir
 
@@ -24,5 +25,5 @@ def main() -> None:
     """
 
 
-for command in demo, build_splits, convert, xef_info, calibrate, train_ir, check_script:
+for command in demo, build_splits, export, convert, xef_info, calibrate, train_ir, check_script:
     main.add_command(command)

@@ -9,6 +9,8 @@ from avir_prep.cli import options
 from avir_prep.errors import AvirError
 from avir_prep.stages.presets import CROP_SIZES
 
+_MAX_GAP_S = 0.4
+
 
 @click.command()
 @click.argument("source", type=options.EXISTING_FOLDER)
@@ -46,10 +48,26 @@ from avir_prep.stages.presets import CROP_SIZES
 @click.option(
     "--max-gap",
     type=options.Number(0, 2),
-    default=0.4,
+    default=_MAX_GAP_S,
     show_default=True,
     metavar="SECONDS",
     help="Fill in landmarks while the face is missing for this long. Longer gaps reject the clip.",
+)
+@click.option(
+    "--windows",
+    type=click.IntRange(1),
+    multiple=True,
+    metavar="N",
+    help="Add the labels train-wN, val-wN and test-wN, with every run of N words.",
+)
+@click.option(
+    "--dictionary",
+    type=options.EXISTING_FILE,
+    help="More words for the aligner: WORD and its phones on each line.",
+)
+@click.option("--no-align", is_flag=True, help="Do not find word times for clips that lack them.")
+@click.option(
+    "--pattern", help="How XM2VTS files are named.  [default: <subject>_<session>_<shot>[_<sentence>]]"
 )
 @options.jobs
 @click.option("--cache", type=options.FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
@@ -68,6 +86,10 @@ def build_splits(
     calibration: Path | None,
     ir_predictor: Path | None,
     max_gap: float,
+    windows: tuple[int, ...],
+    dictionary: Path | None,
+    no_align: bool,
+    pattern: str | None,
     jobs: int | None,
     cache: Path | None,
     no_cache: bool,
@@ -84,16 +106,27 @@ def build_splits(
       avir-prep build-splits videos --out dataset
       avir-prep build-splits GRID --protocol grid --crop auto-avsr --grey --out grid96
     """
+    from functools import partial
+
+    from msgspec.structs import replace
+
     from avir_landmarks.model_file import user_cache
     from avir_prep.build.run import Build
     from avir_prep.build.settings import Settings
+    from avir_prep.built_from import remember
     from avir_prep.cache import Cache
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import summarise
+    from avir_prep.speech.dictionary import read_dictionary
     from avir_prep.stages.tracking_settings import Tracking
     from avir_prep.workers import Workers
+    from avir_protocols.protocol import SPLITS, Label
 
     protocol = options.find_protocol(protocol_name, source)
+    if pattern and protocol.layout != "xm2vts":
+        raise click.UsageError("--pattern is for --protocol xm2vts.")
+    labels = {f"{split}-w{size}": Label([split], window=size) for size in windows for split in SPLITS}
+    protocol = replace(protocol, pattern=pattern or protocol.pattern, labels=protocol.labels | labels)
     crop = protocol.crops.get(crop, crop)
     if crop not in CROP_SIZES:
         raise click.BadParameter(
@@ -101,11 +134,26 @@ def build_splits(
         )
     tracking = Tracking(options.find_model(landmark_model), fps or protocol.fps, max_gap, ir_predictor)
     settings = Settings(crop, grey, compress, tracking, Cache(None if no_cache else cache or user_cache()))
-    build = Build(source, out, protocol, settings, split_by, splits_file, calibration)
+    words = None if no_align else read_dictionary(dictionary) if dictionary else ()
+    build = Build(source, out, protocol, settings, split_by, splits_file, calibration, words)
     workers = Workers(jobs)
     with progress_bar("Reading the source", "Building clips") as advance:
-        report = build.run(workers, advance)
+        report = build.run(workers, advance, partial(advance, doing="Aligning words"))
     for line in summarise(report, out, settings.fps):
         click.echo(line)
     if not report.published:
         raise AvirError("No clip could be built, so no dataset was written or replaced.")
+    own_protocol = Path(protocol_name) if protocol_name and Path(protocol_name).is_file() else protocol_name
+    shared = {
+        "--protocol": own_protocol,
+        "--pattern": pattern,
+        "--windows": windows,
+        "--grey": grey,
+        "--cache": cache,
+    }
+    shared |= {"--calibration": calibration, "--ir-predictor": ir_predictor, "--dictionary": dictionary}
+    remember(
+        out,
+        source,
+        shared | {"--no-align": no_align, "--max-gap": None if max_gap == _MAX_GAP_S else max_gap},
+    )

@@ -44,4 +44,6 @@ def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None
             tasks = [(source, number) for number in range(len(LOOKS))]
             for failure in filter(None, workers.map("avir_prep.simulate.demo:write_demo_speaker", tasks)):
                 raise AvirError(f"The demo's takes could not be made: {failure}.")
-        context.invoke(build_splits, source=source, out=out, landmark_model=model, no_cache=True)
+        context.invoke(
+            build_splits, source=source, out=out, landmark_model=model, no_cache=True, no_align=True
+        )

@@ -20,7 +20,7 @@ protocol = click.option(
     "--protocol",
     "protocol_name",
     metavar="NAME|FILE.toml",
-    help="How SOURCE is laid out and split: folders, grid, avir, or your own file.  "
+    help="How SOURCE is laid out and split: folders, grid, xm2vts, avir, or your own file.  "
     "[default: avir for a recorded corpus, else folders]",
 )
 splits_file = click.option(

@@ -12,7 +12,7 @@ _LOG_EVERY_S = 30
 
 
 @contextmanager
-def progress_bar(preparing: str, working: str) -> Iterator[Callable[[int, int, float], None]]:
+def progress_bar(preparing: str, working: str) -> Iterator[Callable[..., None]]:
     """Yields a function of the items done, the items to do and the share of the work done.
 
     A log file gets a line now and then in place of the bar.
@@ -36,11 +36,13 @@ def progress_bar(preparing: str, working: str) -> Iterator[Callable[[int, int, f
         task = progress.add_task(preparing, total=None)
         logged = time.monotonic()
 
-        def advance(done: int, total: int, share: float) -> None:
+        def advance(done: int, total: int, share: float, doing: str = working) -> None:
             nonlocal logged
-            description = f"{working} {done}/{total}"
+            if share < progress.tasks[0].completed:  # A new stage, with its own pace.
+                progress.reset(task)
+            description = f"{doing} {done}/{total}"
             progress.update(task, description=description, total=1, completed=share)
-            if progress.disable and time.monotonic() - logged > _LOG_EVERY_S:
+            if progress.disable and time.monotonic() - logged > _LOG_EVERY_S and share < 1:
                 left = timedelta(seconds=round(progress.tasks[0].time_remaining or 0))
                 console.out(f"{description}, about {left} left")
                 logged = time.monotonic()

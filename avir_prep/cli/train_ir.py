@@ -52,7 +52,7 @@ def train_ir(
     if out.exists() and not card_path(out).exists():
         raise AvirError(f"{out} was not made by train-ir, so it was left alone. Choose another --out.")
     protocol, model = options.find_protocol(protocol_name, source), options.find_model(landmark_model)
-    corpus = read_corpus(source, protocol.layout)
+    corpus = read_corpus(source, protocol.layout, protocol.pattern)
     splits_file = splits_file or out.with_name(f"{out.stem}-splits.csv")
     splits = Splits(splits_file, "speaker", protocol)
     splits.deal(take for take in corpus.takes if not take.rejection)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 SAMPLE_RATE = 16_000
+ALIGN_TICKS_A_SECOND = 25_000
 PICTURES = ("rgb", "ir")
 WORK_FOLDER = ".avir-build"
 """Every dataset has this folder, which tells it apart from a corpus."""
@@ -63,6 +64,10 @@ class Take:
     words: tuple[Word, ...] = ()
     ir: Path | None = None
     depth: Path | None = None
+    later_videos: tuple[Path, ...] = ()
+    """Colour files that are joined on after `rgb`."""
+    later_audio: tuple[Path, ...] = ()
+    """Likewise. Where there are as many, each goes with its own video."""
     sex: str = ""
     lighting: str = ""
     prompt_set: str = ""
@@ -86,7 +91,11 @@ class Take:
 
     @property
     def files(self) -> set[Path]:
-        return {path for path in (self.rgb, self.ir, self.depth, self.audio) if path}
+        return {
+            path
+            for path in (self.rgb, self.ir, self.depth, self.audio, *self.later_videos, *self.later_audio)
+            if path
+        }
 
     @property
     def may_be_paired(self) -> bool:

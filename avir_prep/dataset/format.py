@@ -1,10 +1,11 @@
 """What every file of a dataset agrees on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -78,3 +79,14 @@ def missing(path: Path) -> AvirError:
 
 class ForeignFile(AvirError):
     """A sound HDF5 file that this version must neither read nor replace."""
+
+
+Columns = dict[str, tuple[type, Sequence[Any]]]
+"""Each one's type and values."""
+
+
+def write_tables(file: h5py.File, tables: dict[str, Columns]) -> None:
+    for table, columns in tables.items():
+        group = file.create_group(table, track_order=True)
+        for name, (kind, values) in columns.items():
+            group.create_dataset(name, data=np.array(values, h5py.string_dtype() if kind is str else kind))

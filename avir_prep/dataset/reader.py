@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
 
@@ -148,7 +148,13 @@ class Clip:
         self._samples = _span(clip["sample_start"] + offset, count) if clip["sample_count"] else None
         rows = _span(segment["word_start"], segment["word_count"])
         columns = (dataset._words[name][rows].tolist() for name in Word._fields)
-        self.words = [Word(w, start - start_s, end - start_s) for w, start, end in zip(*columns, strict=True)]
+        seconds = self.frame_count / self.fps
+        # A window leaves out a frame that its word shares with a neighbour, so times are held within it.
+        self.words = [
+            Word(word, *(round(min(max(time_s - start_s, 0), seconds), 6) for time_s in span))
+            for word, *span in zip(*columns, strict=True)
+        ]
+        self.has_audio = self._samples is not None
 
     def read(self, stream: str, part: str, frames: slice = slice(None)) -> Any:
         """Some successive frames of one of a stream's arrays, or None if the clip lacks that stream."""
@@ -188,6 +194,10 @@ class Clip:
     @cached_property
     def audio(self) -> NDArray[np.int16] | None:
         """(S,) at 16 kHz, as long as the video."""
+        return self.read_audio()
+
+    def read_audio(self) -> NDArray[np.int16] | None:
+        """As `audio`, but not kept in memory."""
         return self._samples and self._shards.read(self._shard, AUDIO, self._samples)
 
     def __repr__(self) -> str:
@@ -206,7 +216,7 @@ class _OpenShards:
         self.clear()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _OpenShards, (self._root,)
+        return _shards_of, (self._root,)
 
     def clear(self) -> None:
         self._process = os.getpid()
@@ -235,3 +245,9 @@ class _OpenShards:
                 self._open.pop(next(iter(self._open)), None)  # h5py closes a file with its last reference.
             entry = self._open[shard] = open_file(self._root / shard), {}
         return entry
+
+
+@lru_cache(maxsize=4)
+def _shards_of(root: Path) -> _OpenShards:
+    """Clips that are sent to a process one at a time share its open files."""
+    return _OpenShards(root)

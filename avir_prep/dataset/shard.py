@@ -147,3 +147,8 @@ def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[S
 def read_contents(path: Path) -> list[StoredClip]:
     with open_file(path) as file:
         return [msgspec.json.decode(entry, type=StoredClip) for entry in file["contents"][:]]
+
+
+def read_sound(path: Path, clip: StoredClip) -> NDArray[np.int16]:
+    with open_file(path) as file:
+        return np.asarray(file[AUDIO][clip.sample_start : clip.sample_start + clip.sample_count])

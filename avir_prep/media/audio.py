@@ -28,10 +28,26 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
 
     They come in blocks, each with the number of its samples that were recorded. The rest are silence.
     """
+    return lay_out(sound_of(path), start_s, count)
+
+
+def sound_of(path: Path) -> Iterator[av.AudioFrame]:
     with open_media(path, pictures=False) as container:
         stream = container.streams.best("audio")
         if isinstance(stream, AudioStream):
-            yield from lay_out(_decoded(container, stream), start_s, count)
+            yield from _decoded(container, stream)
+
+
+def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float] | None) -> Iterator[av.AudioFrame]:
+    """Each file moved later by its own shift, or else following straight on from the one before."""
+    shifts, end_s = iter(shifts_s or ()), 0.0
+    for path in paths:
+        shift_s = next(shifts, end_s)
+        for frame in sound_of(path):
+            if frame.pts is not None and frame.time_base:
+                frame.pts += round(shift_s / frame.time_base)
+                end_s = float(frame.pts * frame.time_base) + frame.samples / frame.rate
+            yield frame
 
 
 def lay_out(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iterator[tuple[Samples, int]]:

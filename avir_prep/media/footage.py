@@ -11,7 +11,7 @@ from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.plane import Plane
 from avir_prep.corpus import PICTURES, FrameFlag, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.audio import Samples, lay_out, read_audio
+from avir_prep.media.audio import Samples, joined_sound, lay_out, read_audio
 from avir_prep.media.container import open_media
 from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
 from avir_prep.media.video import read_frames
@@ -48,6 +48,7 @@ class Footage:
         if not self.streams:
             raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
         self._unequal: list[str] = []
+        self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
         self.white: float | None = None
         """The IR level that is white at 8 bits, or None where the source has only 8."""
 
@@ -101,7 +102,11 @@ class Footage:
         """As `read_audio`."""
         if self._xef:
             return lay_out(self._xef.sound(), start_s, sample_count)
-        return read_audio(self._take.audio, start_s, sample_count) if self._take.audio else iter(())
+        take = self._take
+        if take.audio and take.later_audio:
+            shifts_s = self._shifts_s if take.later_videos else None
+            return lay_out(joined_sound([take.audio, *take.later_audio], shifts_s), start_s, sample_count)
+        return read_audio(take.audio, start_s, sample_count) if take.audio else iter(())
 
     def _has(self, name: str) -> bool:
         return self._xef.has(name) if self._xef else getattr(self._take, name) is not None
@@ -109,7 +114,22 @@ class Footage:
     def _frames(self, name: str) -> Iterator[Frame]:
         if self._xef:
             return self._xef.frames(name)
-        return read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
+        frames = read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
+        return self._joined(frames) if name == "rgb" and self._take.later_videos else frames
+
+    def _joined(self, first: Iterator[Frame]) -> Iterator[Frame]:
+        last = None
+        for part, frames in enumerate(
+            [first, *(read_frames(path, self._threads) for path in self._take.later_videos)]
+        ):
+            for frame in frames:
+                if len(self._shifts_s) == part:
+                    if last and last.picture.geometry.size != frame.picture.geometry.size:
+                        raise Rejected("its files differ in picture size, so they cannot be joined")
+                    self._shifts_s.append(last.time_s + last.duration_s - frame.time_s if last else 0)
+                yield (last := replace(frame, time_s=frame.time_s + self._shifts_s[-1]))
+            if len(self._shifts_s) == part:
+                raise Rejected("no picture in one of its files can be decoded")
 
     def _xef_warnings(self) -> list[str]:
         return self._xef.warnings() if self._xef else []

@@ -1,5 +1,6 @@
 """Find the takes of a corpus. Outside corpora are read where they lie, and never written to."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from avir_prep.corpus import Corpus
@@ -7,17 +8,21 @@ from avir_prep.corpus.store import is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.sources.folders import read_folders
 from avir_prep.sources.grid import read_grid
-from avir_prep.sources.listing import list_files
+from avir_prep.sources.listing import Listing, list_files
 from avir_prep.sources.recorded import read_recorded
+from avir_prep.sources.xm2vts import read_xm2vts
 
-_READERS = {"folders": read_folders, "grid": read_grid}
 
-
-def read_corpus(root: Path, layout: str) -> Corpus:
+def read_corpus(root: Path, layout: str, pattern: str = "") -> Corpus:
     if is_recorded_corpus(root):
         return read_recorded(root)
     listing = list_files(root)
-    corpus = _READERS[layout](listing)
+    readers: dict[str, Callable[[Listing], Corpus]] = {
+        "folders": read_folders,
+        "grid": read_grid,
+        "xm2vts": lambda files: read_xm2vts(files, pattern),
+    }
+    corpus = readers[layout](listing)
     if not corpus.takes:
         raise AvirError(f"{root} holds no videos. Put them in one folder a speaker, as SPEAKER/NAME.mp4.")
     corpus.notes += listing.notes({path for take in corpus.takes for path in take.files})

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import PICTURES, Corpus, Take
+from avir_prep.files import loosely
 from avir_prep.sources.listing import File, Listing, unique_ids
-from avir_prep.sources.sidecars import with_sidecar
-from avir_prep.sources.transcripts import apply_transcripts
+from avir_prep.sources.sidecars import with_sidecars
+from avir_prep.sources.transcripts import apply_ctm, apply_transcripts
 
 UNKNOWN_SPEAKER = "unknown"
 _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
@@ -23,11 +24,12 @@ def read_folders(listing: Listing) -> Corpus:
     if transcripts := listing.find("transcripts.csv"):
         apply_transcripts(corpus, transcripts.path)
 
-    for index, (video, name) in enumerate(zip(videos, wanted, strict=True)):
-        take = corpus.takes[index]
-        for suffix in (".txt", ".align"):
-            take = with_sidecar(take, listing.find(video.bare + suffix) or listing.find(name + suffix))
-        corpus.takes[index] = take
+    names = {loosely(name) for name in (*wanted, *(video.bare for video in videos))}
+    for file in listing.files:
+        if file.suffix == ".ctm" and len(file.relative.parts) == 1 and loosely(file.bare) not in names:
+            apply_ctm(corpus, file)
+    rows = zip(corpus.takes, videos, wanted, strict=True)
+    corpus.takes = [with_sidecars(take, listing, video.bare, name) for take, video, name in rows]
     if unknown := sum(take.speaker == UNKNOWN_SPEAKER for take in corpus.takes):
         corpus.notes.append(
             f"{unknown} videos lie at the top level, so they share the speaker {UNKNOWN_SPEAKER!r}. "

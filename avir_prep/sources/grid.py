@@ -7,7 +7,7 @@ from pathlib import Path
 
 from avir_prep.corpus import Corpus, Take
 from avir_prep.sources.listing import File, Listing, unique_ids
-from avir_prep.sources.sidecars import with_sidecar
+from avir_prep.sources.sidecars import with_sidecar, with_sidecars
 from avir_protocols.words import DIGITS
 
 # A clip's name spells its sentence, one character a word.
@@ -51,7 +51,7 @@ def read_grid(listing: Listing) -> Corpus:
             key=lambda file: (file.path.parent == video.path.parent, _speaker(root, file) == speaker),
             default=None,
         )
-        take = with_sidecar(take, nearest)
+        take = with_sidecar(take, nearest) if nearest else with_sidecars(take, listing, video.bare)
         if not speaker:
             take = replace(take, rejection="no folder above it names a GRID speaker; move it under s1 to s34")
         if (first_id := first_ids.setdefault(name.lower(), take_id)) != take_id:

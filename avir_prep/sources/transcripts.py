@@ -1,12 +1,15 @@
-"""transcripts.csv: the text, speaker, lighting and prompt set of the videos in a folder."""
+"""Files that speak of all the videos in a folder: transcripts.csv, and a CTM file of word times."""
 
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from avir_prep.corpus import Corpus, Take
+from avir_prep.errors import AvirError
 from avir_prep.files import loosely
-from avir_prep.sources.sidecars import one_line
+from avir_prep.sources.listing import File
+from avir_prep.sources.sidecars import one_line, with_words
+from avir_prep.sources.timings import read_ctm
 from avir_prep.tables import read_table
 
 _FIELDS = {"text": "text", "speaker": "speaker", "lighting": "lighting", "set": "prompt_set", "sex": "sex"}
@@ -39,6 +42,24 @@ def apply_transcripts(corpus: Corpus, path: Path) -> None:
         corpus.takes[index] = replace(corpus.takes[index], **values)  # type: ignore[arg-type]
     if unmatched:
         corpus.notes.append(f"{path.name} has {len(unmatched)} rows that match no video, as {unmatched[0]}.")
+
+
+def apply_ctm(corpus: Corpus, file: File) -> None:
+    try:
+        recordings = read_ctm(file.path)
+    except ValueError as error:
+        raise AvirError(f"{file.path} cannot be read: {error}.") from error
+    names, unmatched = _Names(corpus.takes, file.path.parent), []
+    for name, words in recordings.items():
+        if len(matches := names.matching(name, "")) > 1:
+            raise AvirError(f"{file.path}: {name!r} could be several videos. Write it as SPEAKER/NAME.")
+        unmatched += [name] * (not matches)
+        for index in matches:
+            corpus.takes[index] = with_words(corpus.takes[index], file, words)
+    if unmatched:
+        corpus.notes.append(
+            f"{file.relative} has {len(unmatched)} recordings that match no video, as {unmatched[0]!r}."
+        )
 
 
 class _Names:

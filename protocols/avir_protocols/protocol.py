@@ -20,7 +20,9 @@ class Label(Strict, frozen=True):
     sets: list[str] = field(default_factory=list)
     lighting: list[str] = field(default_factory=list)
     streams: list[Literal["rgb", "ir"]] = field(default_factory=list)
-    """A clip must have all of these."""
+    """A clip must have all of these. The first is the one that exports use."""
+    window: Annotated[int, Meta(ge=0)] = 0
+    """If set, the label holds every run of this many words in place of whole clips."""
 
     def holds(self, split: str, prompt_set: str, lighting: str, streams: Collection[str]) -> bool:
         choices = (prompt_set, self.sets), (lighting, self.lighting)
@@ -33,7 +35,9 @@ class Label(Strict, frozen=True):
 
 class Protocol(Strict, frozen=True):
     name: str
-    layout: Literal["folders", "grid"] = "folders"
+    layout: Literal["folders", "grid", "xm2vts"] = "folders"
+    pattern: str = "<subject>_<session>_<shot>"
+    """How the xm2vts layout's files are named."""
     fps: Annotated[float, Meta(ge=1, le=120)] = 25
     seed: int = 0
     shares: dict[SplitName, float] = field(default_factory=lambda: {"train": 0.8, "val": 0.1, "test": 0.1})

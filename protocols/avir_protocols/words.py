@@ -22,3 +22,7 @@ def grouped_for_reading(text: str) -> list[str]:
         return [text]
     digits = text.split()
     return [" ".join(digits[start : start + 5]) for start in range(0, len(digits), 5)]
+
+
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))

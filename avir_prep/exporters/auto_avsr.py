@@ -1,0 +1,70 @@
+"""auto_avsr's layout, whose labels are token ids."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from avir_prep.dataset.reader import Dataset
+from avir_prep.errors import AvirError
+from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.subwords import load_subwords, pieces_of, train_subwords
+
+_MODEL, _UNITS = "spm/unigram5000.model", "spm/unigram5000_units.txt"
+_MOST_FRAMES = 1600
+
+
+class AutoAvsr(Exporter):
+    crops, fps, needs = ("auto-avsr", "av-hubert"), 25, ("text",)
+
+    def past_limits(self, item: Item) -> str:
+        return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
+
+    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+        if self.tokenizer:
+            units = self.tokenizer.with_name(f"{self.tokenizer.stem}_units.txt")
+            try:
+                self.path(_MODEL).write_bytes(self.tokenizer.read_bytes())
+                self.path(_UNITS).write_bytes(units.read_bytes())
+                load_subwords(self.tokenizer.read_bytes())
+            except (FileNotFoundError, RuntimeError) as error:
+                raise AvirError(
+                    f"--tokenizer must be auto_avsr's unigram5000.model, with {units.name} beside it."
+                ) from error
+            return
+        model = train_subwords(dataset, items, _spelling)
+        self.path(_MODEL).write_bytes(model)
+        # Id 0 is CTC's blank.
+        self.write_lines(
+            _UNITS, (f"{piece} {number}" for number, piece in enumerate(["<unk>", *pieces_of(model)], 1))
+        )
+        yield (
+            "The token ids are of a new vocabulary: copy the two files "
+            "in spm/ over auto_avsr's spm/unigram/. "
+            "For its pretrained models, export with --tokenizer "
+            "auto_avsr/spm/unigram/unigram5000.model instead."
+        )
+
+    def write_item(self, item: Item) -> None:
+        self.write_mp4(f"avir/{_place(item)}.mp4", item, with_sound=False)
+        self.write_wav(f"avir/{_place(item)}.wav", item)
+        self.write_lines(f"avir/avir_text_seg16s/{item.label}/{item.name}.txt", [_spelling(item)])
+
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        subwords = load_subwords(self.path(_MODEL).read_bytes())
+        ids = dict(line.split() for line in self.path(_UNITS).read_text("utf-8").splitlines())
+        tokens = (
+            (ids.get(piece, ids["<unk>"]) for piece in subwords.encode_as_pieces(_spelling(item)))
+            for item in items
+        )
+        rows = (
+            f"avir,{_place(item)}.mp4,{item.clip.frame_count},{' '.join(own)}"
+            for item, own in zip(items, tokens, strict=True)
+        )
+        self.write_lines(f"labels/avir_{label}_transcript_lengths_seg16s.csv", rows)
+
+
+def _spelling(item: Item) -> str:
+    return item.words.upper()
+
+
+def _place(item: Item) -> str:
+    return f"avir_video_seg16s/{item.label}/{item.name}"

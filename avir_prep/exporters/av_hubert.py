@@ -1,0 +1,64 @@
+"""AV-HuBERT's manifests, which hold absolute paths."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from avir_prep.corpus import to_samples
+from avir_prep.dataset.reader import Dataset
+from avir_prep.errors import AvirError
+from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.subwords import pieces_of, train_subwords
+from avir_protocols.words import unaccented
+
+_MOST_FRAMES = 500
+
+
+class AvHubert(Exporter):
+    crops, fps, needs = ("av-hubert", "auto-avsr"), 25, ("text", "audio")
+
+    def past_limits(self, item: Item) -> str:
+        return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
+
+    def unwritable(self, item: Item) -> str:
+        return "" if _spelling(item).isascii() else "AV-HuBERT misreads labels that are not ASCII"
+
+    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+        if re.search(r"[:\t\n]", self._absolute("")):
+            raise AvirError(
+                "AV-HuBERT cannot read a path with a colon or a tab. Choose another --out or --root."
+            )
+        model = train_subwords(dataset, items, _spelling)
+        self.path("spm_unigram.model").write_bytes(model)
+        self.write_lines("dict.wrd.txt", (f"{piece} 1" for piece in pieces_of(model)))
+        yield f"Train with task.tokenizer_bpe_model={self._absolute('spm_unigram.model')}"
+
+    def write_item(self, item: Item) -> None:
+        self.write_mp4(_video(item), item, with_sound=False)
+        self.write_wav(_audio(item), item)
+
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        name = "valid" if label == "val" else label
+        rows = (
+            f"{item.name}\t{self._absolute(_video(item))}\t{self._absolute(_audio(item))}\t"
+            f"{item.clip.frame_count}\t{to_samples(item.clip.frame_count / item.clip.fps)}"
+            for item in items
+        )
+        self.write_lines(f"{name}.tsv", ["/", *rows])
+        self.write_lines(f"{name}.wrd", map(_spelling, items))
+
+    def _absolute(self, relative: str) -> str:
+        """Without a drive letter, since the loader splits paths at colons."""
+        return re.sub(r"^[A-Za-z]:", "", str(self.root / relative))
+
+
+def _spelling(item: Item) -> str:
+    return unaccented(item.words)
+
+
+def _video(item: Item) -> str:
+    return f"video/{item.label}/{item.name}.mp4"
+
+
+def _audio(item: Item) -> str:
+    return f"audio/{item.label}/{item.name}.wav"

@@ -1,0 +1,96 @@
+"""What an exporter is, and the writing that they share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from avir_landmarks.shape import Image
+from avir_prep.corpus import to_samples
+from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.media.writer import Mp4, wav_writer
+from avir_protocols.words import spoken_words
+
+
+class Item(NamedTuple):
+    clip: Clip
+    label: str
+    stream: str
+    speaker: str
+    name: str
+    """Unique within the export. Both hold only ASCII letters, digits, _ and -, and it starts with the speaker."""
+
+    @property
+    def pictures(self) -> Image:
+        return self.clip.visible(self.stream)
+
+    @property
+    def words(self) -> str:
+        """The text in lower case, without punctuation."""
+        return " ".join(spoken_words(" ".join(word.word for word in self.clip.words) or self.clip.text))
+
+
+@dataclass
+class Exporter:
+    """`write_item` runs in the workers. `write_label` then gets each item with what that returned."""
+
+    folder: Path
+    """Where to write. It is renamed once the export is whole."""
+    root: PurePosixPath
+    """Where the export will be when it is read, for formats that need absolute paths."""
+    tokenizer: Path | None = None
+
+    crops: ClassVar[tuple[str, ...]] = ()
+    """The presets that its trainer needs, the usual one first. Empty for any."""
+    fps: ClassVar[float | None] = None
+    needs: ClassVar[tuple[Literal["text", "audio", "word times", "both streams"], ...]] = ()
+
+    def past_limits(self, item: Item) -> str:
+        """Why the trainer's stock settings would not take this clip, if so."""
+        return ""
+
+    def unwritable(self, item: Item) -> str:
+        """Why the format cannot hold this clip at all, if so."""
+        return ""
+
+    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+        """Write what all labels share, and yield what the user should be told."""
+        return iter(())
+
+    def write_item(self, item: Item) -> Any:
+        return None
+
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        """`items` are sorted by name."""
+
+    def path(self, relative: str) -> Path:
+        path = self.folder / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def write_lines(self, relative: str, lines: Iterable[str]) -> None:
+        self.path(relative).write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+    def write_png(self, relative: str, picture: Image) -> None:
+        self.path(relative).write_bytes(
+            cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
+        )
+
+    def write_mp4(self, relative: str, item: Item, *, with_sound: bool) -> None:
+        clip = item.clip
+        audio = clip.audio if with_sound else None
+        edges = [to_samples(number / clip.fps) for number in range(1, clip.frame_count)]
+        sounds = [None] * clip.frame_count if audio is None else np.split(audio, edges)
+        with closing(Mp4(self.path(relative), clip.fps, audio is not None)) as video:
+            for picture, samples in zip(item.pictures, sounds, strict=True):
+                video.write(picture, samples)
+
+    def write_wav(self, relative: str, item: Item) -> None:
+        """Nothing, for a clip with no sound."""
+        if item.clip.audio is not None:
+            with wav_writer(self.path(relative)) as write:
+                write(item.clip.audio)

@@ -1,0 +1,45 @@
+"""A Kaldi data directory for each label, with the thesis's features."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import kaldiio
+
+from avir_prep.exporters.base import Exporter, Item
+from avir_prep.features import FEATURES_A_SECOND, dct_features
+
+
+class Kaldi(Exporter):
+    def write_item(self, item: Item) -> Any:
+        self.write_wav(f"{item.label}/wav/{item.name}.wav", item)
+        return dct_features(item.pictures, item.clip.fps)
+
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        places, lengths = [], []
+        with self.path(f"{label}/feats.ark").open("wb") as archive:
+            for item, features in zip(items, results, strict=True):
+                places.append(f"{self.root / label / 'feats.ark'}:{archive.tell() + len(item.name) + 1}")
+                lengths.append(len(features))
+                kaldiio.save_ark(archive, {item.name: features})
+        tables: dict[str, list[Any]] = {
+            "feats.scp": places,
+            "utt2num_frames": lengths,
+            "utt2dur": [f"{item.clip.frame_count / item.clip.fps:.4f}" for item in items],
+            "utt2spk": [item.speaker for item in items],
+        }
+        # Kaldi wants each file to list every utterance, or to be absent.
+        if any(item.words for item in items):
+            tables["text"] = [item.words for item in items]
+        if all(item.clip.has_audio for item in items):
+            tables["wav.scp"] = [self.root / label / "wav" / f"{item.name}.wav" for item in items]
+        for name, values in tables.items():
+            self.write_lines(
+                f"{label}/{name}",
+                (f"{i.name} {value}".rstrip() for i, value in zip(items, values, strict=True)),
+            )
+        speakers = groupby(items, lambda item: item.speaker)
+        self.write_lines(
+            f"{label}/spk2utt", (" ".join([name, *(item.name for item in own)]) for name, own in speakers)
+        )
+        self.write_lines(f"{label}/frame_shift", [str(1 / FEATURES_A_SECOND)])

@@ -1,0 +1,63 @@
+"""lhotse's recording and supervision manifests."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.exporters.base import Exporter, Item
+
+
+class Lhotse(Exporter):
+    needs = ("audio",)
+
+    def write_item(self, item: Item) -> dict[str, Any]:
+        """Returns its recording."""
+        clip, video = item.clip, f"clips/{item.label}/{item.name}.mp4"
+        self.write_mp4(video, item, with_sound=True)
+        height, width = clip.visible(item.stream, slice(1)).shape[1:3]
+        picture = {"fps": clip.fps, "num_frames": clip.frame_count, "height": height, "width": width}
+        return {
+            "id": _id(item),
+            "sampling_rate": SAMPLE_RATE,
+            "num_samples": to_samples(clip.frame_count / clip.fps),
+            "duration": _duration(item),
+            "channel_ids": [0],
+            "sources": [
+                {"type": "file", "channels": [0], "source": str(self.root / video), "video": picture}
+            ],
+        }
+
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        for kind, records in ("recordings", results), ("supervisions", map(_supervision, items)):
+            with gzip.open(
+                self.path(f"{label}_{kind}.jsonl.gz"), "wt", encoding="ascii", newline="\n"
+            ) as file:
+                file.writelines(f"{json.dumps(record)}\n" for record in records)
+
+
+def _id(item: Item) -> str:
+    return f"{item.name}-{item.stream}"
+
+
+def _duration(item: Item) -> float:
+    return to_samples(item.clip.frame_count / item.clip.fps) / SAMPLE_RATE
+
+
+def _supervision(item: Item) -> dict[str, Any]:
+    clip = item.clip
+    words = [
+        [word, round(start_s, 4), round(end_s - start_s, 4), None] for word, start_s, end_s in clip.words
+    ]
+    return {
+        "id": _id(item),
+        "recording_id": _id(item),
+        "start": 0.0,
+        "duration": _duration(item),
+        "channel": 0,
+        "speaker": clip.speaker,
+        "custom": {"clip": clip.id, "lighting": clip.lighting, "stream": item.stream},
+        **({"text": clip.text} if clip.text else {}),
+        **({"alignment": {"word": words}} if words else {}),
+    }

@@ -1,0 +1,56 @@
+"""The layout of the Keras LipNet."""
+
+import re
+from collections.abc import Iterator
+
+from avir_landmarks.drawing import as_rgb
+from avir_prep.corpus import ALIGN_TICKS_A_SECOND
+from avir_prep.dataset.reader import Dataset
+from avir_prep.exporters.base import Exporter, Item
+from avir_prep.wording import count
+from avir_protocols.words import spoken_words, unaccented
+
+_FRAMES = 75
+_MOST_CHARACTERS = 32
+
+
+class LipNet(Exporter):
+    crops, fps, needs = ("lipnet", "lipnet-grid"), 25, ("text", "word times")
+
+    def past_limits(self, item: Item) -> str:
+        if (length := len(item.words)) > _MOST_CHARACTERS:
+            return f"its text has {length} characters, and LipNet takes {_MOST_CHARACTERS}"
+        return (
+            f"it has {item.clip.frame_count} frames, and LipNet takes {_FRAMES}"
+            if item.clip.frame_count > _FRAMES
+            else ""
+        )
+
+    def unwritable(self, item: Item) -> str:
+        return "" if re.fullmatch("[a-z ]+", _spelling(item.words)) else "LipNet's labels have only a to z"
+
+    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+        if short := sum(item.clip.frame_count < _FRAMES for item in items):
+            yield (
+                f"LipNet takes exactly {_FRAMES} frames, so the last was "
+                f"repeated in {count(short, 'shorter clip')}."
+            )
+
+    def write_item(self, item: Item) -> None:
+        pictures = list(item.pictures)
+        pictures += pictures[-1:] * (_FRAMES - len(pictures))
+        for number, picture in enumerate(pictures):
+            self.write_png(f"{item.label}/{item.speaker}/{item.name}/mouth_{number:03}.png", as_rgb(picture))
+        spans, done = [], 0
+        for word, start_s, end_s in [*item.clip.words, ("", len(pictures) / item.clip.fps, 0)]:
+            start, end = max(round(start_s * ALIGN_TICKS_A_SECOND), done), round(end_s * ALIGN_TICKS_A_SECOND)
+            spans += [(done, start, "sil")] * (start > done)
+            # The loader takes one word a line.
+            spans += [(start, end, part) for part in _spelling(word).split()]
+            done = max(end, start)
+        # Clips of several labels share this file, and all write the same bytes.
+        self.write_lines(f"align/{item.name}.align", (" ".join(map(str, span)) for span in spans))
+
+
+def _spelling(text: str) -> str:
+    return unaccented(" ".join(spoken_words(text))).replace("'", "")

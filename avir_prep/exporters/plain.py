@@ -1,0 +1,21 @@
+"""Formats for no trainer in particular."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from avir_prep.dataset.flat import write_flat
+from avir_prep.exporters.base import Exporter, Item
+
+
+class Clips(Exporter):
+    def write_item(self, item: Item) -> None:
+        base = f"{item.label}/{item.name}"
+        self.write_mp4(f"{base}.mp4", item, with_sound=True)
+        self.write_wav(f"{base}.wav", item)
+        if item.clip.text:
+            self.write_lines(f"{base}.txt", [item.clip.text])
+
+
+class Hdf5(Exporter):
+    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+        write_flat(self.path(f"{label}.h5"), [item.clip for item in items], items[0].stream, results)

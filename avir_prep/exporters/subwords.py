@@ -1,0 +1,46 @@
+"""The SentencePiece vocabulary that auto_avsr and AV-HuBERT label with."""
+
+import io
+from collections.abc import Callable
+
+import sentencepiece
+
+from avir_prep.dataset.reader import Dataset
+from avir_prep.exporters.base import Item
+
+_MOST_PIECES = 1000
+
+
+def train_subwords(dataset: Dataset, items: list[Item], spelling: Callable[[Item], str]) -> bytes:
+    """A unigram model with AV-HuBERT's special ids. It is the same for every label, and has not seen test."""
+    training = (Item(clip, "", "", "", "") for split in ("train", "val") for clip in dataset[split])
+    texts = [text for item in training if (text := spelling(item))] or [spelling(item) for item in items]
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=max(_MOST_PIECES, len(set("".join(texts))) + 10),
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        max_sentence_length=2**20,
+        bos_id=0,
+        pad_id=1,
+        eos_id=2,
+        unk_id=3,
+        num_threads=1,
+        minloglevel=2,
+    )
+    return model.getvalue()
+
+
+def load_subwords(model: bytes) -> sentencepiece.SentencePieceProcessor:
+    return sentencepiece.SentencePieceProcessor(model_proto=model)
+
+
+def pieces_of(model: bytes) -> list[str]:
+    """In id order, without the special symbols."""
+    subwords = load_subwords(model)
+    ordinary = (
+        n for n in range(subwords.get_piece_size()) if not (subwords.is_control(n) or subwords.is_unknown(n))
+    )
+    return [subwords.id_to_piece(number) for number in ordinary]

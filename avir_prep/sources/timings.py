@@ -1,0 +1,75 @@
+"""Word times that a user already has. Each parser raises ValueError with the cause and the mend."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from avir_prep.corpus import ALIGN_TICKS_A_SECOND, Word
+from avir_protocols.text import read_text
+
+_PAUSES = {"", "sil", "sp", "<sil>", "<eps>", "<s>", "</s>", "!sil"}
+_OVERLAP_S = 0.011  # Times rounded to hundredths may overlap by this much.
+
+Words = tuple[Word, ...]
+
+
+def read_timings(path: Path) -> Words:
+    if path.suffix.lower() == ".ctm":
+        recordings = read_ctm(path)
+        if len(recordings) > 1:
+            raise ValueError("it holds several recordings; put it at the top of the source instead")
+        return next(iter(recordings.values()), ())
+    return _checked(_align(path) if path.suffix.lower() == ".align" else _textgrid(path))
+
+
+def read_ctm(path: Path) -> dict[str, Words]:
+    """By recording."""
+    found = defaultdict(list)
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip() or line.startswith(";;"):
+            continue
+        match = re.fullmatch(r"\s*(\S+)\s+\S+\s+(\d+[.,]?\d*)\s+(\d+[.,]?\d*)\s+(\S+)(\s.*)?", line)
+        if not match:
+            raise ValueError(f"line {number} should be RECORDING CHANNEL START DURATION WORD, in seconds")
+        start_s, seconds = (float(field.replace(",", ".")) for field in match.group(2, 3))
+        found[match[1]].append(Word(match[4], start_s, round(start_s + seconds, 6)))
+    return {name: _checked(sorted(words, key=lambda word: word.start_s)) for name, words in found.items()}
+
+
+def _align(path: Path) -> list[Word]:
+    words = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line.strip():
+            match = re.fullmatch(r"\s*(\d{1,12})[\s,;]+(\d{1,12})[\s,;]+(\S.*)", line)
+            if not match:
+                raise ValueError(f"line {number} should be START END WORD, in whole 1/25,000ths of a second")
+            words.append(
+                Word(match[3], int(match[1]) / ALIGN_TICKS_A_SECOND, int(match[2]) / ALIGN_TICKS_A_SECOND)
+            )
+    if words and 0 <= words[-1].end_s - words[0].start_s < 0.03 * len(words):
+        raise ValueError("its words are too short to be spoken; times must be in 1/25,000ths of a second")
+    return words
+
+
+def _textgrid(path: Path) -> list[Word]:
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    content = read_text(path)
+    try:
+        tiers = [tier for tier in parseTextgridStr(content)["tiers"] if tier["class"] == "IntervalTier"]
+    except Exception as error:  # praatio lets whatever its parsing trips over escape.
+        raise ValueError("it is not a TextGrid; save it again from Praat as a text file") from error
+    named = [tier for tier in tiers if "word" in tier["name"].lower()] or tiers
+    if len(named) != 1:
+        raise ValueError('it needs exactly one interval tier whose name contains "word"')
+    return [Word(label, float(start), float(end)) for start, end, label in named[0]["entries"]]
+
+
+def _checked(found: list[Word]) -> Words:
+    cleaned = (word._replace(word=" ".join(word.word.replace("\0", " ").split())) for word in found)
+    words = [word for word in cleaned if word.word.lower() not in _PAUSES]
+    for word, following in pairwise([*words, Word("", float("inf"), 0)]):
+        if not 0 <= word.start_s <= word.end_s <= following.start_s + _OVERLAP_S:
+            raise ValueError(f"the times run backwards or overlap at {word.word!r}, {word.start_s:.2f} s")
+    return tuple(words)

@@ -1,0 +1,1 @@
+"""Word times from sound. pocketsphinx is used here and nowhere else."""

@@ -1,0 +1,227 @@
+"""Word times, windows and the XM2VTS protocol."""
+
+import shutil
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from avir_prep import open_dataset
+from avir_prep.errors import AvirError
+from avir_prep.media.audio import read_audio
+from avir_prep.sources import read_corpus
+from avir_prep.sources.timings import read_timings
+from avir_prep.speech.aligner import Unaligned, aligner_for
+from avir_prep.speech.dictionary import read_dictionary
+from avir_prep.speech.readings import readings
+from avir_protocols.protocol import load_protocol
+from avir_protocols.windows import windows
+from avir_protocols.words import DIGITS
+from helpers import build, clips_of, rows_of
+from test_sources import takes, tree
+from xm2vts_tree import PHRASE, spoken, write_dv, write_wav
+
+
+def sound(path, count=48000):
+    return np.concatenate([block for block, _ in read_audio(path, 0, count)])
+
+
+def test_numbers_have_several_readings():
+    assert readings("Room 20, B2") == [[("room",)], [("two", "zero"), ("twenty",)], [("b",)], [("two",)]]
+    assert ("nineteen", "ninety", "nine") in readings("1999")[0]
+    assert ("one", "thousand") in readings("1,000")[0]
+    assert ("twenty", "first") in readings("21st")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s4/lwbsza", "Lay WHITE by S, 0 again!"),
+        ("s3/sbia1a", "set blue in A 1 again"),
+        ("s1/pgwlzn", "placé green with l zero now"),
+    ],
+)
+def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
+    words = aligner_for(()).align(sound(data / f"grid/{name}.mpg"), text)
+    truth = read_timings(data / f"grid/{name}.align")
+    assert [word.word.replace("é", "e") for word in words] == [word.word for word in truth]
+    assert (
+        np.abs(np.array([word[1:] for word in words]) - [word[1:] for word in truth]).ravel()[1:].max() < 0.1
+    )
+
+
+def test_a_numeral_takes_the_reading_that_was_spoken(data):
+    samples, _ = spoken(data, "jackson", "420")
+    assert [word.word for word in aligner_for(()).align(samples, "420")] == ["four", "two", "zero"]
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        np.zeros(32000),
+        np.random.default_rng(0).normal(0, 900, 32000),
+        9000 * np.sin(np.arange(32000)),
+        np.ones(100),
+    ],
+    ids=range(4),
+)
+@pytest.mark.parametrize("text", ["one", "set blue at f two now"])
+def test_no_times_are_invented_without_speech(samples, text):
+    with pytest.raises(Unaligned):
+        aligner_for(()).align(samples.astype(np.int16), text)
+
+
+def test_a_build_aligns_only_what_lacks_times_and_reports_the_rest(data, tmp_path):
+    source = tree(
+        tmp_path / "in", {"p/plain.txt": "Bin blue at F 2 now.", "p/odd.txt": "bin bloo at f two now"}
+    )
+    for name in "plain", "odd", "given":
+        shutil.copyfile(data / "grid/s1/bbaf2n.mpg", source / f"p/{name}.mpg")
+    (source / "p/given.align").write_text("25000 50000 anything")
+    assert "odd.mpg: no word times: the dictionary lacks bloo" in build(
+        source, tmp_path / "out", "--windows", 2
+    )
+    clips = clips_of(tmp_path / "out")
+    assert (clips["p/odd"].words, clips["p/odd"].text, len(clips["p/odd"].rgb)) == (
+        [],
+        "bin bloo at f two now",
+        75,
+    )
+    assert (clips["p/plain"].text, clips["p/plain"].words[4].word) == ("Bin blue at F 2 now.", "two")
+    assert [row["word_times"] for row in rows_of(tmp_path / "out").values()] == ["given", "no", "aligned"]
+    assert len(open_dataset(tmp_path / "out")["train-w2"]) == 5
+
+    (tmp_path / "words.txt").write_text("BLOO  b l uw1\n")
+    assert "3 reused" in build(source, tmp_path / "out", "--dictionary", tmp_path / "words.txt")
+    again = clips_of(tmp_path / "out")
+    assert [word[1:] for word in again["p/odd"].words] == [word[1:] for word in clips["p/plain"].words]
+
+
+def test_a_faulty_dictionary_names_its_line(tmp_path):
+    (tmp_path / "words.txt").write_text("# Mine\nbloo B L OO\n")
+    with pytest.raises(AvirError, match="line 2"):
+        read_dictionary(tmp_path / "words.txt")
+
+
+TEXTGRID = """File type = "ooTextFile"
+Object class = "TextGrid"
+
+0
+1
+<exists>
+2
+"IntervalTier"
+"phones"
+0
+1
+1
+0
+1
+"a"
+"IntervalTier"
+"words"
+0
+1
+3
+0
+0.2
+""
+0.2
+0.5
+"très"
+0.5
+0.9
+"bien"
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p/a.TextGrid": TEXTGRID},
+        {"p/a.textgrid": TEXTGRID.replace("\n", "\r\n").encode("utf-16")},
+        {"p/a.ctm": ";; note\nx 1 0.20 0.30 très 0.9\nx 1 0.50 0.40 bien\n"},
+        {"all.ctm": "p/a A 0.5 0.4 bien\np/a A 0.2 0.3 très\n", "p/a.txt": "Très bien."},
+    ],
+    ids=range(4),
+)
+def test_timings_that_a_user_has_win(tmp_path, files):
+    assert takes(tmp_path, {"p/a.mp4": ""} | files)["p/a"].words == (("très", 0.2, 0.5), ("bien", 0.5, 0.9))
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.tuples(st.floats(0, 0.5), st.floats(0.1, 0.6)), min_size=2, max_size=12),
+    st.integers(1, 6),
+    st.sampled_from([25, 29.97]),
+)
+def test_a_window_holds_its_words_and_no_part_of_a_neighbour(pauses_and_lengths, size, fps):
+    spans = np.cumsum(pauses_and_lengths).reshape(-1, 2)
+    found = list(windows(spans.tolist(), size, fps, int(spans[-1, 1] * fps) + 1))
+    assert [window.first_word for window in found] == list(range(len(spans) - size + 1))
+    for first, offset, count in found:
+        start_s, end_s = offset / fps + 1e-6, (offset + count) / fps - 1e-6
+        assert (
+            start_s <= spans[first, 0] + 1 / fps + 1e-5,
+            end_s >= spans[first + size - 1, 1] - 1 / fps - 1e-5,
+        ) == (True, True)
+        assert (spans[:first, 1] <= start_s).all()
+        assert (spans[first + size :, 0] >= end_s).all()
+
+
+def test_the_lausanne_roles():
+    speakers = load_protocol("xm2vts").speakers
+    assert [len(speakers[split]) for split in ("train", "val", "test")] == [200, 25, 70]
+    assert "161" in speakers["test"]
+
+
+def test_a_pattern_of_ones_own(tmp_path):
+    names = ["S8/v2-2.AVI", "S8/v2-1.avi", "S8/v2-3.avi", "S8/v3-2.avi", "other.avi"]
+    found = read_corpus(
+        tree(tmp_path, dict.fromkeys(names, "")), "xm2vts", "S<subject>/v<session>-<sentence>"
+    ).takes
+    assert [
+        (take.id, len(take.text.split()), len(take.later_videos)) for take in found if not take.rejection
+    ] == [("008/008_2", 20, 1), ("008/008_3", 10, 0)]
+    assert sum(bool(take.rejection) for take in found) == 2
+    with pytest.raises(AvirError, match="must have <subject>"):
+        read_corpus(tmp_path, "xm2vts", "<speaker>_<shot>")
+
+
+def test_an_xm2vts_tree_gives_its_windows(data, tmp_path):
+    source, truth = tmp_path / "in", {}
+    samples, truth["001/001_1_1"] = spoken(data, "jackson", PHRASE)
+    write_dv(source / "cd1/001_1_1.avi", data / "grid-720/s4/bbilzs.mpg", samples)
+    (first, early), (second, late) = (spoken(data, "george", PHRASE[start : start + 10]) for start in (0, 10))
+    truth["161/161_1_2"] = early + [(a + len(first) / 16000, b + len(first) / 16000) for a, b in late]
+    for sentence, part in (1, first), (2, second):
+        write_dv(source / f"161_1_2_{sentence}.avi", data / "grid/s3/sbia1a.mpg", part, with_sound=False)
+        write_wav(source / f"161_1_2_{sentence}.wav", part[:-1000])
+    for subject in "003", "999":
+        write_dv(source / f"{subject}_1_1.avi", data / "grid/s2/swwp2s.mpg", samples[:6400])
+    with av.open(source / "003_1_1.avi") as container:
+        assert next(container.decode(video=0)).interlaced_frame
+
+    output = build(source, tmp_path / "out", "--protocol", "xm2vts", "--crop", "lipnet", "--grey")
+    assert "no split for speaker 999" in output
+    dataset, wholes = open_dataset(tmp_path / "out"), clips_of(tmp_path / "out")
+    assert [clip.id for clip in dataset["XMTr"]] == ["003/003_1_1"]
+    for name, spans in truth.items():
+        whole = wholes[name]
+        assert all(
+            a < (word.start_s + word.end_s) / 2 < b for word, (a, b) in zip(whole.words, spans, strict=True)
+        )
+        for size in 6, 10, 15, 20:
+            cut = list(dataset[f"XMTe{size}"].where(speaker=whole.speaker))
+            texts = [
+                " ".join(DIGITS[int(digit)] for digit in PHRASE[at : at + size]) for at in range(21 - size)
+            ]
+            assert [window.text for window in cut] == texts
+        window = dataset["XMTe6"].where(speaker=whole.speaker)[7]
+        offset = round((whole.words[8].start_s - window.words[1].start_s) * 25)
+        np.testing.assert_array_equal(window.rgb, whole.rgb[offset : offset + window.frame_count])
+        np.testing.assert_array_equal(window.audio, whole.audio[640 * offset :][: 640 * window.frame_count])
+    stored = sum(path.stat().st_size for path in (tmp_path / "out/shards").iterdir())
+    assert stored < 2 * sum(clip.rgb.nbytes + clip.audio.nbytes for clip in wholes.values())

@@ -42,21 +42,25 @@ def published(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
 
 @contextmanager
+def scratch_folder(beside: Path, role: str = "new") -> Iterator[Path]:
+    """An empty, hidden folder. It is named after its neighbour, so that a rerun clears what a kill left."""
+    scratch = beside.with_name(f".{digest_of(printable(beside.name), role)[:16]}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
 def published_folder(path: Path) -> Iterator[Path]:
     """Yield an empty folder that replaces `path`, and all that is in it, only once it is whole."""
-    # Named after the target, so that the next run clears what a killed one left.
-    partial, old = (path.with_name(f".{digest_of(printable(path.name), role)[:16]}.partial") for role in "12")
-    for leftover in partial, old:
-        shutil.rmtree(leftover, ignore_errors=True)
-    partial.mkdir(parents=True)
-    try:
-        yield partial
+    with scratch_folder(path) as new, scratch_folder(path, "old") as old:
+        yield new
         if path.exists():
-            path.rename(old)
-        partial.rename(path)
-    finally:
-        for leftover in partial, old:
-            shutil.rmtree(leftover, ignore_errors=True)
+            path.rename(old / "replaced")
+        new.rename(path)
 
 
 def sync(path: Path) -> None:

@@ -22,10 +22,14 @@ _SPELLINGS: dict[str, SplitName] = {
 class Splits:
     """Whoever is in the file stays where they are. Newcomers are dealt in a seeded order, balanced by sex."""
 
-    def __init__(self, path: Path, unit: Unit, protocol: Protocol) -> None:
+    def __init__(self, path: Path, unit: Unit, protocol: Protocol, earlier: Path | None = None) -> None:
+        """A file that does not exist yet starts from the `earlier` one."""
         self._path, self._unit, self._protocol = path, unit, protocol
         self._table = read_table(path, [unit, "split"]) if path.exists() else None
-        self._dealt = _read_deal(self._table, unit) if self._table else {}
+        start = self._table or (
+            read_table(earlier, [unit, "split"]) if earlier and earlier.exists() else None
+        )
+        self._dealt = _read_deal(start, unit) if start else {}
         self._added: list[dict[str, str]] = []
         self._closed = protocol.speakers if unit == "speaker" else {}
         self._fixed = {_key(name): split for split, names in self._closed.items() for name in names}

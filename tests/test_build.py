@@ -152,3 +152,15 @@ def test_real_damage_is_rejected_or_marked(data, tmp_path):
 def test_real_awkward_files_are_accounted_for(data, tmp_path):
     assert "4 clips: 3 built, 0 reused, 1 rejected" in build(data / "awkward", tmp_path)
     assert "from 2.40 s" in rows_of(tmp_path)["face_noface.mov"]["reason"]
+
+
+def test_a_new_splits_file_starts_from_the_datasets_own_deal(small_corpus, small_dataset, tmp_path):
+    out = shutil.copytree(small_dataset, tmp_path / "out")
+    (out / "splits-by-speaker.csv").write_text("speaker,split\np0,test\np1,test\np2,test\np3,train\n")
+    assert "so it was made" in build(small_corpus, out, "--splits", tmp_path / "typo.csv")
+    assert len(open_dataset(out)["test"]) == 6
+
+
+def test_a_long_freeze_is_a_warning(tmp_path):
+    write_video(tmp_path / "in/p/a.mkv", talking(10), times=[*np.arange(5) / 25, *(1 + np.arange(5) / 25)])
+    assert "stands still for 0.80 s" in build(tmp_path / "in", tmp_path / "out")

@@ -210,6 +210,7 @@ def test_refusals_write_nothing(dataset, tmp_path):
     assert "needs both streams" in export(dataset, "pix2pix", tmp_path / "x", status=1)
     assert "no ir stream" in export(dataset, "kaldi", tmp_path / "x", "--stream", "ir", status=1)
     assert not any(tmp_path.iterdir())
+    export(dataset, "hdf5", tmp_path, "--split", "val")
     (tmp_path / "mine.txt").touch()
     assert "left alone" in export(dataset, "clips", tmp_path, status=1)
 

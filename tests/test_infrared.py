@@ -136,6 +136,7 @@ def test_converted_takes_build_without_depth(corpus, tmp_path):
     assert "9 built" in build(tmp_path / "videos", tmp_path / "out", "--calibration", tmp_path / "c.json")
     for clip in clips_of(tmp_path / "out").values():
         assert (clip.text, len(clip.audio)) == ("one", 640 * len(clip.ir))
+        assert clip.prompt_set == SETS[clip.lighting]
         assert_on_the_mouth(clip)
 
 
@@ -144,8 +145,13 @@ def test_xef_files_reach_the_avir_labels_through_transcripts(tmp_path):
     write_xef(tmp_path / "in/a.xef", events)
     write_xef(tmp_path / "in/b.xef", [event for event in events if event[0] == "ir"], closed=False)
     (tmp_path / "in/transcripts.csv").write_text("file,text,speaker,set\na,one,p1,Digits\nb,two,p1,digits\n")
-    build(tmp_path / "in", tmp_path / "out", "--protocol", "avir")
-    paired, alone = clips_of(tmp_path / "out").values()
+    dying = [
+        (name, ticks, bytes(len(data)) if name == "ir" and ticks > 2_400_000 else data)
+        for name, ticks, data in events
+    ]
+    write_xef(tmp_path / "in/c.xef", dying)
+    assert "c.xef: 2 crops are blank" in build(tmp_path / "in", tmp_path / "out", "--protocol", "avir")
+    paired, alone, _ = sorted(clips_of(tmp_path / "out").values(), key=lambda clip: clip.id)
     assert [clip.id for clip in open_dataset(tmp_path / "out")["AVIR-D-i-Tr"]] == ["a"]
     assert (alone.rgb, alone.audio, alone.ir.shape, len(paired.audio)) == (None, None, (9, 144, 176), 4800)
     assert "never closed" in rows_of(tmp_path / "out")["b.xef"]["warnings"]

@@ -137,3 +137,18 @@ def test_one_grid_speakers_folder_is_a_corpus(tmp_path):
 def test_a_folder_without_videos_is_an_error(tmp_path):
     with pytest.raises(AvirError, match="holds no videos"):
         takes(tmp_path, {"p/a.txt": "one"})
+
+
+def test_a_table_never_moves_a_clip_to_another_folders_speaker_or_splits_one_in_two(tmp_path):
+    table = "file,speaker,text\n2,bob,lost\nann/001.mp4,P1,one\n3,,three\ntake.xef,,four\n"
+    names = [
+        "ann/001.mp4",
+        "ann/002.mp4",
+        "bob/003.mp4",
+        "bob/take/rgb.mp4",
+        "flat/rgb.mp4",
+        "flat/depth.mp4",
+    ]
+    found = takes(tmp_path, dict.fromkeys(names, "") | {"transcripts.csv": table})
+    expected = [("P1", "one"), ("P1", ""), ("bob", "three"), ("bob", "four"), ("unknown", "")]
+    assert [(take.speaker, take.text) for take in found.values()] == expected

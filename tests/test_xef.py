@@ -13,7 +13,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from avir_prep.corpus import FrameFlag, Take
 from avir_prep.errors import Rejected
+from avir_prep.media.footage import Footage
 from avir_prep.media.raw import Sample
 from avir_prep.media.xef.reader import KINDS, Xef
 from avir_prep.media.xef.scan import scan
@@ -123,8 +125,8 @@ def test_a_decompression_bomb_is_refused_in_bounded_memory(tmp_path):
     struct.pack_into("<I", data, start + 20, 434_176)
     path.write_bytes(data)
     tracemalloc.start()
-    with pytest.raises(Rejected, match="unpack to more than they declare"):
-        list(Xef(path).frames("ir"))
+    with pytest.raises(Rejected, match="does not unpack as declared"):
+        Footage(Take.of_xef("a", "a.xef", "", path))
     assert tracemalloc.get_traced_memory()[1] < 5_000_000
     tracemalloc.stop()
 
@@ -175,10 +177,11 @@ def test_convert_takes_what_there_is_and_refuses_the_rest(tmp_path):
     write_xef(source / "blind.xef", [("telemetry", 1, bytes(20))])
     (source / "plc.xef").write_text('<?xml version="1.0"?><FEFExchangeFile/>')
     (out / "mine").mkdir(parents=True)
-    (out / "mine/notes.txt").touch()
+    (out / "mine/ir.mp4").touch()
+    (source / "gone.xef").write_bytes(b"")
     output = prep("convert", source, "--out", out)
     for words in (
-        "1 converted, 0 reused, 4 rejected",
+        "1 converted, 0 reused, 5 rejected",
         "Kinect v1",
         "not a Kinect Studio",
         "left alone",
@@ -186,7 +189,50 @@ def test_convert_takes_what_there_is_and_refuses_the_rest(tmp_path):
     ):
         assert words in output
     assert "it is cut short; it has no colour; it has no sound" in output
-    assert sorted(path.name for path in out.glob("*/*")) == ["conversion.json", "ir.mp4", "notes.txt"]
+    assert sorted(path.name for path in out.glob("*/*")) == ["conversion.json", "ir.mp4", "ir.mp4"]
     listing = prep("xef-info", source / "cut.xef")
     assert ["ir", "4"] in [line.split()[1:3] for line in listing.splitlines()]
     assert f"stopped at byte {end:,}" in listing
+
+
+@pytest.mark.parametrize("bad", [{3: 40, 4: 41}, {11: 30}, {0: 50}, {5: 0}])
+def test_bad_times_cost_only_their_own_frames(tmp_path, bad):
+    write_xef(
+        tmp_path / "a.xef", [("ir", 10**7 * bad.get(n, 5) + n * 333_333, bytes(434_176)) for n in range(12)]
+    )
+    times = [frame.time_s for frame in Xef(tmp_path / "a.xef").frames("ir")]
+    assert [round((time - 5) * 30) for time in times] == [n for n in range(12) if n not in bad]
+
+
+def test_a_frame_that_damage_runs_on_from_is_flagged(tmp_path):
+    path = tmp_path / "a.xef"
+    start, _ = write_xef(path, events_of(infrared(6)))[3]
+    data = bytearray(path.read_bytes())
+    data[start - 9000 : start + 100] = bytes(9100)
+    path.write_bytes(data)
+    assert [frame.flags for frame in Xef(path).frames("ir")] == [0, 0, FrameFlag.DAMAGED, 0, 0]
+
+
+def test_a_dark_opening_bad_colour_and_jittery_event_times_spoil_nothing_else(tmp_path):
+    pictures = [sample._replace(data=sample.data * (n >= 6)) for n, sample in enumerate(infrared(30))]
+    sound = events_of(Sample("audio", n * 0.016, 0.016, np.full(256, 0.5)) for n in range(0, 64))
+    delays = np.random.default_rng(0).integers(0, 300_000, 64)
+    # Arrival times, which keep their order.
+    arrivals = np.maximum.accumulate([ticks for _, ticks, _ in sound] + delays) + np.arange(64)
+    sound = [("audio", int(ticks), payload) for ticks, (_, _, payload) in zip(arrivals, sound, strict=True)]
+    write_xef(tmp_path / "a.xef", [*events_of(pictures), *sound, ("jpeg", 1, b"not a picture")])
+    footage = Footage(Take.of_xef("a", "a.xef", "", tmp_path / "a.xef"))
+    assert (len(list(footage.moments(30))), footage.streams, footage.white > 9000) == (30, ["ir"], True)
+    assert "1 rgb event could not be read" in footage.warnings[0]
+    ((samples, _),) = footage.audio(0.1, 14_000)
+    assert samples.min() > 16_000
+
+
+def test_converting_again_replaces_only_its_own_files(tmp_path):
+    for name in "a.xef", "a/b.xef":
+        write_xef(tmp_path / "in" / name, events_of(infrared(2)))
+    prep("convert", tmp_path / "in", "--out", tmp_path / "out")
+    (tmp_path / "out/a/ir.txt").write_text("mine")
+    write_xef(tmp_path / "in/a.xef", events_of(infrared(3)))
+    assert "1 converted, 1 reused" in prep("convert", tmp_path / "in", "--out", tmp_path / "out")
+    assert ((tmp_path / "out/a/ir.txt").read_text(), (tmp_path / "out/a/b/ir.mp4").exists()) == ("mine", True)

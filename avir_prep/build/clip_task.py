@@ -1,7 +1,7 @@
 """The work done for one clip, in a worker. It is safe to repeat, and hands back a path, not pixels."""
 
 from collections import Counter
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from avir_prep.stages.landmarks import Landmarking, calibration_for
 
 _FRAMES_A_WRITE = 80
 _UNREMARKABLE_SILENCE_S = 0.1
+_UNREMARKABLE_FREEZE_S = 0.2
 
 
 def build_clip(job: Job, settings: Settings, staged: Path, threads: int) -> tuple[StoredClip, bool]:
@@ -38,17 +39,22 @@ def _write_clip(
     marked = landmarking.run(chain([first], moments), footage, calibration)
     crops = crop_mouths(marked, settings.crop, settings.grey, calibration)
 
-    flags: Counter[tuple[FrameFlag, ...]] = Counter()
+    marks: list[tuple[FrameFlag, ...]] = []
     while block := list(islice(crops, _FRAMES_A_WRITE)):
         for name, geometry in geometries.items():
             _write_crops(shard, name, [pair[name] for pair in block], geometry, start_s)
-        flags.update(tuple(crop.flags for crop in pair.values()) for pair in block)
+        marks += (tuple(crop.flags for crop in pair.values()) for pair in block)
+    flags = Counter(marks)
 
-    sample_count, heard = to_samples(flags.total() / settings.fps), 0
+    sample_count, heard, loudest = to_samples(flags.total() / settings.fps), 0, 0
     for samples, recorded in footage.audio(start_s, sample_count):
         shard.append(AUDIO, samples)
-        heard += recorded
+        heard, loudest = heard + recorded, max(loudest, int(samples.max()))
     warnings = [*footage.warnings, *landmarking.warnings]
+    if (frozen_s := _longest_freeze(marks) / settings.fps) > _UNREMARKABLE_FREEZE_S:
+        warnings.append(f"one picture stands still for {frozen_s:.2f} s, where the source has no others")
+    if heard and not loudest:
+        warnings.append("its sound is pure silence")
     if heard and (silent_s := (sample_count - heard) / SAMPLE_RATE) > _UNREMARKABLE_SILENCE_S:
         warnings.append(f"{silent_s:.2f} s had no sound and are silent")
 
@@ -68,6 +74,11 @@ def _write_clip(
     }
     sound = sample_count if heard else 0
     shard.end_clip(StoredClip(key, flags.total(), sound, streams, footage.white or 0, counts, warnings))
+
+
+def _longest_freeze(marks: list[tuple[FrameFlag, ...]]) -> int:
+    runs = (groupby(stream, lambda flags: FrameFlag.REPEATED in flags) for stream in zip(*marks, strict=True))
+    return max((len(list(run)) for stream in runs for repeated, run in stream if repeated), default=0)
 
 
 def _write_crops(

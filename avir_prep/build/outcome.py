@@ -11,6 +11,7 @@ from avir_prep.tables import write_table
 _FLAG_WARNINGS = {
     "filled": "frames show no face, and their landmarks are filled in",
     "off_edge": "crops run over the picture's edge",
+    "blank": "crops are blank in one stream",
     "damaged": "frames have decoding errors",
 }
 

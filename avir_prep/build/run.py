@@ -48,7 +48,7 @@ class Build:
 
     def run(self, workers: Workers, on_building: OnProgress, on_aligning: OnProgress) -> Report:
         corpus = read_corpus(self.source, self.protocol.layout, self.protocol.pattern)
-        report = Report([], corpus.notes)
+        report = Report([], corpus.notes + ["These takes are simulated."] * corpus.simulated)
         with claim_folder(self.out) as folder, closing(workers):
             splits = self._open_splits(report)
             corpus.takes = [
@@ -98,7 +98,9 @@ class Build:
 
     def _open_splits(self, report: Report) -> Splits:
         path = self.splits_file or self._own_splits_file
-        splits = Splits(path, self.split_by, self.protocol)
+        splits = Splits(path, self.split_by, self.protocol, self._own_splits_file)
+        if self.splits_file and not path.exists():
+            report.notes.append(f"{path} did not exist, so it was made.")
         if moved := splits.against_protocol():
             fault = f"{path} and the {self.protocol.name} protocol disagree about {', '.join(moved)}."
             if not self.splits_file:

@@ -25,8 +25,8 @@ def add_word_times(
         take, stored = outcome.take, outcome.stored
         if stored and stored.sample_count and take.text and not take.words:
             key = digest_of(_VERSION, outcome.sound_key, take.text, extra)
-            if entry := cache.load(_STAGE, take.speaker, key):
-                _apply(outcome, entry)
+            if cached := cache.load(_STAGE, take.speaker, key):
+                _apply(outcome, cached)
             else:
                 to_do.append((outcome, key))
     tasks = ((outcome.shard, outcome.stored, outcome.take.text, extra) for outcome, _ in to_do)

@@ -9,7 +9,7 @@ from avir_prep.corpus.store import TAKE_RECORD, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
 from avir_prep.sources.listing import list_files
-from avir_prep.sources.recorded import read_recorded, recorded_take
+from avir_prep.sources.recorded import NO_CONSENT, read_recorded
 
 
 def find_takes(paths: Sequence[Path]) -> list[Take]:
@@ -41,12 +41,11 @@ def _takes_in(path: Path) -> Iterator[Take]:
     elif corpus := next(
         (folder for folder in path.resolve().parents[:5] if is_recorded_corpus(folder)), None
     ):
-        if (path / TAKE_RECORD).exists():  # One attempt, named outright, is converted whatever its status.
-            yield replace(recorded_take(corpus, path.resolve()), rejection="")
-        else:
-            yield from (
-                take for take in read_recorded(corpus).takes if take.video.is_relative_to(path.resolve())
-            )
+        within = [take for take in read_recorded(corpus).takes if take.video.is_relative_to(path.resolve())]
+        for take in within:
+            # An attempt that is named outright is converted whatever its status.
+            named = (path / TAKE_RECORD).exists() and take.rejection not in ("", NO_CONSENT)
+            yield replace(take, id="-attempt-".join(take.id.rsplit("/", 1)), rejection="") if named else take
     else:
         files = (file for file in list_files(path).videos if file.suffix == ".xef")
         yield from (Take.of_xef(file.bare, str(file.relative), "", file.path) for file in files)

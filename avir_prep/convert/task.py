@@ -1,49 +1,51 @@
-"""Convert one take, in a worker. Its folder appears whole or not at all."""
+"""Convert one take, in a worker. Its files appear only once they are all whole."""
 
-import json
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from itertools import chain, count, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from avir_prep.corpus import FrameFlag, Take, to_samples
+from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion, write_record
 from avir_prep.errors import Rejected
-from avir_prep.files import is_vacant, published_folder
+from avir_prep.files import digest_of, scratch_folder
 from avir_prep.media.audio import Samples
 from avir_prep.media.footage import Footage, Moment
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.media.writer import Mp4, wav_writer
 
 FPS = 30
-_RECORD = "conversion.json"
 
 
 def convert_take(take: Take, folder: Path, full_range: bool, threads: int) -> tuple[bool, list[str]]:
-    """Whether there was work to do, and what the user should know."""
-    stamp = [[path.stat().st_size, path.stat().st_mtime_ns] for path in sorted(take.files)], full_range
-    with suppress(OSError, ValueError, KeyError):
-        done = json.loads((folder / _RECORD).read_bytes())
-        if done["source"] == list(stamp) and all((folder / name).exists() for name in done["files"]):
-            return False, done["warnings"]
-    if folder.is_file() or not (is_vacant(folder) or (folder / _RECORD).exists()):
-        raise Rejected(f"{folder} holds other files, so it was left alone")
+    """Whether there was work to do, and what the user should know. Only convert's own files are replaced."""
+    try:
+        stats = [path.stat() for path in sorted(take.files)]
+    except OSError as error:
+        raise Rejected(f"it cannot be read ({error.strerror})") from error
+    source = digest_of([(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range)
+    before = read_conversion(folder) or Conversion([])
+    if before.source == source and all((folder / name).exists() for name in before.files):
+        return False, before.warnings
+    own_names = ["rgb.mp4", "ir.mp4", "audio.wav", *(["rgb.txt"] if take.text else [])]
+    if folder.is_file() or any((folder / name).exists() and name not in before.files for name in own_names):
+        raise Rejected(f"{folder} holds files that convert did not write, so it was left alone")
 
     footage = Footage(take, full_range=full_range)
-    with published_folder(folder) as scratch:
+    with scratch_folder(folder) as scratch:
         repeats, warnings = _write(footage, scratch, threads)
         if take.text:
-            (scratch / f"{footage.streams[0]}.txt").write_text(f"{take.text}\n", "utf-8")
-        files = sorted(path.name for path in scratch.iterdir())
-        record = {
-            "source": stamp,
-            "files": files,
-            "ir_white": footage.white,
-            "repeated_frames": repeats,
-            "warnings": warnings,
-        }
-        (scratch / _RECORD).write_text(json.dumps(record))
+            (scratch / "rgb.txt").write_text(f"{take.text}\n", "utf-8")
+        files = [name for name in own_names if (scratch / name).exists()]
+        write_record(folder / CONVERSION, Conversion([*files, *before.files]))
+        for name in set(own_names) & set(before.files):
+            (folder / name).unlink(missing_ok=True)
+        for name in files:
+            (scratch / name).replace(folder / name)
+    about = take.lighting, take.prompt_set, take.sex, take.simulated
+    write_record(folder / CONVERSION, Conversion(files, source, *about, footage.white, repeats, warnings))
     return True, warnings
 
 

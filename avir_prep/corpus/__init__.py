@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
+UNKNOWN_SPEAKER = "unknown"
 PICTURES = ("rgb", "ir")
 WORK_FOLDER = ".avir-build"
 """Every dataset has this folder, which tells it apart from a corpus."""
@@ -49,6 +50,8 @@ class FrameFlag(IntFlag):
     """The decoder reported errors in this picture, or in one that it was predicted from."""
     TRANSFERRED = 16
     """The landmarks were measured in the other stream, and mapped to this one."""
+    BLANK = 32
+    """Such a crop is one flat shade: this stream showed nothing where the other showed the mouth."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Take:
     sex: str = ""
     lighting: str = ""
     prompt_set: str = ""
+    simulated: bool = False
     mirrored: bool = False
     copy_of: str = ""
     """The id of a take of the same utterance, whose split this one must share."""
@@ -105,6 +109,9 @@ class Take:
 @dataclass
 class Corpus:
     takes: list[Take] = field(default_factory=list)
-    simulated: bool = False
     notes: list[str] = field(default_factory=list)
     """What the user should be told about the corpus as a whole."""
+
+    @property
+    def simulated(self) -> bool:
+        return any(take.simulated for take in self.takes)

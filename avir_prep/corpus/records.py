@@ -14,6 +14,7 @@ from avir_protocols.text import read_text
 
 FORMAT = "avir-corpus"
 VERSION = 1
+CONVERSION = "conversion.json"
 
 Status = Literal["complete", "interrupted", "abandoned"]
 Record = TypeVar("Record", bound=Struct)
@@ -75,6 +76,28 @@ class TakeRecord(Struct, frozen=True):
     reason: str = "the recorder was closed or killed"
     started_at: str = field(default_factory=now)
     streams: dict[str, StreamCounts] = field(default_factory=dict)
+
+
+class Conversion(Struct, frozen=True):
+    """Beside a converted take's files, with what they cannot say themselves."""
+
+    files: list[str]
+    source: str = ""
+    """A digest of what they were made from. Empty until they are all in place."""
+    lighting: str = ""
+    set: str = ""
+    sex: str = ""
+    simulated: bool = False
+    ir_white: float | None = None
+    repeated_frames: dict[str, list[int]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_conversion(folder: Path) -> Conversion | None:
+    try:
+        return read_record(folder / CONVERSION, Conversion)
+    except AvirError:
+        return None
 
 
 def read_record(path: Path, kind: type[Record]) -> Record:

@@ -22,7 +22,7 @@ class Item(NamedTuple):
     stream: str
     speaker: str
     name: str
-    """Unique within the export. Both hold only ASCII letters, digits, _ and -, and it starts with the speaker."""
+    """Unique within the export: the speaker, a hyphen, and more ASCII letters, digits and _."""
 
     @property
     def pictures(self) -> Image:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
@@ -15,7 +15,7 @@ from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.exporters import FORMATS
 from avir_prep.exporters.base import Exporter, Item
-from avir_prep.files import digest_of, is_vacant, published_folder
+from avir_prep.files import digest_of, is_litter, is_vacant, published_folder
 from avir_prep.tables import write_table
 from avir_prep.wording import count
 from avir_prep.workers import OnProgress, Workers
@@ -34,11 +34,9 @@ class Export:
         self.items: list[Item] = []
         self.left_out: list[tuple[Item, str]] = []
         self._check_dataset()
-        if not (is_vacant(out) or (out / _RECORD).exists()) or dataset.path.resolve().is_relative_to(
-            self._out
-        ):
+        if not (is_vacant(out) or _is_untouched_export(out)):
             raise AvirError(
-                f"{out} holds other files and is not an export, so it was left alone. Choose another --out."
+                f"{out} holds files that no export wrote, so it was left alone. Choose another --out."
             )
 
     def choose(self, labels: Sequence[str], stream: str | None, ignore_limits: bool) -> None:
@@ -96,6 +94,7 @@ class Export:
                 "fps": self._dataset.fps,
             }
             record |= {name: self._dataset.provenance[name] for name in ("crop", "simulated")}
+            record["files"] = len(_files_in(exporter.folder)) + 1
             (exporter.folder / _RECORD).write_text(json.dumps(record, indent=2))
         written = ", ".join(f"{label} {size}" for label, size in sizes.items())
         return [
@@ -137,11 +136,25 @@ class Export:
         return next((f"the format needs {need}" for need in self._exporter.needs if not has[need]), "")
 
 
+def _files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if not path.is_dir() and not is_litter(path.name)]
+
+
+def _is_untouched_export(folder: Path) -> bool:
+    """Trainers and people add their own files to an export, and replacing it would lose them."""
+    try:
+        written, files = (folder / _RECORD).stat().st_mtime, _files_in(folder)
+        expected = json.loads((folder / _RECORD).read_bytes())["files"]
+        return len(files) <= expected and all(path.lstat().st_mtime <= written for path in files)
+    except (OSError, ValueError, KeyError):
+        return False
+
+
 def write_item(exporter: Exporter, item: Item) -> Any:
     return exporter.write_item(item)
 
 
-def _manifest_row(item: Item) -> Iterable[Any]:
+def _manifest_row(item: Item) -> list[Any]:
     return [
         item.label,
         item.name,

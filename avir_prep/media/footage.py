@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
-from statistics import median
 
 import av
 
@@ -19,7 +18,7 @@ from avir_prep.media.xef.reader import Xef
 from avir_prep.media.xef.scan import scan
 
 _UNEQUAL_S = 0.3
-_FRAMES_FOR_WHITE = 5
+_FRAMES_FOR_WHITE = 90
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +60,14 @@ class Footage:
         heads, sources = {}, {}
         for name in self.streams:
             frames = self._frames(name)
-            heads[name] = list(islice(frames, _FRAMES_FOR_WHITE if name == "ir" else 1))
+            heads[name] = list(islice(frames, 1))
             if not heads[name]:
                 raise Rejected("no picture in it can be decoded")
+            if name == "ir" and heads[name][0].picture.has_16_bits:
+                heads[name] += islice(frames, _FRAMES_FOR_WHITE)
+                levels = sorted(white_level(frame.picture.infrared.pixels) for frame in heads[name][::5])
+                self.white = levels[3 * len(levels) // 4]  # High, since a take may open dark or empty.
             sources[name] = chain(iter(heads[name]), frames)
-        if "ir" in heads and heads["ir"][0].picture.has_16_bits:
-            self.white = median(white_level(frame.picture.infrared.pixels) for frame in heads["ir"])
         starts = [head[0].time_s for head in heads.values()]
         start_s = min(starts) if whole else max(starts)
         if max(starts) - min(starts) > 60:
@@ -89,6 +90,11 @@ class Footage:
             yield Moment(start_s + slot / fps, last, next(depths, None))
         unpaired_s = max(starts) - min(starts) + sum(1 for name in current for _ in timed[name]) / fps
         if unpaired_s > _UNEQUAL_S and not whole:
+            if unpaired_s > slot / fps:
+                raise Rejected(
+                    f"its colour and IR run together for only {slot / fps:.2f} s, "
+                    f"and apart for {unpaired_s:.2f} s"
+                )
             self._unequal = [f"{unpaired_s:.2f} s that had only one of colour and IR were left out"]
 
     def visible_ir(self, frame: Frame) -> Plane:

@@ -13,7 +13,7 @@ from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.media.audio import Samples
 
-X264 = {"crf": "18", "preset": "superfast"}
+X264 = {"crf": "20", "preset": "superfast"}
 
 
 class Mp4:

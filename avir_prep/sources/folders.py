@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from avir_prep.corpus import PICTURES, Corpus, Take
+from avir_prep.corpus import PICTURES, UNKNOWN_SPEAKER, Corpus, Take
+from avir_prep.corpus.records import read_conversion
 from avir_prep.files import loosely
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecars
 from avir_prep.sources.transcripts import apply_ctm, apply_transcripts
 
-UNKNOWN_SPEAKER = "unknown"
 _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 
 
@@ -52,12 +52,14 @@ def _beside(listing: Listing, video: File, name: str) -> Path | None:
 
 
 def _is_a_take(listing: Listing, video: File) -> bool:
-    leader = {"ir": "rgb", "depth": "ir"}.get(_name(video))
-    return not (leader and _beside(listing, video, leader))
+    leaders = {"ir": ["rgb"], "depth": ["ir", "rgb"]}.get(_name(video), [])
+    return not any(_beside(listing, video, leader) for leader in leaders)
 
 
 def _take(listing: Listing, video: File, take_id: str) -> Take:
-    speaker = video.relative.parts[0] if len(video.relative.parts) > 1 else UNKNOWN_SPEAKER
+    # The folder around rgb.mp4 is the take's own, and names no speaker.
+    nested = len(video.relative.parts) > (2 if _name(video) in PICTURES else 1)
+    speaker = video.relative.parts[0] if nested else UNKNOWN_SPEAKER
     if video.suffix == ".xef":
         return Take.of_xef(take_id, str(video.relative), speaker, video.path)
     take = Take(take_id, str(video.relative), speaker, rgb=video.path, audio=video.path)
@@ -65,6 +67,14 @@ def _take(listing: Listing, video: File, take_id: str) -> Take:
         return take
     sound = listing.find(str(video.relative.with_name("audio.wav")))
     infrared = _beside(listing, video, "ir")
+    if conversion := read_conversion(video.path.parent):
+        take = replace(
+            take,
+            lighting=conversion.lighting,
+            prompt_set=conversion.set,
+            sex=conversion.sex,
+            simulated=conversion.simulated,
+        )
     return replace(
         take,
         rgb=video.path if _name(video) == "rgb" else None,

@@ -10,6 +10,8 @@ from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError
 from avir_prep.wording import count
 
+NO_CONSENT = "the speaker's consent is not on record"
+
 
 def read_recorded(root: Path) -> Corpus:
     store = Store(root)
@@ -17,13 +19,13 @@ def read_recorded(root: Path) -> Corpus:
     consenting = {
         speaker.id: speaker.attributes.get("sex", "") for speaker in speakers if speaker.consent.given
     }
-    corpus = Corpus(simulated=store.simulated)
+    corpus = Corpus()
     for _, folders in groupby(store.take_folders(), lambda folder: folder.parent):
-        attempts = [recorded_take(root, folder) for folder in folders]
+        attempts = [_take(root, folder) for folder in folders]
         chosen = next((take for take in reversed(attempts) if not take.rejection), None)
         for take in attempts:
             if take.speaker not in consenting:
-                take = replace(take, rejection="the speaker's consent is not on record")
+                take = replace(take, rejection=NO_CONSENT)
             elif take is chosen:
                 take = replace(take, id=take.id.rpartition("/")[0], sex=consenting[take.speaker])
             elif chosen and not take.rejection:
@@ -31,8 +33,6 @@ def read_recorded(root: Path) -> Corpus:
             corpus.takes.append(take)
     if not corpus.takes:
         raise AvirError(f"{root} has no takes yet. Record some with avir-collect record.")
-    if store.simulated:
-        corpus.notes.append("These takes are simulated.")
     if staged := store.unpublished():
         corpus.notes.append(
             f"Left out: {count(len(staged), 'take')} being recorded, "
@@ -41,7 +41,7 @@ def read_recorded(root: Path) -> Corpus:
     return corpus
 
 
-def recorded_take(root: Path, folder: Path) -> Take:
+def _take(root: Path, folder: Path) -> Take:
     source = folder.relative_to(root)
     _, speaker, lighting, _, _ = source.parts
     take = Take(
@@ -61,15 +61,18 @@ def recorded_take(root: Path, folder: Path) -> Take:
         for name, counts in record.streams.items()
         if (n := counts.dropped)
     )
+    depth = _if_recorded(folder, "depth", record)
+    lost_depth = ["its depth file is missing"] if depth and not depth.exists() else []
     return replace(
         take,
         text=record.prompt.say,
         prompt_set=record.prompt.set,
         ir=_if_recorded(folder, "ir", record),
-        depth=_if_recorded(folder, "depth", record),
+        depth=depth if depth and depth.exists() else None,
         mirrored=record.mirrored,
+        simulated=record.simulated,
         rejection="" if record.status == "complete" else f"the take was {record.status}: {record.reason}",
-        warnings=tuple(drops),
+        warnings=(*drops, *lost_depth),
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from avir_prep.corpus import Corpus, Take
+from avir_prep.corpus import UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
 from avir_prep.sources.listing import File
@@ -34,12 +34,24 @@ def apply_transcripts(corpus: Corpus, path: Path) -> None:
             raise table.error(line, f"{row['file']!r} is also on line {first_line}, and differs. Keep one.")
 
     spellings: dict[str, str] = {loosely(take.speaker): take.speaker for take in corpus.takes}
+    folders = [take.speaker for take in corpus.takes]
+    renamed: dict[str, set[str]] = defaultdict(set)
     for index, (_, values) in given.items():
         if sex := values.get("sex"):
             values["sex"] = {"f": "female", "m": "male"}.get(sex.lower(), sex.lower())
         if speaker := values.get("speaker"):
             values["speaker"] = spellings.setdefault(loosely(speaker), speaker)
+            renamed[folders[index]].add(values["speaker"])
         corpus.takes[index] = replace(corpus.takes[index], **values)  # type: ignore[arg-type]
+    # Or one person would be dealt twice: under the table's name, and under their folder's.
+    for index, take in enumerate(corpus.takes):
+        names_given = renamed[folders[index]] if folders[index] != UNKNOWN_SPEAKER else set()
+        if names_given and "speaker" not in given.get(index, (0, {}))[1]:
+            if len(names_given) > 1:
+                raise AvirError(
+                    f"{path} names several speakers in {take.speaker}, and none for {take.source}. Add one."
+                )
+            corpus.takes[index] = replace(take, speaker=min(names_given))
     if unmatched:
         corpus.notes.append(f"{path.name} has {len(unmatched)} rows that match no video, as {unmatched[0]}.")
 
@@ -70,17 +82,27 @@ class _Names:
         self._root_name = loosely(root.resolve().name)
         self._whole: dict[str, list[int]] = defaultdict(list)
         self._ending: dict[str, list[int]] = defaultdict(list)
+        self._numbered: dict[str, list[int]] = defaultdict(list)
+        self._speakers = {loosely(take.speaker) for take in takes}
         for index, take in enumerate(takes):
             source = PurePosixPath(loosely(take.source))
             for spelling in {source, source.with_suffix(""), PurePosixPath(loosely(take.id))}:
                 self._whole[str(spelling)].append(index)
                 for first in range(1, len(spelling.parts)):
                     self._ending["/".join(spelling.parts[first:])].append(index)
+            if source.stem.isdecimal():  # A spreadsheet drops the leading zeros of 001.
+                self._numbered[source.stem.lstrip("0")].append(index)
 
     def matching(self, name: str, speaker: str) -> list[int]:
         path = str(PurePosixPath(loosely(name)))
         within_root = f"/{path}".rpartition(f"/{self._root_name}/")[2]
-        found = self._whole.get(path) or self._ending.get(path) or self._whole.get(within_root, [])
-        exact = [index for index in found if self._takes[index].source == name]
-        of_speaker = [index for index in found if loosely(self._takes[index].speaker) == loosely(speaker)]
-        return exact or of_speaker or found
+        # An XEF file's name also stands for the folder that convert made of it.
+        for spelling in path, within_root, within_root.removesuffix(".xef"):
+            if found := self._whole.get(spelling):
+                return [index for index in found if self._takes[index].source == name] or found
+        found = self._ending.get(path.removesuffix(".xef")) or self._numbered.get(
+            path.lstrip("0") if path.isdecimal() else "-", []
+        )
+        if loosely(speaker) in self._speakers:  # A bare name never reaches into another speaker's folder.
+            return [index for index in found if loosely(self._takes[index].speaker) == loosely(speaker)]
+        return found

@@ -66,6 +66,8 @@ def _cut(
         pixels = picture.infrared.sample(to_crop, size, outside=0)
     else:
         pixels = (picture.grey if grey else picture.rgb)(to_crop, size)
+    if FrameFlag.TRANSFERRED in flags and (pixels[::4, ::4] == pixels[0, 0]).all():
+        flags |= FrameFlag.BLANK
     if _leaves_picture(to_crop, size, picture.geometry.size):
         flags |= FrameFlag.OFF_EDGE
     return Crop(pixels, points, to_crop, frame.time_s, flags)

@@ -1,7 +1,9 @@
 """The colour, IR, depth and sound of an XEF file, as timed frames."""
 
+import io
 import struct
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -10,10 +12,10 @@ from uuid import UUID
 
 import av
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from avir_prep.corpus import SAMPLE_RATE, FrameFlag
-from avir_prep.errors import Rejected
 from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame
 from avir_prep.media.xef.scan import TICKS_A_SECOND, Event, scan
@@ -32,11 +34,13 @@ _SUB_FRAME = np.dtype(
     {"names": ["ticks", "mono"], "formats": ["<i8", ("<f4", 256)], "offsets": [8, 80], "itemsize": 14_416}
 )
 _AUDIO_HEADER = struct.Struct("<4xI8x")
-_LONGEST_PAUSE = 60 * TICKS_A_SECOND
+_MOST_STRAYS = 2
+_MOST_JITTER = TICKS_A_SECOND // 10
+_TICK = Fraction(1, TICKS_A_SECOND)
 
 
 class Xef:
-    """Raises Rejected if the file has no pictures. Events that cannot be read are counted and passed over."""
+    """Raises Rejected for another kind of file. Events that cannot be read are counted and passed over."""
 
     def __init__(self, path: Path, full_range: bool = False) -> None:
         self._path, self._full_range = path, full_range
@@ -53,7 +57,15 @@ class Xef:
                 self._is_jpeg |= guid == _JPEG
 
     def has(self, kind: str) -> bool:
-        return bool(self._events.get(kind))
+        """Whether any of its pictures can be read. If none can, they all count as lost."""
+        if not self._events.get(kind):
+            return False
+        lost = self._lost[kind]
+        if kind != "audio" and next(self.frames(kind), None) is None:
+            del self._events[kind]
+            return False
+        self._lost[kind] = lost
+        return True
 
     def warnings(self) -> list[str]:
         """What was lost. Complete once the streams have been read."""
@@ -64,7 +76,8 @@ class Xef:
             size = sum(end - start for start, end in result.skipped)
             found.append(f"{size:,} damaged bytes were skipped, first at byte {result.skipped[0][0]:,}")
         lost = (
-            f"{count(number, f'{kind} event')} could not be read"
+            f"{count(number, f'{kind} event')} could not be read: a wrong time or size, "
+            "or data that does not unpack as declared"
             for kind, number in self._lost.items()
             if number
         )
@@ -80,63 +93,77 @@ class Xef:
         )
         decoder = av.CodecContext.create("mjpeg", "r")
         decoder.options = {"max_pixels": str(2048 * 1088)}
-        for event, payload in self._payloads(kind):
-            frame = (
-                _from_jpeg(decoder, payload)
-                if kind == "rgb" and self._is_jpeg
-                else self._from_raw(kind, payload)
-            )
+        suspect = self.scan.suspect
+        for event, frame in (
+            self._jpegs(decoder) if kind == "rgb" and self._is_jpeg else self._raw_frames(kind)
+        ):
             if frame is None or (geometry and (frame.width, frame.height) != geometry.stored_size):
                 self._lost[kind] += 1
                 continue
             geometry = geometry or Geometry(frame, 1, mirrored=True)
-            flags = FrameFlag.DAMAGED if frame.is_corrupt else FrameFlag(0)
+            flags = FrameFlag.DAMAGED if frame.is_corrupt or event.offset in suspect else FrameFlag(0)
             yield Frame(Picture(frame, geometry, reformatter), event.ticks / TICKS_A_SECOND, period_s, flags)
-        if geometry is None:
-            raise Rejected(
-                f"none of its {kind} frames can be read: they have the wrong size, "
-                "or unpack to more than they declare"
-            )
 
     def sound(self) -> Iterator[av.AudioFrame]:
-        for event, payload in self._payloads("audio"):
-            used = _AUDIO_HEADER.unpack_from(payload)[0] if len(payload) >= _AUDIO_HEADER.size else -1
-            if not 0 <= used <= (len(payload) - _AUDIO_HEADER.size) // _SUB_FRAME.itemsize:
-                self._lost["audio"] += 1
-                continue
-            parts = np.frombuffer(payload, _SUB_FRAME, used, _AUDIO_HEADER.size)
-            counters = parts["ticks"].tolist()
-            for counter, mono in zip(counters, parts["mono"], strict=True):
-                # The counter has its own origin; an event's time is that of its first sub-frame.
-                if 0 <= counter - counters[0] < TICKS_A_SECOND:
-                    frame = av.AudioFrame.from_ndarray(
-                        np.clip(np.nan_to_num(mono), -1, 1)[None], "flt", "mono"
-                    )
-                    frame.sample_rate, frame.time_base = SAMPLE_RATE, Fraction(1, TICKS_A_SECOND)
-                    frame.pts = event.ticks + counter - counters[0]
-                    yield frame
+        origin = None
+        with self._open() as file:
+            for event in self._events.get("audio", ()):
+                payload = _payload(file, event)
+                used = _AUDIO_HEADER.unpack_from(payload)[0] if len(payload) >= _AUDIO_HEADER.size else -1
+                if not 0 <= used <= (len(payload) - _AUDIO_HEADER.size) // _SUB_FRAME.itemsize:
+                    self._lost["audio"] += 1
+                    continue
+                parts = np.frombuffer(payload, _SUB_FRAME, used, _AUDIO_HEADER.size)
+                counters = parts["ticks"].tolist()
+                if not counters:
+                    continue
+                # The counter is steady but has its own origin, which an event's time gives with some jitter.
+                seen = event.ticks - counters[0]
+                origin = (
+                    seen
+                    if origin is None or abs(seen - origin) > _MOST_JITTER
+                    else origin + (seen - origin) // 50
+                )
+                for counter, mono in zip(counters, parts["mono"], strict=True):
+                    if 0 <= counter - counters[0] < TICKS_A_SECOND:
+                        frame = av.AudioFrame.from_ndarray(
+                            np.where(mono == mono, mono, 0).clip(-1, 1)[None], "flt", "mono"
+                        )
+                        frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, _TICK, origin + counter
+                        yield frame
 
-    def _payloads(self, kind: str) -> Iterator[tuple[Event, bytes]]:
-        with self._path.open("rb", buffering=0) as file:
-            for event in self._events.get(kind, ()):
-                file.seek(event.offset)
-                payload = file.read(event.stored_size)
-                if event.compressed:
-                    payload = _inflate(payload, event.size)
-                if len(payload) == event.size:
-                    yield event, payload
-                else:
-                    self._lost[kind] += 1
+    def _open(self) -> io.FileIO:
+        return io.FileIO(self._path)
 
-    def _from_raw(self, kind: str, payload: bytes) -> av.VideoFrame | None:
+    def _jpegs(self, decoder: av.VideoCodecContext) -> Iterator[tuple[Event, av.VideoFrame | None]]:
+        with self._open() as file:
+            for event in self._events["rgb"]:
+                yield event, _from_jpeg(decoder, _payload(file, event))
+
+    def _raw_frames(self, kind: str) -> Iterator[tuple[Event, av.VideoFrame | None]]:
         width, height, layout = _RAW[kind]
-        if len(payload) != 2 * width * height:
-            return None
-        frame = av.VideoFrame(width, height, layout)
-        frame.planes[0].update(payload)
-        if kind == "rgb":
-            frame.color_range = ColorRange.JPEG if self._full_range else ColorRange.MPEG
-        return frame
+        with self._open() as file:
+            for event in self._events[kind]:
+                frame = av.VideoFrame(width, height, layout)
+                plane = VideoPlane(frame, 0)
+                if kind == "rgb":
+                    frame.color_range = ColorRange.JPEG if self._full_range else ColorRange.MPEG
+                whole = event.size == plane.buffer_size
+                if whole and event.compressed:
+                    if whole := bool(payload := _payload(file, event)):
+                        plane.update(payload)
+                elif whole:  # Straight into the frame, since a copy would cost as much as the reading.
+                    file.seek(event.offset)
+                    whole = file.readinto(plane) == event.size
+                yield event, frame if whole else None
+
+
+def _payload(file: io.FileIO, event: Event) -> bytes:
+    """Empty if it is not the size that it declares."""
+    file.seek(event.offset)
+    payload = file.read(event.stored_size)
+    payload = _inflate(payload, event.size) if event.compressed else payload
+    return payload if len(payload) == event.size else b""
 
 
 def _inflate(packed: bytes, size: int) -> bytes:
@@ -144,7 +171,7 @@ def _inflate(packed: bytes, size: int) -> bytes:
     try:
         return zlib.decompressobj().decompress(packed, size + 1)
     except zlib.error:
-        return b"\0" * (size == 0)
+        return b""
 
 
 def _from_jpeg(decoder: av.VideoCodecContext, payload: bytes) -> av.VideoFrame | None:
@@ -155,16 +182,20 @@ def _from_jpeg(decoder: av.VideoCodecContext, payload: bytes) -> av.VideoFrame |
 
 
 def _in_time_order(events: list[Event]) -> list[Event]:
-    """Leave out events whose damaged time does not lie between their neighbours'."""
-    kept: list[Event] = []
-    for event, following in zip(events, [*events[1:], None], strict=True):
-        before = kept[-1].ticks if kept else -1
-        if event.ticks <= before or event.ticks >= 2**48 or (kept and event.ticks - before > _LONGEST_PAUSE):
-            continue
-        if following and (
-            before < following.ticks < event.ticks
-            or (not kept and following.ticks - event.ticks > _LONGEST_PAUSE)
-        ):
-            continue
-        kept.append(event)
-    return kept
+    """Leave out events with damaged times: keep the longest rising run, less any strays at its ends."""
+    ends: list[int] = []  # For each length, the run of that length that ends earliest.
+    before: list[int | None] = []
+    for number, event in enumerate(events):
+        length = bisect_left(ends, event.ticks, key=lambda end: events[end].ticks)
+        before.append(ends[length - 1] if length else None)
+        ends[length : length + 1] = [number]
+    run, last = [], ends[-1] if ends else None
+    while last is not None:
+        run.append(events[last])
+        last = before[last]
+    kept = [event for event in reversed(run) if event.ticks < 2**48]
+    gaps = [n for n in range(1, len(kept)) if kept[n].ticks - kept[n - 1].ticks > 2 * TICKS_A_SECOND]
+    if len(kept) <= 3 * _MOST_STRAYS:
+        return kept
+    start = max((n for n in gaps if n <= _MOST_STRAYS), default=0)
+    return kept[start : min((n for n in gaps if n >= len(kept) - _MOST_STRAYS), default=len(kept))]

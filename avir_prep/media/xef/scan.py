@@ -62,6 +62,8 @@ class Scan:
     """Empty if the recording was closed properly."""
     skipped: list[tuple[int, int]] = field(default_factory=list)
     """The damaged spans of bytes."""
+    suspect: set[int] = field(default_factory=set)
+    """The offsets of events that damage follows directly, and so may reach into."""
 
 
 def scan(path: Path) -> Scan:
@@ -104,6 +106,8 @@ class _Scanner:
                 # Bytes may be missing from the event before, so the search starts inside it.
                 inside = last.event.offset if last and last.event else position + 1
                 found = self._resynchronise(inside)
+                if not record and result.size - position >= _HEADER.size:
+                    result.suspect.add(inside)
                 if found is None:
                     result.stopped_at = position
                     cut = record or result.size - position < _HEADER.size + _DESCRIPTION.size

@@ -1,5 +1,6 @@
 """Parsing and converting simulated XEF files, against reading their bytes and against FFmpeg."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -34,10 +35,17 @@ def seconds(work) -> float:
     return time.perf_counter() - start
 
 
+def forget(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def parsing(path: Path) -> None:
     def read() -> None:
+        buffer = bytearray(2**22)
         with path.open("rb", buffering=0) as file:
-            while file.read(2**22):
+            while file.readinto(buffer):
                 pass
 
     def parse() -> None:
@@ -45,9 +53,17 @@ def parsing(path: Path) -> None:
         for stream in (*map(xef.frames, ("rgb", "ir", "depth")), xef.sound()):
             deque(stream, 0)
 
-    with on_cores(1):
-        ratios = [seconds(parse) / seconds(read) for _ in range(7)]
-    print(f"Parsing every frame costs {median(ratios):.2f}x reading the bytes from the page cache")
+    for cold in False, True:
+        times: dict[object, list[float]] = {parse: [], read: []}
+        with on_cores(1):
+            for work in [parse, read] * 3:
+                read()
+                if cold:
+                    forget(path)
+                times[work].append(seconds(work))
+        ours, plain = map(median, times.values())
+        origin, rate = "the disk" if cold else "the page cache", path.stat().st_size / ours / 1e9
+        print(f"Parsing every frame from {origin}: {rate:.1f} GB/s, {ours / plain:.2f}x reading the bytes")
 
 
 def converting(path: Path, events: list, loops: int, scratch: Path) -> None:

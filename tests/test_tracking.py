@@ -146,3 +146,13 @@ def test_short_gaps_are_bridged_and_marked():
 def test_long_gaps_are_rejected(pattern, reason):
     with pytest.raises(Rejected, match=reason):
         filled(pattern)
+
+
+@pytest.mark.parametrize("name", ["s1/bwat4p", "s3/sbia1a"])
+def test_the_mouth_is_found_at_every_size_of_face(models, data, name):
+    """Near the detector's smallest size its box is too large, which misleads the predictor."""
+    picture = real(data, f"grid/{name}.mpg")[0]
+    truth = mouth_centre(track(models, [picture])[0][0])
+    for border in range(20, 240, 12):
+        (points,), _ = track(models, [np.pad(picture, [(border, border), (0, 200), (0, 0)], "edge")])
+        assert abs(mouth_centre(points) - truth - 1j * border) < 2, border

@@ -11,8 +11,11 @@ from avir_landmarks.shape import Points, Similarity, face_pose
 _SEARCH_SIDES = (216, 480, 1080)
 _MOST_ENLARGEMENT = 2.25
 
-_NEARBY_FACE_SIDE = 90
-_NEARBY_VIEW_SIDE = 136
+_SMALLEST_BOX = 80
+_CLOSER, _CLOSER_VIEW_SIDE = 1.7, 170
+
+_NEARBY_FACE_SIDE = 96
+_NEARBY_VIEW_SIDE = 144
 _NEARBY_LENIENCY = 0.3  # A face is expected here, so weaker evidence will do.
 
 
@@ -33,8 +36,22 @@ def faces_near(models: FaceModels, plane: Plane, points: Points) -> list[Points]
 
 
 def _faces(
-    models: FaceModels, plane: Plane, to_view: Similarity, size: tuple[int, int], leniency: float
+    models: FaceModels,
+    plane: Plane,
+    to_view: Similarity,
+    size: tuple[int, int],
+    leniency: float,
+    again: bool = True,
 ) -> list[Points]:
-    view = plane.sample(to_view.matrix(), size)
-    faces = [to_view.inverse()(models.predict(view, box)) for box in models.detect(view, leniency)]
+    view, faces = plane.sample(to_view.matrix(), size), []
+    for box in models.detect(view, leniency):
+        if box.side > _SMALLEST_BOX or not again:
+            faces.append(to_view.inverse()(models.predict(view, box)))
+        else:
+            # The face may be far smaller than this box, and the predictor would put its mouth on its chin.
+            middle = _CLOSER_VIEW_SIDE / 2 * (1 + 1j)
+            closer = Similarity.placing(to_view.inverse()(box.centre), middle, _CLOSER * to_view.factor)
+            faces += _faces(models, plane, closer, (_CLOSER_VIEW_SIDE,) * 2, _NEARBY_LENIENCY, again=False)[
+                :1
+            ]
     return sorted(faces, key=lambda points: -face_box(points).side)

@@ -124,11 +124,11 @@ class Xef:
                     if origin is None or abs(seen - origin) > _MOST_JITTER
                     else origin + (seen - origin) // 50
                 )
-                for counter, mono in zip(counters, parts["mono"], strict=True):
+                monos = np.fmax(np.fmin(parts["mono"], 1), -1)  # Which also replaces NaN.
+                for number, counter in enumerate(counters):
                     if 0 <= counter - counters[0] < TICKS_A_SECOND:
-                        frame = av.AudioFrame.from_ndarray(
-                            np.where(mono == mono, mono, 0).clip(-1, 1)[None], "flt", "mono"
-                        )
+                        frame = av.AudioFrame("flt", "mono", 256)
+                        frame.planes[0].update(monos[number])
                         frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, _TICK, origin + counter
                         yield frame
 

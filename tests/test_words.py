@@ -52,6 +52,22 @@ def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
     )
 
 
+def test_another_sentences_text_gets_no_times(data):
+    with pytest.raises(Unaligned, match="does not match"):
+        aligner_for(()).align(sound(data / "grid/s4/lwbsza.mpg"), "set blue in a one soon")
+
+
+def test_real_digit_strings_align_with_zero_for_oh(data):
+    rows = [line.split("\t") for line in (data / "digits-connected/transcripts.tsv").read_text().splitlines()]
+    assert len(rows[-26:]) == 26
+    for name, *_, said in rows[-26:]:
+        path, text = (
+            (data / "digits-connected" / name).with_suffix(".wav"),
+            said.lower().replace("oh", "zero"),
+        )
+        assert [word.word for word in aligner_for(()).align(sound(path, 96000), text)] == text.split()
+
+
 def test_a_numeral_takes_the_reading_that_was_spoken(data):
     samples, _ = spoken(data, "jackson", "420")
     assert [word.word for word in aligner_for(()).align(samples, "420")] == ["four", "two", "zero"]

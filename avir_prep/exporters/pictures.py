@@ -52,11 +52,10 @@ class Mosaic(Exporter):
         ):
             first = min(floor(start_s * clip.fps + 1e-6), len(pictures) - 1)
             own = pictures[first : max(ceil(end_s * clip.fps - 1e-6), first + 1)]
-            chosen = own[np.arange(_TILES_ACROSS**2) * len(own) // _TILES_ACROSS**2]
-            tiles = [
-                cv2.resize(picture, (_TILE_SIDE, _TILE_SIDE), interpolation=cv2.INTER_AREA)
-                for picture in chosen
+            small = [
+                cv2.resize(picture, (_TILE_SIDE, _TILE_SIDE), interpolation=cv2.INTER_AREA) for picture in own
             ]
+            tiles = [small[tile * len(own) // _TILES_ACROSS**2] for tile in range(_TILES_ACROSS**2)]
             rows = [
                 np.hstack(tiles[start : start + _TILES_ACROSS])
                 for start in range(0, len(tiles), _TILES_ACROSS)

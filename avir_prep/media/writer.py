@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE
@@ -24,14 +25,22 @@ class Mp4:
         self._video: Any = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), X264)
         self._video.thread_type, self._video.thread_count = "FRAME", threads
         self._sound: Any = (
-            self._container.add_stream("aac", SAMPLE_RATE, layout="mono") if with_sound else None
+            self._container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")
+            if with_sound
+            else None
         )
+        self._reformatter = VideoReformatter()
         self._frames = self._samples = 0
 
     def write(self, picture: Image | av.VideoFrame, samples: Samples | None = None) -> None:
         if not isinstance(picture, av.VideoFrame):
-            picture = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray").reformat(
-                format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray")
+            picture = self._reformatter.reformat(
+                frame,
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
             )
         context = self._video.codec_context
         if not self._frames:

@@ -1,7 +1,9 @@
 """Forced alignment of English."""
 
+from collections.abc import Collection
 from functools import cache
 from itertools import count
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,9 @@ _FADE_S = 0.02  # The model gives a word's last, faint sound to the pause after 
 # The model gives a breath or a click to the plosive after it. A word begins just before it gets loud.
 _ONSET_DB, _ONSET_LEAD_S, _LONGEST_DIP_FRAMES = 30, 0.03, 8
 _LEAST_RISE_DB = 6
+# The decoder fits any text to any speech. Its log score a frame is above -0.003 for right texts, even in
+# noise or at 8 kHz, and below -0.0037 for other sentences. One wrong word is not noticed.
+_WORST_SCORE = -0.0036
 
 
 class Unaligned(Exception):
@@ -30,7 +35,7 @@ class Aligner:
     def __init__(self, extra: Pronunciations) -> None:
         # A shorter window than the model's own sharpens the boundaries.
         self._decoder = Decoder(
-            lm=None, loglevel="FATAL", bestpath=False, wlen=0.02, beam=1e-60, pbeam=1e-60, wbeam=1e-45
+            lm=None, loglevel="FATAL", bestpath=False, wlen=0.02, beam=1e-80, pbeam=1e-80, wbeam=1e-65
         )
         for word, phones in (*_ALSO_SAID, *extra):
             names = (word if number == 1 else f"{word}({number})" for number in count(1))
@@ -55,7 +60,7 @@ class Aligner:
         )
         words = [word._replace(word=spelled[word.word]) for word in heard if word.word in spelled]
         loudness = _loudness_db(samples)
-        if not _is_a_reading([word.word for word in words], slots):
+        if not _is_a_reading([word.word for word in words], slots) or self._score(spelled) < _WORST_SCORE:
             raise Unaligned("its sound does not match its text")
         if (
             np.median([_part(loudness, word).max(initial=0) for word in words])
@@ -63,6 +68,11 @@ class Aligner:
         ):
             raise Unaligned("no speech stands out of its sound")
         return _with_true_edges(words, loudness, len(samples) / SAMPLE_RATE)
+
+    def _score(self, entries: Collection[str]) -> float:
+        parts = [part for part in self._decoder.seg() if part.word.partition("(")[0] in entries]
+        frames = sum(part.end_frame + 1 - part.start_frame for part in parts)
+        return float(sum(log(part.ascore or 1e-300) for part in parts) / frames)
 
     def _entry(self, word: str) -> str:
         return next((form for form in (word, unaccented(word)) if self._decoder.lookup_word(form)), "")

@@ -47,16 +47,24 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
             table = Table(path, text, delimiter, columns, {})
             _read_rows(table, header_line)
             return table
-    raise AvirError(f"{path} has no header row. Add one that names the columns {' and '.join(required)}.")
+    raise AvirError(
+        f"{path} has no header row. Add one that names the columns "
+        f"{', '.join(required[:-1])} and {required[-1]}."
+    )
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     _write(path, _format([columns, *rows], ","))
 
 
+def _column_name(cell: str) -> str:
+    """A heading such as "Depth (mm)" is depth_mm."""
+    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
+
+
 def _find_header(text: str, delimiter: str, required: Sequence[str]) -> tuple[int, list[str]] | None:
     for line, row in zip(range(1, _HEADER_WITHIN_ROWS), io.StringIO(text, newline=None), strict=False):
-        columns = [cell.strip().strip("\"'").lower() for cell in row.split(delimiter)]
+        columns = [_column_name(cell) for cell in row.split(delimiter)]
         if set(required) <= set(columns):
             return line, columns
     return None
@@ -75,7 +83,7 @@ def _read_rows(table: Table, header_line: int) -> None:
                 raise table.error(
                     line, f"more cells than the header has. Put quotes around text with {table.delimiter!r}."
                 )
-            if any(cells) and [cell.lower() for cell in cells] != table.columns:
+            if any(cells) and list(map(_column_name, cells)) != table.columns:
                 cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
                 cells += [""] * len(table.columns)
                 table.rows[line] = dict(zip(table.columns, cells, strict=False))

@@ -111,8 +111,10 @@ def test_kaldi_is_sorted_and_kaldiio_reads_it(dataset, tmp_path):
                 pair[0] for pair in pairs
             ]
         assert "#0" not in (folder / "text").read_text("utf-8")
-    assert len(features) == len(names) == 13
+    assert len(features) == len(names) == 12
     for name, clip in clips_of(dataset).items():
+        if not clip.text:
+            continue
         np.testing.assert_array_equal(features[names[name]], dct_features(clip.rgb, 25))
 
 

@@ -32,6 +32,10 @@ def test_numbers_have_several_readings():
     assert readings("Room 20, B2") == [[("room",)], [("two", "zero"), ("twenty",)], [("b",)], [("two",)]]
     assert ("nineteen", "ninety", "nine") in readings("1999")[0]
     assert ("one", "thousand") in readings("1,000")[0]
+    assert readings("5star [laughs]")[1:] == [[("star",)]]
+    for text in "$5", "the 1990s", "at 2:00":
+        with pytest.raises(ValueError, match="write it in words"):
+            readings(text)
     assert ("twenty", "first") in readings("21st")[0]
 
 
@@ -156,10 +160,13 @@ Object class = "TextGrid"
 @pytest.mark.parametrize(
     "files",
     [
-        {"p/a.TextGrid": TEXTGRID},
+        {"p/a.TextGrid": TEXTGRID.strip()},
         {"p/a.textgrid": TEXTGRID.replace("\n", "\r\n").encode("utf-16")},
         {"p/a.ctm": ";; note\nx 1 0.20 0.30 très 0.9\nx 1 0.50 0.40 bien\n"},
-        {"all.ctm": "p/a A 0.5 0.4 bien\np/a A 0.2 0.3 très\n", "p/a.txt": "Très bien."},
+        {
+            "all.ctm": "p/a A .5 4e-1 bien(2)\np/a A 0.2 0.3 <unk>\np/a A 0 0.1 [noise]\n",
+            "p/a.txt": "Très bien.",
+        },
     ],
     ids=range(4),
 )
@@ -185,6 +192,23 @@ def test_a_window_holds_its_words_and_no_part_of_a_neighbour(pauses_and_lengths,
         ) == (True, True)
         assert (spans[:first, 1] <= start_s).all()
         assert (spans[first + size :, 0] >= end_s).all()
+
+
+def test_a_textgrid_of_sentences_gives_text_to_align(tmp_path):
+    take = takes(tmp_path, {"p/a.mp4": "", "p/a.TextGrid": TEXTGRID.replace("très", "ça va")})["p/a"]
+    assert (take.text, take.words) == ("ça va bien", ())
+
+
+def test_sound_cut_at_other_places_than_the_video_is_not_trusted(data, tmp_path):
+    tone = (3000 * np.sin(np.arange(12_800) / 3)).astype(np.int16)
+    for subject, with_sound in ("001", True), ("008", False):
+        write_dv(tmp_path / f"in/{subject}_1_1.avi", data / "grid/s2/swwp2s.mpg", tone, with_sound)
+        for sentence in 1, 2:
+            write_wav(tmp_path / f"in/{subject}_1_1_{sentence}.wav", np.zeros(3200, np.int16))
+    assert "008_1_1.avi: its sound and video are cut" in build(
+        tmp_path / "in", tmp_path / "out", "--protocol", "xm2vts"
+    )
+    assert clips_of(tmp_path / "out")["001/001_1_1"].audio[-2000:].max() > 2500
 
 
 def test_the_lausanne_roles():

@@ -125,6 +125,12 @@ def build_splits(
     protocol = options.find_protocol(protocol_name, source)
     if pattern and protocol.layout != "xm2vts":
         raise click.UsageError("--pattern is for --protocol xm2vts.")
+    if split_by == "clip" and protocol.speakers and protocol.labels:
+        click.echo(
+            f"The {protocol.name} protocol's labels stand for its own speakers, "
+            "so splits by clip go without them."
+        )
+        protocol = replace(protocol, labels={})
     labels = {f"{split}-w{size}": Label([split], window=size) for size in windows for split in SPLITS}
     protocol = replace(protocol, pattern=pattern or protocol.pattern, labels=protocol.labels | labels)
     crop = protocol.crops.get(crop, crop)

@@ -31,6 +31,8 @@ class AvHubert(Exporter):
         model = train_subwords(dataset, items, _spelling)
         self.path("spm_unigram.model").write_bytes(model)
         self.write_lines("dict.wrd.txt", (f"{piece} 1" for piece in pieces_of(model)))
+        if not any(item.label == "val" for item in items):
+            yield "There is no valid.tsv, which training needs: export a val split too."
         yield f"Train with task.tokenizer_bpe_model={self._absolute('spm_unigram.model')}"
 
     def write_item(self, item: Item) -> None:

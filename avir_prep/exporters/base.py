@@ -49,6 +49,9 @@ class Exporter:
     fps: ClassVar[float | None] = None
     needs: ClassVar[tuple[Literal["text", "audio", "word times", "both streams"], ...]] = ()
 
+    wants_text: ClassVar[bool] = False
+    """Whether a clip needs text once any other has it."""
+
     def past_limits(self, item: Item) -> str:
         """Why the trainer's stock settings would not take this clip, if so."""
         return ""

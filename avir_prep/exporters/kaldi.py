@@ -6,11 +6,18 @@ from typing import Any
 
 import kaldiio
 
+from avir_prep.dataset.reader import Dataset
 from avir_prep.exporters.base import Exporter, Item
 from avir_prep.features import FEATURES_A_SECOND, dct_features
 
 
 class Kaldi(Exporter):
+    wants_text = True
+
+    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+        if labels := sorted({item.label for item in items if not item.clip.has_audio}):
+            yield f"There is no wav.scp for {', '.join(labels)}, where some clips have no sound."
+
     def write_item(self, item: Item) -> Any:
         self.write_wav(f"{item.label}/wav/{item.name}.wav", item)
         return dct_features(item.pictures, item.clip.fps)

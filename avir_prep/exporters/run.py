@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from pkgutil import resolve_name
 from typing import Any
 
@@ -33,6 +33,8 @@ class Export:
         self._exporter = kind(self._out, PurePosixPath(root or self._out.as_posix()), tokenizer)
         self.items: list[Item] = []
         self.left_out: list[tuple[Item, str]] = []
+        if root and not (root.startswith("/") or PureWindowsPath(root).is_absolute()):
+            raise AvirError(f"--root must be an absolute path, and {root} is not.")
         self._check_dataset()
         if not (is_vacant(out) or _is_untouched_export(out)):
             raise AvirError(
@@ -48,6 +50,10 @@ class Export:
             )
         clips = {label: list(dataset[label]) for label in [known[name.lower()] for name in labels] or SPLITS}
         everyone = [clip for members in clips.values() for clip in members]
+        needs = [
+            *exporter.needs,
+            *(["text"] if exporter.wants_text and any(clip.text for clip in everyone) else []),
+        ]
         speakers = _plain_names({clip.speaker: clip.speaker for clip in everyone})
         names = _plain_names(
             {clip.id: clip.id.removeprefix(f"{clip.speaker}/") for clip in everyone},
@@ -63,7 +69,7 @@ class Export:
                 for c in members
             )
             for item in sorted(items, key=lambda item: item.name):
-                reason = self._lack(item) or exporter.unwritable(item)
+                reason = _lack(item, needs) or exporter.unwritable(item)
                 if not (reason or ignore_limits) and (reason := exporter.past_limits(item)):
                     reason += " (--ignore-limits keeps it)"
                 self.left_out.append((item, reason)) if reason else self.items.append(item)
@@ -74,6 +80,13 @@ class Export:
         with published_folder(self._out) as exporter.folder:
             try:
                 notes = list(exporter.prepare(self._dataset, self.items))
+                if (exporter.wants_text or "text" in exporter.needs) and (
+                    numerals := sum(any(map(str.isdigit, item.words)) for item in self.items)
+                ):
+                    notes.append(
+                        f"The text of {count(numerals, 'clip')} keeps numerals, "
+                        "having no word times to say how they were read."
+                    )
                 results = self._results(workers, on_progress)
                 for label, group in groupby(self.items, lambda item: item.label):
                     own = (next(results) for _ in range(sizes[label]))
@@ -123,17 +136,18 @@ class Export:
                 f"Build one with:\n  {rebuild_command(dataset.path, dataset.provenance, wanted, fps)}"
             )
 
-    def _lack(self, item: Item) -> str:
-        clip = item.clip
-        if item.stream not in clip.streams:
-            return f"it has no {item.stream} stream"
-        has = {
-            "text": item.words,
-            "audio": clip.has_audio,
-            "word times": clip.words,
-            "both streams": clip.streams[1:],
-        }
-        return next((f"the format needs {need}" for need in self._exporter.needs if not has[need]), "")
+
+def _lack(item: Item, needs: Iterable[str]) -> str:
+    clip = item.clip
+    if item.stream not in clip.streams:
+        return f"it has no {item.stream} stream"
+    has = {
+        "text": item.words,
+        "audio": clip.has_audio,
+        "word times": clip.words,
+        "both streams": clip.streams[1:],
+    }
+    return next((f"the format needs {need}" for need in needs if not has[need]), "")
 
 
 def _files_in(folder: Path) -> list[Path]:

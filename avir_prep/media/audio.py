@@ -38,9 +38,9 @@ def sound_of(path: Path) -> Iterator[av.AudioFrame]:
             yield from _decoded(container, stream)
 
 
-def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float] | None) -> Iterator[av.AudioFrame]:
+def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[av.AudioFrame]:
     """Each file moved later by its own shift, or else following straight on from the one before."""
-    shifts, end_s = iter(shifts_s or ()), 0.0
+    shifts, end_s = iter(shifts_s), 0.0
     for path in paths:
         shift_s = next(shifts, end_s)
         for frame in sound_of(path):

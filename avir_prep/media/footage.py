@@ -8,9 +8,9 @@ import av
 
 from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.plane import Plane
-from avir_prep.corpus import PICTURES, FrameFlag, Take
+from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.audio import Samples, joined_sound, lay_out, read_audio
+from avir_prep.media.audio import Samples, joined_sound, lay_out, read_audio, sound_of
 from avir_prep.media.container import open_media
 from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
 from avir_prep.media.video import read_frames
@@ -109,10 +109,23 @@ class Footage:
         if self._xef:
             return lay_out(self._xef.sound(), start_s, sample_count)
         take = self._take
-        if take.audio and take.later_audio:
-            shifts_s = self._shifts_s if take.later_videos else None
-            return lay_out(joined_sound([take.audio, *take.later_audio], shifts_s), start_s, sample_count)
-        return read_audio(take.audio, start_s, sample_count) if take.audio else iter(())
+        if not take.audio:
+            return iter(())
+        videos, sounds = [take.video, *take.later_videos], [take.audio, *take.later_audio]
+        if len(videos) != len(sounds):
+            # Sound that is cut at other places than the pictures may lack the pauses between its parts.
+            if all(next(sound_of(video), None) for video in videos):
+                sounds = videos
+            else:
+                seconds = sum(frame.samples / frame.rate for frame in joined_sound(sounds, ()))
+                if abs(seconds - sample_count / SAMPLE_RATE) > _UNEQUAL_S / 2:
+                    raise Rejected(
+                        "its sound and video are cut into different parts and lengths, "
+                        "so cannot be put in step"
+                    )
+        if len(sounds) == 1:
+            return read_audio(sounds[0], start_s, sample_count)
+        return lay_out(joined_sound(sounds, self._shifts_s if len(videos) > 1 else ()), start_s, sample_count)
 
     def _has(self, name: str) -> bool:
         return self._xef.has(name) if self._xef else getattr(self._take, name) is not None

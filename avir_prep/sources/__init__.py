@@ -6,10 +6,12 @@ from pathlib import Path
 from avir_prep.corpus import Corpus
 from avir_prep.corpus.store import is_recorded_corpus
 from avir_prep.errors import AvirError
+from avir_prep.files import loosely
 from avir_prep.sources.folders import read_folders
 from avir_prep.sources.grid import read_grid
 from avir_prep.sources.listing import Listing, list_files
 from avir_prep.sources.recorded import read_recorded
+from avir_prep.sources.transcripts import apply_ctm
 from avir_prep.sources.xm2vts import read_xm2vts
 
 
@@ -25,5 +27,12 @@ def read_corpus(root: Path, layout: str, pattern: str = "") -> Corpus:
     corpus = readers[layout](listing)
     if not corpus.takes:
         raise AvirError(f"{root} holds no videos. Put them in one folder a speaker, as SPEAKER/NAME.mp4.")
+    sidecars = {
+        loosely(name)
+        for name in (*(video.bare for video in listing.videos), *(take.id for take in corpus.takes))
+    }
+    for file in listing.files:
+        if file.suffix == ".ctm" and len(file.relative.parts) == 1 and loosely(file.bare) not in sidecars:
+            apply_ctm(corpus, file)
     corpus.notes += listing.notes({path for take in corpus.takes for path in take.files})
     return corpus

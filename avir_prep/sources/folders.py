@@ -5,10 +5,9 @@ from pathlib import Path
 
 from avir_prep.corpus import PICTURES, UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.corpus.records import read_conversion
-from avir_prep.files import loosely
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecars
-from avir_prep.sources.transcripts import apply_ctm, apply_transcripts
+from avir_prep.sources.transcripts import apply_transcripts
 
 _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 
@@ -24,10 +23,6 @@ def read_folders(listing: Listing) -> Corpus:
     if transcripts := listing.find("transcripts.csv"):
         apply_transcripts(corpus, transcripts.path)
 
-    names = {loosely(name) for name in (*wanted, *(video.bare for video in videos))}
-    for file in listing.files:
-        if file.suffix == ".ctm" and len(file.relative.parts) == 1 and loosely(file.bare) not in names:
-            apply_ctm(corpus, file)
     rows = zip(corpus.takes, videos, wanted, strict=True)
     corpus.takes = [with_sidecars(take, listing, video.bare, name) for take, video, name in rows]
     if unknown := sum(take.speaker == UNKNOWN_SPEAKER for take in corpus.takes):

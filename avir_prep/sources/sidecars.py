@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from avir_prep.corpus import Take
 from avir_prep.sources.listing import File, Listing
-from avir_prep.sources.timings import Words, read_timings
+from avir_prep.sources.timings import UNKNOWN_WORD, Words, read_timings
 from avir_protocols.text import read_text
 from avir_protocols.words import spoken_words
 
@@ -35,7 +35,18 @@ def with_sidecar(take: Take, sidecar: File | None) -> Take:
 
 
 def with_words(take: Take, origin: File, words: Words) -> Take:
-    return with_text(take, origin, " ".join(word.word for word in words), words)
+    if any(word.word == UNKNOWN_WORD for word in words):
+        written = spoken_words(take.text)
+        if len(written) != len(words):
+            return replace(
+                take, warnings=(*take.warnings, f"{origin.relative} has {UNKNOWN_WORD}, so it was not used")
+            )
+        words = tuple(
+            w._replace(word=own) if w.word == UNKNOWN_WORD else w
+            for w, own in zip(words, written, strict=True)
+        )
+    are_sentences = any(" " in word.word for word in words)
+    return with_text(take, origin, " ".join(word.word for word in words), () if are_sentences else words)
 
 
 def with_text(take: Take, origin: File, text: str, words: Words) -> Take:
@@ -55,5 +66,5 @@ def one_line(text: str) -> str:
 
 def _parse_txt(content: str) -> str:
     # The LRS corpora put the sentence after "Text:", and a confidence on the next line.
-    labelled = re.match(r"Text:(.*)\n+Conf:", content.replace("\r", "\n"))
+    labelled = re.match(r"Text:(.*)\n+Conf:", content)
     return one_line(labelled[1] if labelled else content)

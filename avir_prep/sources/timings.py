@@ -8,7 +8,9 @@ from pathlib import Path
 from avir_prep.corpus import ALIGN_TICKS_A_SECOND, Word
 from avir_protocols.text import read_text
 
-_PAUSES = {"", "sil", "sp", "<sil>", "<eps>", "<s>", "</s>", "!sil"}
+UNKNOWN_WORD = "<unk>"
+_NOT_WORDS = re.compile(r"|sil|sp|spn|!sil|<(?!unk>).*>|\[.*\]|\+\+.*\+\+", re.IGNORECASE)
+_NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?"
 _OVERLAP_S = 0.011  # Times rounded to hundredths may overlap by this much.
 
 Words = tuple[Word, ...]
@@ -29,7 +31,7 @@ def read_ctm(path: Path) -> dict[str, Words]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip() or line.startswith(";;"):
             continue
-        match = re.fullmatch(r"\s*(\S+)\s+\S+\s+(\d+[.,]?\d*)\s+(\d+[.,]?\d*)\s+(\S+)(\s.*)?", line)
+        match = re.fullmatch(rf"\s*(\S+)\s+\S+\s+({_NUMBER})\s+({_NUMBER})\s+(\S+)(\s.*)?", line)
         if not match:
             raise ValueError(f"line {number} should be RECORDING CHANNEL START DURATION WORD, in seconds")
         start_s, seconds = (float(field.replace(",", ".")) for field in match.group(2, 3))
@@ -55,20 +57,28 @@ def _align(path: Path) -> list[Word]:
 def _textgrid(path: Path) -> list[Word]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
-    content = read_text(path)
+    content = read_text(path) + "\n"  # Or praatio drops the last interval.
     try:
         tiers = [tier for tier in parseTextgridStr(content)["tiers"] if tier["class"] == "IntervalTier"]
     except Exception as error:  # praatio lets whatever its parsing trips over escape.
         raise ValueError("it is not a TextGrid; save it again from Praat as a text file") from error
-    named = [tier for tier in tiers if "word" in tier["name"].lower()] or tiers
+    named = [tier for tier in tiers if "word" in tier["name"].lower()] or [
+        tier for tier in tiers if "phon" not in tier["name"].lower()
+    ]
     if len(named) != 1:
         raise ValueError('it needs exactly one interval tier whose name contains "word"')
     return [Word(label, float(start), float(end)) for start, end, label in named[0]["entries"]]
 
 
+def _bare(word: str) -> str:
+    """Without a pronunciation's number, as in zero(2)."""
+    text = re.sub(r"\(\d+\)$", "", " ".join(word.replace("\0", " ").split()))
+    return UNKNOWN_WORD if text.lower() == UNKNOWN_WORD else text
+
+
 def _checked(found: list[Word]) -> Words:
-    cleaned = (word._replace(word=" ".join(word.word.replace("\0", " ").split())) for word in found)
-    words = [word for word in cleaned if word.word.lower() not in _PAUSES]
+    cleaned = (word._replace(word=_bare(word.word)) for word in found)
+    words = [word for word in cleaned if not _NOT_WORDS.fullmatch(word.word)]
     for word, following in pairwise([*words, Word("", float("inf"), 0)]):
         if not 0 <= word.start_s <= word.end_s <= following.start_s + _OVERLAP_S:
             raise ValueError(f"the times run backwards or overlap at {word.word!r}, {word.start_s:.2f} s")

@@ -67,7 +67,8 @@ def apply_ctm(corpus: Corpus, file: File) -> None:
             raise AvirError(f"{file.path}: {name!r} could be several videos. Write it as SPEAKER/NAME.")
         unmatched += [name] * (not matches)
         for index in matches:
-            corpus.takes[index] = with_words(corpus.takes[index], file, words)
+            if not corpus.takes[index].words:
+                corpus.takes[index] = with_words(corpus.takes[index], file, words)
     if unmatched:
         corpus.notes.append(
             f"{file.relative} has {len(unmatched)} recordings that match no video, as {unmatched[0]!r}."

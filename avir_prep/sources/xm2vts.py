@@ -106,4 +106,9 @@ def _take(listing: Listing, reading: str, videos: Files, sounds: Files) -> Take:
     )
     if len(sentences) == 1:
         take = replace(take, warnings=(f"only sentence {sentences[0]} of this reading was found",))
-    return take if more else with_sidecars(take, listing, first.bare)
+    whole = str(first.relative.with_name(reading))
+    if more and with_sidecars(take, listing, first.bare) != take:
+        take = replace(
+            take, warnings=(f"text files for single sentences were not used; give one named {reading}",)
+        )
+    return with_sidecars(take, listing, *([whole] if more else [first.bare]))

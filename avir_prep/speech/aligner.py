@@ -23,7 +23,7 @@ _FADE_S = 0.02  # The model gives a word's last, faint sound to the pause after 
 _ONSET_DB, _ONSET_LEAD_S, _LONGEST_DIP_FRAMES = 30, 0.03, 8
 _LEAST_RISE_DB = 6
 # The decoder fits any text to any speech. Its log score a frame is above -0.003 for right texts, even in
-# noise or at 8 kHz, and below -0.0037 for other sentences. One wrong word is not noticed.
+# noise or at 8 kHz, and below -0.0037 for other sentences. A few wrong words are not noticed.
 _WORST_SCORE = -0.0036
 
 
@@ -45,7 +45,10 @@ class Aligner:
 
     def align(self, samples: NDArray[np.int16], text: str) -> list[Word]:
         """The words as they were spoken: in lower case, with numbers spelled out. Raises Unaligned."""
-        slots = readings(text)
+        try:
+            slots = readings(text)
+        except ValueError as error:
+            raise Unaligned(str(error)) from error
         if not slots:
             raise Unaligned("its text has no words")
         if len(samples) > LONGEST_S * SAMPLE_RATE:

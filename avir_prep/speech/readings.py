@@ -8,11 +8,20 @@ Reading = tuple[str, ...]
 
 
 def readings(text: str) -> list[list[Reading]]:
-    """For each word or number of the text in turn, the runs of words that it could be spoken as."""
+    """For each word or number of the text in turn, the runs of words that it could be spoken as.
+
+    Raises ValueError for a number whose reading would be a guess.
+    """
+    if unclear := re.search(
+        r"\S*([$£€]\s?\d|\d\s?[$£€°]|\d[:/]\d|\d['\N{RIGHT SINGLE QUOTATION MARK}]?s\b|[¼½¾])\S*", text
+    ):
+        raise ValueError(f"{unclear[0]!r} could be read in many ways; write it in words")
     text = re.sub(r"(?<![\d,])\d{1,3}(,\d{3})+(?!\d)", lambda match: match[0].replace(",", ""), text)
     text = re.sub(r"(?<=\d)\.(?=\d)", " point ", text).replace("%", " percent ").replace("&", " and ")
     pieces = (
-        piece for word in spoken_words(text) for piece in re.findall(r"[0-9]+(?:st|nd|rd|th)?|[^0-9]+", word)
+        piece
+        for word in spoken_words(text)
+        for piece in re.findall(r"[0-9]+(?:(?:st|nd|rd|th)$)?|[^0-9]+", word)
     )
     return [_number(piece) if piece[0] in "0123456789" else [(piece,)] for piece in pieces]
 

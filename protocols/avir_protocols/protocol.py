@@ -36,7 +36,7 @@ class Label(Strict, frozen=True):
 class Protocol(Strict, frozen=True):
     name: str
     layout: Literal["folders", "grid", "xm2vts"] = "folders"
-    pattern: str = "<subject>_<session>_<shot>"
+    pattern: str = "<subject>_<session>_<shot>[_<sentence>]"
     """How the xm2vts layout's files are named."""
     fps: Annotated[float, Meta(ge=1, le=120)] = 25
     seed: int = 0

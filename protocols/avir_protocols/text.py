@@ -15,4 +15,4 @@ def read_text(path: Path) -> str:
     match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise ValueError("it is not text in a known encoding; save it as UTF-8")
-    return str(match).removeprefix("\ufeff")
+    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

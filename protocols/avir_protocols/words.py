@@ -10,6 +10,7 @@ _DIGIT_NAMES = {str(number): name for number, name in enumerate(DIGITS)}
 def spoken_words(text: str) -> list[str]:
     """Lower case, without punctuation, and with lone digits spelled out."""
     text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = re.sub(r"\[[^\[\]]*\]", " ", text)  # Notes such as [laughs].
     # By category, since a regular expression's \w leaves out the vowel signs of Indic scripts.
     kept = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "'" else " " for c in text)
     words = (word.strip("'") for word in kept.split())

@@ -1,5 +1,6 @@
 """Map tasks over worker processes, and outlive their deaths."""
 
+import ctypes
 import errno
 import multiprocessing
 import os
@@ -23,6 +24,7 @@ OnProgress = Callable[[int, int, float], None]
 _TASKS_AHEAD_A_WORKER = 32
 _WINDOWS_MOST_WORKERS = 61
 _WRITE_FAILURES = errno.ENOSPC, errno.EFBIG, errno.EROFS
+_MALLOC_THRESHOLDS = {-1: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.
 _DIED = "its worker process died on it twice, from a crash in the decoder or from lack of memory"
 
 
@@ -122,6 +124,11 @@ def _call(function: str, *arguments: Any) -> Any:
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    if sys.platform == "linux":
+        # By default glibc hands each freed picture back to the kernel, and faults it in again for the next.
+        with suppress(AttributeError):
+            for setting, size in _MALLOC_THRESHOLDS.items():
+                ctypes.CDLL(None).mallopt(setting, size)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

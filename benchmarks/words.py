@@ -106,7 +106,7 @@ def exports(scratch: Path) -> None:
             "--cache",
             scratch / "cache",
         )
-    for name in FORMATS.keys() - {"pix2pix"}:
+    for name in sorted(FORMATS.keys() - {"pix2pix"}):
         dataset = {"auto-avsr": "auto-avsr", "av-hubert": "auto-avsr", "lipnet": "lipnet"}.get(name, "out")
         print(
             f"export {name}: "

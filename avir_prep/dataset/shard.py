@@ -18,7 +18,7 @@ from avir_prep.dataset.format import PixelFormat, create_file, open_file
 from avir_prep.files import published, sync
 
 AUDIO = "audio"
-_COPY_BYTES = 2**21
+_COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
 _SYNC_BYTES = 2**25
 # Each array's row shape, type, and rows a chunk. Frames depend on the dataset.
 _ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {

@@ -32,7 +32,7 @@ _DRIFT_PER_HEAD_MOTION = 0.05
 _HEAD_DRIFT_PER_LIP_DRIFT = 0.05
 _DRIFT_PER_RESIDUAL = 0.02
 
-_MOST_DOUBT = 4
+_MOST_DOUBT = 5
 _MOST_STEPS = 10
 
 # What flow leaves unexplained, in grey levels.

@@ -235,12 +235,12 @@ def _interrupted(name: str, reason: str) -> Notice:
 
 
 def _saved(name: str, take: TakeRecord) -> Notice:
-    colour = take.streams["rgb"]
-    text = f"Saved {name}, {colour.last_s - colour.first_s:.1f} s."
+    colour, warnings = take.streams["rgb"], []
+    if colour.slow:
+        warnings.append("Colour ran at a lower rate, as it does in dim light.")
     if drops := ", ".join(
         f"{counts.dropped} {stream}" for stream, counts in take.streams.items() if counts.dropped
     ):
-        return Notice("warning", f"{text} Dropped: {drops}. Press R to redo it.")
-    if colour.slow:
-        return Notice("warning", f"{text} Colour ran at a lower rate, as it does in dim light.")
-    return Notice("info", text)
+        warnings.append(f"Dropped: {drops}. Press R to redo it.")
+    text = " ".join([f"Saved {name}, {colour.last_s - colour.first_s:.1f} s.", *warnings])
+    return Notice("warning" if warnings else "info", text)

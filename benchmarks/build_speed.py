@@ -43,5 +43,6 @@ if __name__ == "__main__":
         small, large = sorted(data.glob("grid/*/*.mpg")), sorted(data.glob("grid-720/*/*.mpg"))
         compare("360x288", repeated(small, 112, scratch / "360"), "thesis recipe", recipe)
         compare("720x576", repeated(large, 20, scratch / "720"), "thesis recipe", recipe)
+        compare("720x576", repeated(large, 50, scratch / "720-more"), "thesis recipe", recipe)
         full = [as_1080p(video, scratch / "s4" / f"{video.stem}.mp4") for video in large[:4]]
         compare("1080p", repeated(full, 20, scratch / "1080"), "decoding", lambda v: deque(decoded(v), 0))

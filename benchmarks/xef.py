@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from collections import deque
+from heapq import merge
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -50,8 +52,8 @@ def parsing(path: Path) -> None:
 
     def parse() -> None:
         xef = Xef(path)
-        for stream in (*map(xef.frames, ("rgb", "ir", "depth")), xef.sound()):
-            deque(stream, 0)
+        pictures = merge(*map(xef.frames, ("rgb", "ir", "depth")), key=lambda frame: frame.time_s)
+        deque(chain(pictures, xef.sound()), 0)
 
     for cold in False, True:
         times: dict[object, list[float]] = {parse: [], read: []}

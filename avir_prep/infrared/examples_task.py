@@ -10,9 +10,10 @@ import numpy as np
 from avir_landmarks.infrared import SATURATED
 from avir_landmarks.patch import Patch
 from avir_landmarks.shape import MOUTH, Points, eye_distance, mouth_centre
-from avir_landmarks.training import Example
+from avir_landmarks.training import Example, varied
 from avir_landmarks.transfer import lighting_quality
 from avir_prep.corpus import FrameFlag, Take
+from avir_prep.files import digest_of
 from avir_prep.media.footage import Footage
 from avir_prep.stages.following import Measured, follow_both
 from avir_prep.stages.landmarks import calibration_for, trackers_for
@@ -23,7 +24,9 @@ _FASTEST_MOVE = 0.05
 _WORST_DISAGREEMENT = 0.12
 
 
-def label_take(take: Take, tracking: Tracking, folder: Path, most: int) -> tuple[list[Example], Counter[str]]:
+def label_take(
+    take: Take, tracking: Tracking, folder: Path, most: int, vary: bool
+) -> tuple[list[Example], Counter[str]]:
     """Save up to `most` examples, spread over the take. Also counts the frames dropped, by reason."""
     footage, dropped = Footage(take), Counter[str]()
     if len(footage.streams) < 2:
@@ -50,9 +53,9 @@ def label_take(take: Take, tracking: Tracking, folder: Path, most: int) -> tuple
         before = measured.points
 
     folder.mkdir(parents=True, exist_ok=True)
-    examples = []
+    examples, random = [], np.random.default_rng(int(digest_of(take.id), 16))
     for number in np.linspace(0, len(kept) - 1, min(most, len(kept))).round().astype(int):
-        pixels, points = kept[number]
+        pixels, points = varied(*kept[number], random) if vary else kept[number]
         examples.append(Example(folder / f"{number:04}.png", points))
         examples[-1].image.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
     return examples, dropped

@@ -58,7 +58,7 @@ class Trainer:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / _MARKER).touch()
-        self._training = self._examples(of["train"], self.frames, on_progress)
+        self._training = self._examples(of["train"], self.frames, on_progress, vary=True)
         # The test speakers are looked at only when there are no validation speakers to choose a predictor by.
         self._held_out = self._examples(of["val"], _HELD_OUT_FRAMES, on_progress) or self._examples(
             of["test"], _HELD_OUT_FRAMES, on_progress
@@ -109,7 +109,7 @@ class Trainer:
         yield f"To see the labels (green), trained (yellow) and stock (red) points, open {picture}"
 
     def _examples(
-        self, takes: Sequence[Take], wanted: int, on_progress: OnProgress
+        self, takes: Sequence[Take], wanted: int, on_progress: OnProgress, vary: bool = False
     ) -> dict[str, list[Example]]:
         """By speaker. Takes are read only until there are enough, from every speaker in turn."""
         order = in_turn(sorted(takes, key=lambda take: digest_of(take.id)), lambda take: take.speaker)
@@ -122,7 +122,9 @@ class Trainer:
             folders = (
                 self.folder / f"speaker-{safe_name(take.speaker)}" / digest_of(take.id) for take in batch
             )
-            tasks = [(take, self.tracking, folder, most) for take, folder in zip(batch, folders, strict=True)]
+            tasks = [
+                (take, self.tracking, folder, most, vary) for take, folder in zip(batch, folders, strict=True)
+            ]
             for take, result in zip(
                 batch, self.workers.map("avir_prep.infrared.examples_task:label_take", tasks), strict=True
             ):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from avir_landmarks.models import FaceModels
 from avir_landmarks.patch import face_box
-from avir_landmarks.shape import MOUTH, Image, Points, eye_distance
+from avir_landmarks.shape import MOUTH, Image, Points, eye_distance, from_xy, to_xy
 
 SETTINGS: dict[str, float | str] = {
     "cascade_depth": 12,
@@ -24,11 +24,39 @@ SETTINGS: dict[str, float | str] = {
     "feature_pool_size": 400,
     "random_seed": "avir",
 }
+_MIRROR_ORDER = np.r_[
+    16:-1:-1,
+    26:16:-1,
+    27:31,
+    35:30:-1,
+    45:41:-1,
+    47,
+    46,
+    39:35:-1,
+    41,
+    40,
+    54:47:-1,
+    59:54:-1,
+    64:59:-1,
+    67:64:-1,
+]
 
 
 class Example(NamedTuple):
     image: Path
     points: Points
+
+
+def varied(pixels: Image, points: Points, random: np.random.Generator) -> tuple[Image, Points]:
+    """The face stretched, perhaps mirrored, and in another tone, since a lab has few faces to learn from."""
+    mirrored = random.random() < 0.5
+    stretch = np.eye(2) + random.uniform(-1, 1, (2, 2)) * [[0.1, 0.04], [0.04, 0.1]]
+    linear, middle = stretch * [-1 if mirrored else 1, 1], (np.array(pixels.shape[::-1]) - 1) / 2
+    matrix = np.column_stack([linear, middle - linear @ middle])
+    tones = 255 * random.uniform(0.7, 1) * (np.arange(256) / 255) ** random.uniform(0.7, 1.6)
+    warped = cv2.warpAffine(pixels, matrix, pixels.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    moved = from_xy(to_xy(points) @ linear.T + matrix[:, 2])
+    return cv2.LUT(warped, tones.astype(np.uint8)), moved[_MIRROR_ORDER] if mirrored else moved
 
 
 def write_xml(path: Path, examples: Sequence[Example]) -> None:

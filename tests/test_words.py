@@ -208,7 +208,8 @@ def test_sound_cut_at_other_places_than_the_video_is_not_trusted(data, tmp_path)
     assert "008_1_1.avi: its sound and video are cut" in build(
         tmp_path / "in", tmp_path / "out", "--protocol", "xm2vts"
     )
-    assert clips_of(tmp_path / "out")["001/001_1_1"].audio[-2000:].max() > 2500
+    loudest = clips_of(tmp_path / "out")["001/001_1_1"].audio[-2000:].max()
+    assert loudest == pytest.approx(3000 / 2**0.5, abs=50)  # The video's own tone, spread over two channels.
 
 
 def test_the_lausanne_roles():

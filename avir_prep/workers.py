@@ -85,12 +85,13 @@ class Workers:
 
     def _start(self, method: str) -> Executor:
         executor = ProcessPoolExecutor(self.count, multiprocessing.get_context(method), _prepare_worker)
-        if method == "fork":
-            executor.submit(int)  # The pool forks on its first task.
+        # Start them all now. A pool starts workers as tasks come, and mishandles a death in the meantime.
+        for _ in range(self.count):
+            executor.submit(int)
         return executor
 
     def _restart(self) -> None:
-        self._executor.shutdown()
+        self.close()
         self._executor = self._start("spawn")
 
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_prep.files import digest_of, file_digest, published, safe_name
+from avir_prep.files import digest_of, digest_or_error, published, safe_name
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,23 @@ class Cache:
             with published(path, durable=False) as partial, partial.open("wb") as file:
                 np.savez(file, **arrays)
 
+    def recall(self, stage: str, speaker: str, key: str, kind: Any) -> Any:
+        """What `keep` kept, as that type, or None. It is ten times as quick as `load`."""
+        with suppress(OSError, msgspec.DecodeError):
+            if self.root:
+                return msgspec.msgpack.decode(
+                    (self.root / _entry(stage, speaker, key, "msgpack")).read_bytes(), type=kind
+                )
+        return None
+
+    def keep(self, stage: str, speaker: str, key: str, value: object) -> None:
+        if self.root:
+            with published(self.root / _entry(stage, speaker, key, "msgpack"), durable=False) as partial:
+                partial.write_bytes(msgspec.msgpack.encode(value))
+
     def digests(self, corpus: Path, paths: set[Path]) -> dict[Path, str | OSError]:
         """Each file's SHA-256. A file whose size, times and inode are as last time is not read again."""
-        memo_path = self.root and self.root / "digests" / f"{digest_of(os.fsencode(corpus.resolve()))}.json"
+        memo_path = self._own(corpus, "digests", ".json")
         remembered: dict[str, str] = {}
         if memo_path:
             with suppress(OSError, ValueError):
@@ -49,16 +64,38 @@ class Cache:
         }
         unread = sorted(paths - digests.keys())
         with ThreadPoolExecutor(2) as pool:
-            digests.update(zip(unread, pool.map(_digest_or_error, unread), strict=True))
+            digests.update(zip(unread, pool.map(digest_or_error, unread), strict=True))
         if memo_path and unread:
             memo = {stamps[path]: digest for path, digest in digests.items() if isinstance(digest, str)}
             with published(memo_path, durable=False) as partial:
                 partial.write_text(json.dumps(memo))
         return digests
 
+    def findings_folder(self, corpus: Path) -> Path | None:
+        return self._own(corpus, "findings")
 
-def _entry(stage: str, speaker: str, key: str) -> Path:
-    return Path(stage, f"speaker-{safe_name(speaker)}", f"{key}.npz")
+    def entries_of(self, speaker: str) -> list[Path]:
+        """From any corpus that has a speaker of that name."""
+        name = f"speaker-{safe_name(speaker)}"
+        patterns = f"*/{name}", f"findings/*/{name}.jsonl"
+        return [path for pattern in patterns for path in self.root.glob(pattern)] if self.root else []
+
+    def forget_digests(self, digests: set[str]) -> None:
+        for path in self.root.glob("digests/*.json") if self.root else ():
+            with suppress(ValueError):
+                memo = json.loads(path.read_bytes())
+                if not digests.isdisjoint(memo.values()):
+                    with published(path) as partial:
+                        partial.write_text(
+                            json.dumps({key: value for key, value in memo.items() if value not in digests})
+                        )
+
+    def _own(self, corpus: Path, kind: str, suffix: str = "") -> Path | None:
+        return self.root and self.root / kind / f"{digest_of(os.fsencode(corpus.resolve()))}{suffix}"
+
+
+def _entry(stage: str, speaker: str, key: str, suffix: str = "npz") -> str:
+    return f"{stage}/speaker-{safe_name(speaker)}/{key}.{suffix}"
 
 
 def _stamp(path: Path) -> str:
@@ -67,10 +104,3 @@ def _stamp(path: Path) -> str:
     except OSError:
         return ""
     return digest_of(os.fsencode(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-
-
-def _digest_or_error(path: Path) -> str | OSError:
-    try:
-        return file_digest(path)
-    except OSError as error:
-        return error

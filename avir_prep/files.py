@@ -11,6 +11,7 @@ from pathlib import Path
 from secrets import token_hex
 
 import msgspec
+import platformdirs
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{16}\.partial")
 _LITTER = {
@@ -22,6 +23,11 @@ _LITTER = {
     "system volume information",
     "lost+found",
 }
+
+
+def user_data() -> Path:
+    """Unlike the cache, this cannot be made again."""
+    return Path(os.environ.get("AVIR_HOME") or platformdirs.user_data_path("avir", appauthor=False))
 
 
 @contextmanager
@@ -90,6 +96,13 @@ def is_litter(name: str) -> bool:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_or_error(path: Path) -> str | OSError:
+    try:
+        return file_digest(path)
+    except OSError as error:
+        return error
 
 
 def digest_of(*values: object) -> str:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +33,13 @@ class Table:
         """Add rows to the file, keeping the user's own lines, columns and separator."""
         added = _format(([row.get(column, "") for column in self.columns] for row in rows), self.delimiter)
         _write(self.path, self.text.rstrip("\r\n") + "\n" + added)
+
+    def remove(self, unwanted: Callable[[dict[str, str]], bool]) -> None:
+        """Write the file again without those rows, if it has any."""
+        if len(kept := [list(row.values()) for row in self.rows.values() if not unwanted(row)]) < len(
+            self.rows
+        ):
+            _write(self.path, _format([list(dict.fromkeys(self.columns)), *kept], self.delimiter))
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:

@@ -41,9 +41,14 @@ class Workers:
     def __init__(self, count: int | None = None) -> None:
         count = count or available_cores()
         self.count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
+        self._is_closed = False
         self._executor = self._start("fork" if sys.platform == "linux" else "spawn")
 
     def close(self) -> None:
+        self._is_closed = True
+        self._stop()
+
+    def _stop(self) -> None:
         # Tasks are safe to repeat, so none is waited for.
         for process in multiprocessing.active_children():
             process.kill()
@@ -84,14 +89,16 @@ class Workers:
             return failed
 
     def _start(self, method: str) -> Executor:
-        executor = ProcessPoolExecutor(self.count, multiprocessing.get_context(method), _prepare_worker)
+        executor = ProcessPoolExecutor(self.count, multiprocessing.get_context(method), prepare_worker)
         # Start them all now. A pool starts workers as tasks come, and mishandles a death in the meantime.
         for _ in range(self.count):
             executor.submit(int)
         return executor
 
     def _restart(self) -> None:
-        self.close()
+        if self._is_closed:  # By another thread.
+            raise AvirError("The work was stopped.")
+        self._stop()
         self._executor = self._start("spawn")
 
 
@@ -123,7 +130,7 @@ def _call(function: str, *arguments: Any) -> Any:
         return Rejected(f"AVIR failed on it, which is a bug worth reporting ({error!r})")
 
 
-def _prepare_worker() -> None:
+def prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     if sys.platform == "linux":
         # By default glibc hands each freed picture back to the kernel, and faults it in again for the next.

@@ -11,7 +11,8 @@ from avir_prep import open_dataset
 from avir_prep.exporters import FORMATS
 from avir_prep.features import dct_features
 from avir_prep.sources.timings import read_timings
-from avir_prep.speech.aligner import aligner_for
+from avir_prep.speech.aligner import align
+from avir_prep.speech.recogniser import recogniser_for
 from common import on_cores, session, timed_prep
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -41,10 +42,10 @@ def grid(name: str, videos: list[Path], scratch: Path) -> None:
             for clip in clips
         ]
     )
-    aligner, sounds = aligner_for(()), [(clip.audio, clip.text) for clip in clips if clip.words]
+    recogniser, sounds = recogniser_for(()), [(clip.audio, clip.text) for clip in clips if clip.words]
     with on_cores(1):
         start = time.perf_counter()
-        seconds = sum(len(audio) / 16000 for audio, text in sounds if aligner.align(audio, text))
+        seconds = sum(len(audio) / 16000 for audio, text in sounds if align(recogniser, audio, text))
         speed = seconds / (time.perf_counter() - start)
     shares = [
         f"{np.mean(part <= 0.0401):.1%} within 40 ms, {np.mean(part <= 0.0801):.1%} within 80"

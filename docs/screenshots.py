@@ -9,7 +9,7 @@ from PyQt6.QtTest import QTest
 
 from avir_collect.capture import Capture
 from avir_collect.devices.simulated import SimulatedKinect
-from avir_collect.ui.app import styled_application
+from avir_collect.ui.theme import styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store

@@ -7,6 +7,7 @@ import pytest
 from avir_landmarks.models import FaceModels
 from avir_prep.cli.options import find_model
 from helpers import build, talking, write_video
+from lab import record_corpus
 
 cv2.setNumThreads(1)
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -29,6 +30,7 @@ def model(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AVIR_LANDMARK_MODEL", str(path))
         patch.setenv("AVIR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("AVIR_HOME", str(tmp_path_factory.mktemp("home")))
         yield path
 
 
@@ -47,6 +49,12 @@ def small_corpus(tmp_path_factory):
             write_video(path, talking(25, look=speaker, shift=7 * clip), tone_s=1)
             path.with_suffix(".align").write_text(f"0 5000 sil\n5000 12500 one\n12500 20000 p{speaker}\n")
     return root
+
+
+@pytest.fixture(scope="session")
+def recorded_corpus(tmp_path_factory):
+    """Do not change it."""
+    return record_corpus(tmp_path_factory.mktemp("recorded"))
 
 
 @pytest.fixture(scope="session")

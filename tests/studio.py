@@ -35,14 +35,14 @@ def wait_for(condition, poll=lambda: None, seconds=15):
 
 
 @contextmanager
-def session_on(root, device, script=SCRIPT, lossless=False):
+def session_on(root, device, script=SCRIPT, lossless=False, checker=None):
     """Ready to record."""
     store = Store.for_recording(root, simulated=device.simulated)
     if not store.speaker_ids():
         store.enrol(Speaker("p1", Consent(True)))
     with (
         closing(Capture(device)) as capture,
-        closing(Session(store, script, "p1", capture, lossless)) as session,
+        closing(Session(store, script, "p1", capture, lossless, checker)) as session,
     ):
         wait_for(lambda: not session.obstacle())
         session.press()

@@ -18,6 +18,7 @@ from avir_prep.build.settings import Job, Settings
 from avir_prep.cache import Cache
 from avir_prep.corpus import Take
 from avir_prep.errors import AvirError, Rejected
+from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.stages.tracking_settings import Tracking
 from avir_prep.workers import Workers
 from helpers import assert_same_clips, build, clips_of, prep_command
@@ -111,7 +112,7 @@ def test_a_failed_write_leaves_the_dataset(many, out, small_dataset, largest_fil
 
 def test_a_build_too_large_for_the_disk_is_refused_with_its_size(many, tmp_path, monkeypatch):
     sizes = {Job(Take(v.name, "", "p", v, v), "", "", ""): v.stat().st_size for v in many.glob("*/*")}
-    settings = Settings("thesis", False, False, Tracking(Path(), 25), Cache(None))
+    settings = Settings("thesis", False, False, Tracking(Path(), 25), Cache(None), load_thresholds())
     usage = shutil.disk_usage(tmp_path)
     with closing(Workers(1)) as workers:
         # 750 frames of 76 kB, staged and then in the shard.

@@ -79,7 +79,7 @@ def test_slow_colour_keeps_every_ir_frame_and_tells_the_operator(tmp_path):
 def test_drops_are_counted_shown_and_never_closed_up(tmp_path):
     with session_on(tmp_path, small_kinect(Faults(dropped_frames=0.15, lost_audio=0.15))) as session:
         take = record(session, 1)
-        assert (session.progress.marks[0], "Dropped" in session.notice.text) == (Mark.DROPS, True)
+        assert (session.progress.marks[0], "Dropped" in session.notice.text) == (Mark.WARNED, True)
     for stream, period_s in ("rgb", 1 / 30), ("ir", 1 / 30), ("audio", 0.016):
         counts = take.streams[stream]
         assert counts.dropped > 0

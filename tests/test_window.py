@@ -1,6 +1,6 @@
 """The real windows, worked by key presses."""
 
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
 import pytest
@@ -8,12 +8,14 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLabel
 
 from avir_collect.capture import Capture
+from avir_collect.checking import Checker
 from avir_collect.devices.simulated import Faults
 from avir_collect.progress import Mark
 from avir_collect.session import SHORTEST_TAKE_S, State
-from avir_collect.ui.app import styled_application
+from avir_collect.ui.theme import styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.store import Store
+from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.simulate.face import Pose, portrait
 from avir_prep.simulate.kinect import Scene
 from avir_prep.simulate.performance import Performance
@@ -67,11 +69,15 @@ class Operator:
 
 
 @contextmanager
-def opened(qtbot, root, faults=None):
+def opened(qtbot, root, faults=None, model=None):
     styled_application()
     shown = Performance([portrait((600, 480), OFF_CENTRE)] * 4, np.full(2000, 0.1, np.float32))
-    with closing(Capture(small_kinect(faults, shown))) as capture:
-        with closing(RecorderWindow(Store.for_recording(root, simulated=True), SCRIPT, capture)) as window:
+    device, store = small_kinect(faults, shown), Store.for_recording(root, simulated=True)
+    with (
+        closing(Checker(device, model, load_thresholds())) if model else nullcontext() as checker,
+        closing(Capture(device)) as capture,
+    ):
+        with closing(RecorderWindow(store, SCRIPT, capture, checker=checker)) as window:
             window.show()
             yield Operator(qtbot, window)
         window.deleteLater()

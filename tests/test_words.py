@@ -13,9 +13,10 @@ from avir_prep.errors import AvirError
 from avir_prep.media.audio import read_audio
 from avir_prep.sources import read_corpus
 from avir_prep.sources.timings import read_timings
-from avir_prep.speech.aligner import Unaligned, aligner_for
+from avir_prep.speech.aligner import Unaligned, align
 from avir_prep.speech.dictionary import read_dictionary
 from avir_prep.speech.readings import readings
+from avir_prep.speech.recogniser import recogniser_for
 from avir_protocols.protocol import load_protocol
 from avir_protocols.windows import windows
 from avir_protocols.words import DIGITS
@@ -48,7 +49,7 @@ def test_numbers_have_several_readings():
     ],
 )
 def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
-    words = aligner_for(()).align(sound(data / f"grid/{name}.mpg"), text)
+    words = align(recogniser_for(()), sound(data / f"grid/{name}.mpg"), text)
     truth = read_timings(data / f"grid/{name}.align")
     assert [word.word.replace("é", "e") for word in words] == [word.word for word in truth]
     assert (
@@ -58,7 +59,7 @@ def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
 
 def test_another_sentences_text_gets_no_times(data):
     with pytest.raises(Unaligned, match="does not match"):
-        aligner_for(()).align(sound(data / "grid/s4/lwbsza.mpg"), "set blue in a one soon")
+        align(recogniser_for(()), sound(data / "grid/s4/lwbsza.mpg"), "set blue in a one soon")
 
 
 def test_real_digit_strings_align_with_zero_for_oh(data):
@@ -69,12 +70,12 @@ def test_real_digit_strings_align_with_zero_for_oh(data):
             (data / "digits-connected" / name).with_suffix(".wav"),
             said.lower().replace("oh", "zero"),
         )
-        assert [word.word for word in aligner_for(()).align(sound(path, 96000), text)] == text.split()
+        assert [word.word for word in align(recogniser_for(()), sound(path, 96000), text)] == text.split()
 
 
 def test_a_numeral_takes_the_reading_that_was_spoken(data):
     samples, _ = spoken(data, "jackson", "420")
-    assert [word.word for word in aligner_for(()).align(samples, "420")] == ["four", "two", "zero"]
+    assert [word.word for word in align(recogniser_for(()), samples, "420")] == ["four", "two", "zero"]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_a_numeral_takes_the_reading_that_was_spoken(data):
 @pytest.mark.parametrize("text", ["one", "set blue at f two now"])
 def test_no_times_are_invented_without_speech(samples, text):
     with pytest.raises(Unaligned):
-        aligner_for(()).align(samples.astype(np.int16), text)
+        align(recogniser_for(()), samples.astype(np.int16), text)
 
 
 def test_a_build_aligns_only_what_lacks_times_and_reports_the_rest(data, tmp_path):

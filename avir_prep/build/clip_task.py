@@ -1,62 +1,57 @@
 """The work done for one clip, in a worker. It is safe to repeat, and hands back a path, not pixels."""
 
 from collections import Counter
-from itertools import chain, groupby, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from avir_landmarks.shape import to_xy
 from avir_prep.build.settings import Job, Settings
-from avir_prep.corpus import SAMPLE_RATE, FrameFlag, to_samples
+from avir_prep.corpus import FrameFlag
 from avir_prep.dataset.shard import AUDIO, ShardWriter, StoredClip, StoredStream, write_shard
-from avir_prep.media.footage import Footage
+from avir_prep.errors import Rejected
+from avir_prep.files import digest_of
 from avir_prep.media.picture import Geometry
+from avir_prep.quality.examination import Examination
 from avir_prep.stages.crop import Crop, crop_mouths
-from avir_prep.stages.landmarks import Landmarking, calibration_for
+from avir_prep.stages.landmarks import LONGEST_BRIDGE_S, NoFace, fill_gaps
 
 _FRAMES_A_WRITE = 80
-_UNREMARKABLE_SILENCE_S = 0.1
-_UNREMARKABLE_FREEZE_S = 0.2
 
 
 def build_clip(job: Job, settings: Settings, staged: Path, threads: int) -> tuple[StoredClip, bool]:
     """Write the clip to `staged`, and say whether it had to be tracked. Raises Rejected."""
-    landmarking = Landmarking(settings.tracking, settings.cache, job.take.speaker, job.tracking_key)
-    with write_shard(staged, settings.pixels, durable=False) as shard:
-        _write_clip(shard, job.key, Footage(job.take, threads), landmarking, settings)
-    return shard.clips[0], not landmarking.is_cached
+    take, limits = job.take, settings.limits
+    tolerance = (LONGEST_BRIDGE_S, 1) if take.accepted else (limits.longest_gap_s, limits.most_missing)
+    rejection = "rejections", take.speaker, digest_of(job.tracking_key, tolerance)
+    if reason := settings.cache.recall(*rejection, str):
+        raise Rejected(reason)
+    exam = Examination(take, settings.tracking, limits, settings.cache, job.tracking_key, threads)
+    try:
+        with write_shard(staged, settings.pixels, durable=False) as shard:
+            _write_clip(shard, job.key, exam, tolerance, settings)
+    except NoFace as failure:
+        settings.cache.keep(*rejection, str(failure))
+        raise
+    return shard.clips[0], not exam.is_cached
 
 
 def _write_clip(
-    shard: ShardWriter, key: str, footage: Footage, landmarking: Landmarking, settings: Settings
+    shard: ShardWriter, key: str, exam: Examination, tolerance: tuple[float, float], settings: Settings
 ) -> None:
-    paired = len(footage.streams) == 2
-    moments = footage.moments(settings.fps, depth=paired and not landmarking.is_cached)
-    first = next(moments)
-    start_s, calibration = first.time_s, calibration_for(first, settings.tracking) if paired else None
-    geometries = {name: frame.picture.geometry for name, frame in first.frames.items()}
-    marked = landmarking.run(chain([first], moments), footage, calibration)
-    crops = crop_mouths(marked, settings.crop, settings.grey, calibration)
-
-    marks: list[tuple[FrameFlag, ...]] = []
+    marked = fill_gaps(exam.measured, settings.fps, *tolerance)
+    crops = crop_mouths(marked, settings.crop, settings.grey, exam.calibration)
+    flags: Counter[tuple[FrameFlag, ...]] = Counter()
     while block := list(islice(crops, _FRAMES_A_WRITE)):
-        for name, geometry in geometries.items():
-            _write_crops(shard, name, [pair[name] for pair in block], geometry, start_s)
-        marks += (tuple(crop.flags for crop in pair.values()) for pair in block)
-    flags = Counter(marks)
+        for name, geometry in exam.geometries.items():
+            _write_crops(shard, name, [pair[name] for pair in block], geometry, exam.start_s)
+        flags.update(tuple(crop.flags for crop in pair.values()) for pair in block)
 
-    sample_count, heard, loudest = to_samples(flags.total() / settings.fps), 0, 0
-    for samples, recorded in footage.audio(start_s, sample_count):
+    sample_count = 0
+    for samples in exam.sound():
         shard.append(AUDIO, samples)
-        heard, loudest = heard + recorded, max(loudest, int(samples.max()))
-    warnings = [*footage.warnings, *landmarking.warnings]
-    if (frozen_s := _longest_freeze(marks) / settings.fps) > _UNREMARKABLE_FREEZE_S:
-        warnings.append(f"one picture stands still for {frozen_s:.2f} s, where the source has no others")
-    if heard and not loudest:
-        warnings.append("its sound is pure silence")
-    if heard and (silent_s := (sample_count - heard) / SAMPLE_RATE) > _UNREMARKABLE_SILENCE_S:
-        warnings.append(f"{silent_s:.2f} s had no sound and are silent")
+        sample_count += len(samples)
 
     counts = {
         str(flag.name).lower(): sum(n for pair, n in flags.items() if any(flag in both for both in pair))
@@ -70,15 +65,12 @@ def _write_clip(
                 n for pair, n in flags.items() if not pair[place] & (FrameFlag.TRANSFERRED | FrameFlag.FILLED)
             ),
         )
-        for place, (name, geometry) in enumerate(geometries.items())
+        for place, (name, geometry) in enumerate(exam.geometries.items())
     }
-    sound = sample_count if heard else 0
-    shard.end_clip(StoredClip(key, flags.total(), sound, streams, footage.white or 0, counts, warnings))
-
-
-def _longest_freeze(marks: list[tuple[FrameFlag, ...]]) -> int:
-    runs = (groupby(stream, lambda flags: FrameFlag.REPEATED in flags) for stream in zip(*marks, strict=True))
-    return max((len(list(run)) for stream in runs for repeated, run in stream if repeated), default=0)
+    white = exam.footage.white or 0
+    shard.end_clip(
+        StoredClip(key, flags.total(), sample_count, streams, white, counts, exam.warnings, exam.inspection())
+    )
 
 
 def _write_crops(

@@ -7,31 +7,29 @@ from pathlib import Path
 
 import msgspec
 
-from avir_landmarks.calibration import Calibration
-from avir_landmarks.model_file import known_digest
-from avir_prep import __version__
+from avir_prep import __version__, ledger
+from avir_prep.build.description import describe_dataset
 from avir_prep.build.outcome import Outcome, Report, write_clip_table
-from avir_prep.build.settings import Settings, plan_job
+from avir_prep.build.planning import Planner
+from avir_prep.build.settings import Settings
 from avir_prep.build.shards import ShardBuilder
 from avir_prep.build.split_notes import split_notes
 from avir_prep.build.word_times import add_word_times
+from avir_prep.checksums import relative_name
 from avir_prep.corpus import Corpus, Take
 from avir_prep.corpus.records import write_record
-from avir_prep.dataset.contact_sheet import contact_sheet
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
-from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, CONTACT_SHEET, INDEX
+from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, INDEX
 from avir_prep.dataset.index import write_index
-from avir_prep.dataset.reader import open_dataset
 from avir_prep.dataset.segments import Entry, Segments
 from avir_prep.errors import AvirError
-from avir_prep.files import file_digest, printable, published
+from avir_prep.files import published
 from avir_prep.infrared.model_card import read_card, refuse_seen
-from avir_prep.infrared.survey import calibration_for_takes
 from avir_prep.sources import read_corpus
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.splits import Splits, Unit
 from avir_prep.workers import OnProgress, Workers
-from avir_protocols.protocol import SPLITS, Protocol
+from avir_protocols.protocol import Protocol
 
 
 @dataclass
@@ -43,54 +41,77 @@ class Build:
     split_by: Unit
     splits_file: Path | None
     calibration_file: Path | None
+    decisions_file: Path | None
     dictionary: Pronunciations | None
     """None turns alignment off."""
+    arguments: list[str]
+    """Those that a similar build would need too."""
 
     def run(self, workers: Workers, on_building: OnProgress, on_aligning: OnProgress) -> Report:
-        corpus = read_corpus(self.source, self.protocol.layout, self.protocol.pattern)
+        corpus = read_corpus(self.source, self.protocol.layout, self.protocol.pattern, self.decisions_file)
         report = Report([], corpus.notes + ["These takes are simulated."] * corpus.simulated)
         with claim_folder(self.out) as folder, closing(workers):
+            # First, since an interrupted build leaves clips that a withdrawal must find.
+            self._remember(adding=(self.out / INDEX).exists())
             splits = self._open_splits(report)
-            corpus.takes = [
-                take
-                if take.rejection or splits.has_room_for(take)
-                else replace(
-                    take,
-                    rejection=f"the {self.protocol.name} protocol has no split for speaker {take.speaker}",
-                )
-                for take in corpus.takes
-            ]
-            outcomes = self._digest(corpus)
-            takes = [outcome.take for outcome in outcomes.values() if not outcome.reason]
+            planner = Planner(
+                self.source, [self._placed(take, splits) for take in corpus.takes], self.settings
+            )
+            # Now, so as not to refuse after hours of work.
             self._check_ir_model(
-                deepcopy(splits), takes, report
-            )  # Now, so as not to refuse after hours of work.
+                planner, deepcopy(splits), [t for t in planner.takes if not t.rejection], report
+            )
 
-            stored = folder.stored()
-            self._calibrate(takes, {clip.key for clips in stored.values() for clip in clips}, workers)
-            jobs = [plan_job(take, self.settings, self._digests) for take in takes]
-            for outcome in ShardBuilder(folder, stored, self.settings).build(jobs, workers, on_building):
-                outcomes[outcome.take.id] = outcome
+            stored, own = folder.stored(), self.out / CALIBRATION
+            # A dataset keeps its calibration, so that a new speaker does not change every clip.
+            keeps = own.exists() and any(take.may_be_paired for take in planner.takes)
+            done = {clip.key for clips in stored.values() for clip in clips}
+            planner.calibrate(self.calibration_file or (own if keeps else None), done, workers)
+            self.settings = planner.settings
+            outcomes = {take.id: Outcome(take, take.rejection) for take in planner.takes}
+            shards = ShardBuilder(folder, stored, self.settings)
+            outcomes |= {
+                outcome.take.id: outcome for outcome in shards.build(planner.jobs(), workers, on_building)
+            }
             report.outcomes = list(outcomes.values())
 
             if not report.built:
                 # Such a run says more about the source or the machine than about an earlier dataset.
                 report.published = False
+                report.conclude(self.settings.limits.ignore)
                 if not (self.out / INDEX).exists():
-                    write_clip_table(self.out / CLIP_TABLE, report.outcomes, self.settings.fps)
+                    write_clip_table(self.out / CLIP_TABLE, report, self.settings.fps)
                 return report
             if self.dictionary is not None:
-                add_word_times(report.built, self.dictionary, self.settings.cache, workers, on_aligning)
+                add_word_times(report.built, self.dictionary, self.settings, workers, on_aligning)
             # Only now, so that no split is left to a speaker whose clips were all rejected.
             built = [outcome.take for outcome in report.built]
             splits.deal(built)
-            self._check_ir_model(splits, built)
+            self._check_ir_model(planner, splits, built)
             for outcome in report.outcomes:
                 outcome.split = splits.split_of(outcome.take)
             splits.save(self._own_splits_file)
             report.notes += split_notes(report, splits, self.protocol, self.split_by)
-            self._publish(folder, report, corpus.simulated)
+            report.conclude(self.settings.limits.ignore)
+            self._publish(folder, report, corpus, planner.digests)
+            self._remember(adding=False)
+            describe_dataset(
+                self.out,
+                report.rows,
+                {relative_name(self.out, path): digest.result() for path, digest in shards.digests.items()},
+            )
         return report
+
+    def _remember(self, adding: bool) -> None:
+        origin = ledger.Origin.of(self.source)
+        ledger.remember("dataset", self.out, [origin], (), self.settings.cache.root, self.arguments, adding)
+
+    def _placed(self, take: Take, splits: Splits) -> Take:
+        if take.rejection or splits.has_room_for(take):
+            return take
+        return replace(
+            take, rejection=f"the {self.protocol.name} protocol has no split for speaker {take.speaker}"
+        )
 
     @property
     def _own_splits_file(self) -> Path:
@@ -110,47 +131,21 @@ class Build:
             report.notes.append(fault)
         return splits
 
-    def _digest(self, corpus: Corpus) -> dict[str, Outcome]:
-        """Digest every file. Each take's outcome has a reason already if it cannot be built."""
-        paths = {path for take in corpus.takes if not take.rejection for path in take.files}
-        found = self.settings.cache.digests(self.source, paths)
-        self._digests = {path: digest for path, digest in found.items() if isinstance(digest, str)}
-        for model in filter(None, (self.settings.tracking.model, self.settings.tracking.ir_model)):
-            self._digests[model] = known_digest(model) or file_digest(model)
-        outcomes = {}
-        for take in corpus.takes:
-            errors = ((path, error) for path in take.files if isinstance(error := found.get(path), OSError))
-            unreadable = (
-                f"{printable(path.name)} cannot be read ({error.strerror})" for path, error in errors
-            )
-            outcomes[take.id] = Outcome(take, take.rejection or min(unreadable, default=""))
-        return outcomes
-
-    def _check_ir_model(self, splits: Splits, takes: list[Take], report: Report | None = None) -> None:
+    def _check_ir_model(
+        self, planner: Planner, splits: Splits, takes: list[Take], report: Report | None = None
+    ) -> None:
         if model := self.settings.tracking.ir_model:
             splits.deal(takes)
-            if card := read_card(model, self._digests[model]):
+            if card := read_card(model, planner.digests[model]):
                 refuse_seen(card, model, (take.speaker for take in takes if splits.split_of(take) == "test"))
             elif report:
                 report.notes.append(
                     f"{model} has no record from train-ir, so it may have seen the test speakers."
                 )
 
-    def _calibrate(self, takes: list[Take], stored_keys: set[str], workers: Workers) -> None:
-        """A dataset keeps its calibration, so that a new speaker does not change every clip."""
-        paired, own = [take for take in takes if take.may_be_paired], self.out / CALIBRATION
-        path = self.calibration_file or (own if paired and own.exists() else None)
-        if path:
-            self._use(Calibration.load(path))
-            paired = [t for t in paired if plan_job(t, self.settings, self._digests).key not in stored_keys]
-        self._use(calibration_for_takes(path, paired, self.settings.tracking.model, workers))
-
-    def _use(self, calibration: Calibration | None) -> None:
-        self.settings = replace(
-            self.settings, tracking=replace(self.settings.tracking, calibration=calibration)
-        )
-
-    def _publish(self, folder: DatasetFolder, report: Report, simulated: bool) -> None:
+    def _publish(
+        self, folder: DatasetFolder, report: Report, corpus: Corpus, digests: dict[Path, str]
+    ) -> None:
         settings, tracking = self.settings, self.settings.tracking
         entries = [
             Entry(outcome.take, outcome.split, outcome.shard.name, outcome.stored, outcome.video_digest)
@@ -160,12 +155,15 @@ class Build:
         provenance = {
             "avir_version": __version__,
             "protocol": self.protocol,
-            "simulated": simulated,
+            "simulated": corpus.simulated,
+            "corpus_id": ledger.Origin.of(self.source).corpus_id,
+            "plan": corpus.plan,
+            "thresholds": settings.limits,
             "split_by": self.split_by,
             "crop": settings.crop,
             "max_gap_s": tracking.max_gap_s,
-            "landmark_model_sha256": self._digests[tracking.model],
-            "ir_predictor_sha256": tracking.ir_model and self._digests[tracking.ir_model],
+            "landmark_model_sha256": digests[tracking.model],
+            "ir_predictor_sha256": tracking.ir_model and digests[tracking.ir_model],
             "calibration": tracking.calibration,
         }
         with published(self.out / INDEX) as index:
@@ -175,17 +173,8 @@ class Build:
                 index, entries, segments, settings.fps, settings.pixels, msgspec.to_builtins(provenance)
             )
             # Inside, so that a table that Excel holds open, or a full disk, stops the index too.
-            write_clip_table(self.out / CLIP_TABLE, report.outcomes, settings.fps)
+            write_clip_table(self.out / CLIP_TABLE, report, settings.fps)
             if tracking.calibration:
                 write_record(self.out / CALIBRATION, tracking.calibration)
         folder.discard_all_but({outcome.shard for outcome in report.outcomes if outcome.shard})
-
-        with (
-            closing(open_dataset(self.out)) as dataset,
-            published(self.out / CONTACT_SHEET, durable=False) as sheet,
-        ):
-            clips = [clip for split in SPLITS for clip in dataset[split]]
-            sheet.write_bytes(
-                contact_sheet(clips, {outcome.take.id for outcome in report.built if outcome.warnings})
-            )
-            report.labels = {name: len(dataset[name]) for name in self.protocol.labels}
+        report.labels = {name: len(segments.labels[name]) for name in self.protocol.labels}

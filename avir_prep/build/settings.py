@@ -1,18 +1,21 @@
 """What a build is asked for, and the keys that say when earlier work still holds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from avir_prep.cache import Cache
 from avir_prep.corpus import Take
 from avir_prep.dataset.format import PixelFormat
 from avir_prep.files import digest_of
+from avir_prep.quality.thresholds import Thresholds
 from avir_prep.stages.presets import CROP_SIZES
 from avir_prep.stages.tracking_settings import Tracking
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
-_TRACKING_VERSION = 1  # Decoding, resampling and tracking.
+_TRACKING_VERSION = 2  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 1  # Cropping and audio.
+_CHECKING_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,16 @@ class Settings:
     compress: bool
     tracking: Tracking
     cache: Cache
+    limits: Thresholds
+
+    @classmethod
+    def for_checking(cls, model: Path, fps: float, cache: Cache, limits: Thresholds) -> "Settings":
+        """Those of a default build, so that the two share their tracking."""
+        return cls("thesis", False, False, Tracking(model, fps, limits.longest_gap_s), cache, limits)
+
+    @cached_property
+    def key(self) -> str:
+        return digest_of(_CHECKING_VERSION, self.crop, self.grey, self.compress, self.limits)
 
     @property
     def fps(self) -> float:
@@ -58,5 +71,7 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
         tracking.calibration if take.may_be_paired else None,
     )
     sound_key = digest_of(_CROPPING_VERSION, timeline, digests_of(take.audio, *take.later_audio))
-    key = digest_of(tracking_key, sound_key, take.id, settings.crop, settings.grey, settings.compress)
+    key = digest_of(
+        tracking_key, sound_key, take.id, take.accepted, settings.limits.is_dim(take.lighting), settings.key
+    )
     return Job(take, digests[take.video], tracking_key, key, sound_key)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +14,7 @@ from avir_prep.dataset.folder import DatasetFolder
 from avir_prep.dataset.format import open_file
 from avir_prep.dataset.shard import ShardWriter, StoredClip, write_shard
 from avir_prep.errors import Rejected
+from avir_prep.files import file_digest
 from avir_prep.workers import OnProgress, Workers
 
 _WORDS_OVERRUN_S = 0.2
@@ -24,6 +26,9 @@ class ShardBuilder:
     ) -> None:
         self._folder, self._settings = folder, settings
         self._contents = contents
+        self.digests: dict[Path, Future[str]] = {}
+        """Of the shards that were written."""
+        self._hasher = ThreadPoolExecutor(1)
         self._found = {clip.key: (path, clip) for path, clips in self._contents.items() for clip in clips}
 
     def build(self, jobs: list[Job], workers: Workers, on_progress: OnProgress) -> Iterator[Outcome]:
@@ -92,6 +97,7 @@ class ShardBuilder:
         if writer:
             path.parent.mkdir(exist_ok=True)
             unnamed.replace(path)
+            self.digests[path] = self._hasher.submit(file_digest, path)
         placed = {clip.key: clip for clip in (writer.clips if writer else self._contents.get(path, []))}
         for outcome in built:
             assert outcome.stored

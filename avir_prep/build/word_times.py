@@ -1,64 +1,62 @@
-"""Align the clips that have text and sound but no timings."""
+"""Align the clips that have text and sound but no timings, and look for misreadings in them."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from avir_prep.build.outcome import Outcome
-from avir_prep.cache import Cache
+from avir_prep.build.settings import Settings
 from avir_prep.corpus import Word
 from avir_prep.dataset.shard import StoredClip, read_sound
 from avir_prep.errors import Rejected
 from avir_prep.files import digest_of
+from avir_prep.findings import Finding
+from avir_prep.quality.thresholds import Thresholds
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.workers import OnProgress, Workers
 
 _STAGE = "words"
-_VERSION = 1  # Raise it whenever the aligner's output changes.
+_VERSION = 2  # Raise it whenever the aligner's output changes.
+
+Hearing = tuple[list[Word], str, list[Finding]]
 
 
 def add_word_times(
-    outcomes: list[Outcome], extra: Pronunciations, cache: Cache, workers: Workers, on_progress: OnProgress
+    outcomes: list[Outcome],
+    extra: Pronunciations,
+    settings: Settings,
+    workers: Workers,
+    on_progress: OnProgress,
 ) -> None:
-    to_do = []
+    to_do, limits = [], settings.limits
+    shared = digest_of(_VERSION, extra, limits.misread_caution, "misread" in limits.ignore)
     for outcome in outcomes:
         take, stored = outcome.take, outcome.stored
         if stored and stored.sample_count and take.text and not take.words:
-            key = digest_of(_VERSION, outcome.sound_key, take.text, extra)
-            if cached := cache.load(_STAGE, take.speaker, key):
-                _apply(outcome, cached)
+            place = _STAGE, take.speaker, digest_of(shared, outcome.sound_key, take.text)
+            if cached := settings.cache.recall(*place, Hearing):
+                _apply(outcome, *cached)
             else:
-                to_do.append((outcome, key))
-    tasks = ((outcome.shard, outcome.stored, outcome.take.text, extra) for outcome, _ in to_do)
-    for done, ((outcome, key), entry) in enumerate(
-        zip(to_do, workers.map(f"{__name__}:align_clip", tasks), strict=True), 1
-    ):
-        if isinstance(entry, Rejected):
-            entry = {"failure": str(entry)}
+                to_do.append((outcome, place))
+    tasks = ((outcome.shard, outcome.stored, outcome.take.text, extra, limits) for outcome, _ in to_do)
+    results = workers.map(f"{__name__}:hear_clip", tasks)
+    for done, ((outcome, place), result) in enumerate(zip(to_do, results, strict=True), 1):
+        if isinstance(result, Rejected):
+            result = [], str(result), []
         else:
-            cache.store(_STAGE, outcome.take.speaker, key, **entry)
-        _apply(outcome, entry)
+            settings.cache.keep(*place, result)
+        _apply(outcome, *result)
         on_progress(done, len(to_do), done / len(to_do))
 
 
-def align_clip(shard: Path, clip: StoredClip, text: str, extra: Pronunciations) -> dict[str, Any]:
+def hear_clip(shard: Path, clip: StoredClip, text: str, extra: Pronunciations, limits: Thresholds) -> Hearing:
     """This runs in a worker."""
-    from avir_prep.speech.aligner import Unaligned, aligner_for
+    from avir_prep.quality.words import hear
 
-    try:
-        words = aligner_for(extra).align(read_sound(shard, clip), text)
-    except Unaligned as failure:
-        return {"failure": str(failure)}
-    return {"words": [word.word for word in words], "spans": [word[1:] for word in words]}
+    words, failure, findings = hear(read_sound(shard, clip), text, extra, limits)
+    return words, failure, findings
 
 
-def _apply(outcome: Outcome, entry: dict[str, Any]) -> None:
-    take = outcome.take
-    if "failure" in entry:
-        outcome.take = replace(take, warnings=(*take.warnings, f"no word times: {entry['failure']}"))
-    else:
-        pairs = zip(entry["words"], entry["spans"], strict=True)
-        outcome.take = replace(
-            take, words=tuple(Word(str(word), float(a), float(b)) for word, (a, b) in pairs)
-        )
-        outcome.aligned = True
+def _apply(outcome: Outcome, words: list[Word], failure: str, findings: list[Finding]) -> None:
+    take, outcome.aligned, outcome.misreads = outcome.take, not failure, findings
+    warnings = (*take.warnings, f"no word times: {failure}") if failure else take.warnings
+    outcome.take = replace(take, words=tuple(words), warnings=warnings)

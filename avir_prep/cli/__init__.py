@@ -5,12 +5,15 @@ import click
 from avir_prep import __version__
 from avir_prep.cli.build_splits import build_splits
 from avir_prep.cli.calibrate import calibrate
+from avir_prep.cli.check import check
 from avir_prep.cli.check_script import check_script
 from avir_prep.cli.convert import convert, xef_info
 from avir_prep.cli.demo import demo
 from avir_prep.cli.export import export
 from avir_prep.cli.program import SETTINGS, Program
 from avir_prep.cli.train_ir import train_ir
+from avir_prep.cli.verify import verify
+from avir_prep.cli.withdraw import withdraw
 
 
 @click.group(cls=Program, context_settings=SETTINGS)
@@ -25,5 +28,17 @@ def main() -> None:
     """
 
 
-for command in demo, build_splits, export, convert, xef_info, calibrate, train_ir, check_script:
+for command in (
+    demo,
+    check,
+    build_splits,
+    export,
+    verify,
+    withdraw,
+    convert,
+    xef_info,
+    calibrate,
+    train_ir,
+    check_script,
+):
     main.add_command(command)

@@ -9,8 +9,6 @@ from avir_prep.cli import options
 from avir_prep.errors import AvirError
 from avir_prep.stages.presets import CROP_SIZES
 
-_MAX_GAP_S = 0.4
-
 
 @click.command()
 @click.argument("source", type=options.EXISTING_FOLDER)
@@ -48,10 +46,11 @@ _MAX_GAP_S = 0.4
 @click.option(
     "--max-gap",
     type=options.Number(0, 2),
-    default=_MAX_GAP_S,
-    show_default=True,
     metavar="SECONDS",
-    help="Fill in landmarks while the face is missing for this long. Longer gaps reject the clip.",
+    help=(
+        "Fill in landmarks while the face is missing for this long. "
+        "Longer gaps reject the clip.  [default: 0.4]"
+    ),
 )
 @click.option(
     "--windows",
@@ -60,18 +59,14 @@ _MAX_GAP_S = 0.4
     metavar="N",
     help="Add the labels train-wN, val-wN and test-wN, with every run of N words.",
 )
-@click.option(
-    "--dictionary",
-    type=options.EXISTING_FILE,
-    help="More words for the aligner: WORD and its phones on each line.",
-)
+@options.dictionary
 @click.option("--no-align", is_flag=True, help="Do not find word times for clips that lack them.")
-@click.option(
-    "--pattern", help="How XM2VTS files are named.  [default: <subject>_<session>_<shot>[_<sentence>]]"
-)
+@options.pattern
+@options.thresholds
+@options.decisions
 @options.jobs
-@click.option("--cache", type=options.FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
-@click.option("--no-cache", is_flag=True, help="Neither read nor keep landmarks.")
+@options.cache
+@options.no_cache
 @options.landmark_model
 def build_splits(
     source: Path,
@@ -85,11 +80,13 @@ def build_splits(
     splits_file: Path | None,
     calibration: Path | None,
     ir_predictor: Path | None,
-    max_gap: float,
+    max_gap: float | None,
     windows: tuple[int, ...],
     dictionary: Path | None,
     no_align: bool,
     pattern: str | None,
+    thresholds_file: Path | None,
+    decisions_file: Path | None,
     jobs: int | None,
     cache: Path | None,
     no_cache: bool,
@@ -110,21 +107,18 @@ def build_splits(
 
     from msgspec.structs import replace
 
-    from avir_landmarks.model_file import user_cache
     from avir_prep.build.run import Build
     from avir_prep.build.settings import Settings
-    from avir_prep.built_from import remember
-    from avir_prep.cache import Cache
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import summarise
+    from avir_prep.ledger import as_arguments
+    from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.speech.dictionary import read_dictionary
     from avir_prep.stages.tracking_settings import Tracking
     from avir_prep.workers import Workers
     from avir_protocols.protocol import SPLITS, Label
 
-    protocol = options.find_protocol(protocol_name, source)
-    if pattern and protocol.layout != "xm2vts":
-        raise click.UsageError("--pattern is for --protocol xm2vts.")
+    protocol = options.find_protocol(protocol_name, source, pattern)
     if split_by == "clip" and protocol.speakers and protocol.labels:
         click.echo(
             f"The {protocol.name} protocol's labels stand for its own speakers, "
@@ -132,23 +126,19 @@ def build_splits(
         )
         protocol = replace(protocol, labels={})
     labels = {f"{split}-w{size}": Label([split], window=size) for size in windows for split in SPLITS}
-    protocol = replace(protocol, pattern=pattern or protocol.pattern, labels=protocol.labels | labels)
+    protocol = replace(protocol, labels=protocol.labels | labels)
     crop = protocol.crops.get(crop, crop)
     if crop not in CROP_SIZES:
         raise click.BadParameter(
             f"its crop {crop!r} is none of {', '.join(CROP_SIZES)}.", param_hint="--protocol"
         )
-    tracking = Tracking(options.find_model(landmark_model), fps or protocol.fps, max_gap, ir_predictor)
-    settings = Settings(crop, grey, compress, tracking, Cache(None if no_cache else cache or user_cache()))
-    words = None if no_align else read_dictionary(dictionary) if dictionary else ()
-    build = Build(source, out, protocol, settings, split_by, splits_file, calibration, words)
-    workers = Workers(jobs)
-    with progress_bar("Reading the source", "Building clips") as advance:
-        report = build.run(workers, advance, partial(advance, doing="Aligning words"))
-    for line in summarise(report, out, settings.fps):
-        click.echo(line)
-    if not report.published:
-        raise AvirError("No clip could be built, so no dataset was written or replaced.")
+    limits = load_thresholds(source, thresholds_file)
+    limits = limits if max_gap is None else replace(limits, longest_gap_s=max_gap)
+    tracking = Tracking(
+        options.find_model(landmark_model), fps or protocol.fps, limits.longest_gap_s, ir_predictor
+    )
+    settings = Settings(crop, grey, compress, tracking, options.open_cache(cache, no_cache), limits)
+    words = None if no_align else read_dictionary(dictionary)
     own_protocol = Path(protocol_name) if protocol_name and Path(protocol_name).is_file() else protocol_name
     shared = {
         "--protocol": own_protocol,
@@ -158,8 +148,15 @@ def build_splits(
         "--cache": cache,
     }
     shared |= {"--calibration": calibration, "--ir-predictor": ir_predictor, "--dictionary": dictionary}
-    remember(
-        out,
-        source,
-        shared | {"--no-align": no_align, "--max-gap": None if max_gap == _MAX_GAP_S else max_gap},
+    shared |= {"--no-align": no_align, "--thresholds": thresholds_file, "--decisions": decisions_file}
+    arguments = list(as_arguments(shared | {"--max-gap": max_gap}))
+    build = Build(
+        source, out, protocol, settings, split_by, splits_file, calibration, decisions_file, words, arguments
     )
+    workers = Workers(jobs)
+    with progress_bar("Reading the source", "Building clips") as advance:
+        report = build.run(workers, advance, partial(advance, doing="Aligning words"))
+    for line in summarise(report, out, settings.fps):
+        click.echo(line)
+    if not report.published:
+        raise AvirError("No clip could be built, so no dataset was written or replaced.")

@@ -31,9 +31,10 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     """
     from contextlib import closing
 
+    from avir_prep import ledger
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import listed
-    from avir_prep.convert.plan import find_takes
+    from avir_prep.convert.plan import corpus_around, find_takes
     from avir_prep.corpus import Take
     from avir_prep.wording import count
     from avir_prep.workers import Workers
@@ -42,6 +43,10 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     results: dict[Take, Rejected | tuple[bool, list[str]]]
     results = {take: Rejected(take.rejection) for take in takes if take.rejection}
     to_do = [take for take in takes if not take.rejection]
+    corpora = filter(None, map(corpus_around, paths))
+    ledger.remember(
+        "conversion", out, map(ledger.Origin.of, corpora), (take.speaker for take in to_do), adding=True
+    )
     with closing(Workers(jobs)) as workers, progress_bar("Starting", "Converting") as advance:
         tasks = [(take, out / take.id, full_range, workers.threads_for(len(to_do))) for take in to_do]
         for done, (take, result) in enumerate(

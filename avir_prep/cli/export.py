@@ -59,6 +59,7 @@ def export(
     """
     from contextlib import closing
 
+    from avir_prep import ledger
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import listed
     from avir_prep.dataset.reader import open_dataset
@@ -73,7 +74,10 @@ def export(
         click.echo(line)
     if not job.items:
         raise AvirError("No clip is left to export." if job.left_out else "That label is empty.")
+    speakers = {item.clip.speaker for item in job.items}
+    ledger.refuse_without_consent(dataset, speakers)
     with closing(Workers(jobs)) as workers, progress_bar("Starting", "Exporting") as advance:
         lines = job.write(workers, advance)
+    ledger.remember("export", out, ledger.origins_of(dataset), speakers)
     for line in lines:
         click.echo(line)

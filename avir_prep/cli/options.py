@@ -9,6 +9,7 @@ import click
 from avir_protocols.errors import ProtocolError
 
 if TYPE_CHECKING:
+    from avir_prep.cache import Cache
     from avir_protocols.protocol import Protocol
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -35,6 +36,24 @@ calibration = click.option(
     metavar="FILE.json",
     help="From calibrate.  [default: fitted to the takes' faces]",
 )
+thresholds = click.option(
+    "--thresholds",
+    "thresholds_file",
+    type=EXISTING_FILE,
+    metavar="FILE.toml",
+    help="The limits of the checks.  [default: the corpus's thresholds.toml, or AVIR's]",
+)
+_DECISIONS_HELP = "A CSV file of reviewers' decisions.  [default: where review keeps them]"
+decisions = click.option("--decisions", "decisions_file", type=EXISTING_FILE, help=_DECISIONS_HELP)
+new_decisions = click.option("--decisions", "decisions_file", type=FILE, help=_DECISIONS_HELP)
+dictionary = click.option(
+    "--dictionary", type=EXISTING_FILE, help="More words for the aligner: WORD and its phones on each line."
+)
+pattern = click.option(
+    "--pattern", help="How XM2VTS files are named.  [default: <subject>_<session>_<shot>[_<sentence>]]"
+)
+cache = click.option("--cache", type=FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor keep landmarks.")
 jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
 landmark_model = click.option(
     "--landmark-model",
@@ -54,14 +73,26 @@ class Number(click.FloatRange):
         return number
 
 
-def find_protocol(name: str | None, source: Path) -> "Protocol":
+def find_protocol(name: str | None, source: Path, pattern: str | None = None) -> "Protocol":
+    from msgspec.structs import replace
+
     from avir_prep.corpus.store import is_recorded_corpus
     from avir_protocols.protocol import load_protocol
 
     try:
-        return load_protocol(name or ("avir" if is_recorded_corpus(source) else "folders"))
+        found = load_protocol(name or ("avir" if is_recorded_corpus(source) else "folders"))
     except ProtocolError as error:
         raise click.BadParameter(str(error), param_hint="--protocol") from error
+    if pattern and found.layout != "xm2vts":
+        raise click.UsageError("--pattern is for --protocol xm2vts.")
+    return replace(found, pattern=pattern or found.pattern)
+
+
+def open_cache(folder: Path | None, off: bool = False) -> "Cache":
+    from avir_landmarks.model_file import user_cache
+    from avir_prep.cache import Cache
+
+    return Cache(None if off else folder or user_cache())
 
 
 def find_model(named: Path | None) -> Path:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import wrap
 
-from avir_prep.build.outcome import Report
+from avir_prep.build.outcome import Report, warnings_of
 from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET
+from avir_prep.report.page import REPORT
 from avir_prep.wording import count
 from avir_protocols.protocol import SPLITS
 
@@ -37,7 +38,7 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
             sizes, 100, initial_indent="  Labels: ", subsequent_indent="    ", break_on_hyphens=False
         )
     yield from listed("Rejected", [f"{o.take.source}: {o.reason}" for o in rejected])
-    warned = [f"{o.take.source}: {'; '.join(o.warnings)}" for o in built if o.warnings]
+    warned = [f"{row.source}: {warnings_of(row)}" for row in report.rows if row.usable and row.findings]
     yield from listed("Built, with warnings", warned)
     lacking = {
         "text": sum(not outcome.take.text for outcome in built),
@@ -46,7 +47,7 @@ def summarise(report: Report, out: Path, fps: float) -> Iterator[str]:
     notes = report.notes + [f"No {part} for {count(n, 'clip')}." for part, n in lacking.items() if n]
     yield from listed("Notes", notes)
     if report.published:
-        yield f"\nEvery clip is listed in {out / CLIP_TABLE}"
+        yield f"\nEvery clip is listed in {out / CLIP_TABLE}, and summed up in {out / REPORT}"
         yield f"To see the crops, open {out / CONTACT_SHEET}"
 
 

@@ -40,6 +40,7 @@ def train_ir(
     """
     from contextlib import closing
 
+    from avir_prep import ledger
     from avir_prep.cli.progress import progress_bar
     from avir_prep.infrared.model_card import card_path
     from avir_prep.infrared.survey import calibration_for_takes
@@ -65,6 +66,8 @@ def train_ir(
             trainer = Trainer(corpus, splits, Tracking(model, calibration=mapping), out, frames, workers)
             for line in trainer.label(advance):
                 click.echo(line)
+        for path in out, trainer.folder:
+            ledger.remember("model", path, [ledger.Origin.of(source)], trainer.speakers)
         splits.save(splits_file)
         for line in trainer.train():
             click.echo(line)

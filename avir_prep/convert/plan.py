@@ -8,8 +8,9 @@ from avir_prep.corpus import Take
 from avir_prep.corpus.store import TAKE_RECORD, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
+from avir_prep.sources import read_corpus
 from avir_prep.sources.listing import list_files
-from avir_prep.sources.recorded import NO_CONSENT, read_recorded
+from avir_prep.sources.recorded import NO_CONSENT
 
 
 def find_takes(paths: Sequence[Path]) -> list[Take]:
@@ -29,6 +30,11 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
     return list(takes.values())
 
 
+def corpus_around(path: Path) -> Path | None:
+    """The recorded corpus that this is, or is a part of."""
+    return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:5]]), None)
+
+
 def _takes_in(path: Path) -> Iterator[Take]:
     if path.is_file():
         if path.suffix.lower() != ".xef":
@@ -37,11 +43,9 @@ def _takes_in(path: Path) -> Iterator[Take]:
             )
         yield Take.of_xef(path.stem, path.name, "", path)
     elif is_recorded_corpus(path):
-        yield from read_recorded(path).takes
-    elif corpus := next(
-        (folder for folder in path.resolve().parents[:5] if is_recorded_corpus(folder)), None
-    ):
-        within = [take for take in read_recorded(corpus).takes if take.video.is_relative_to(path.resolve())]
+        yield from read_corpus(path).takes
+    elif corpus := corpus_around(path):
+        within = [take for take in read_corpus(corpus).takes if take.video.is_relative_to(path.resolve())]
         for take in within:
             # An attempt that is named outright is converted whatever its status.
             named = (path / TAKE_RECORD).exists() and take.rejection not in ("", NO_CONSENT)

@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeVar
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
 UNKNOWN_SPEAKER = "unknown"
-PICTURES = ("rgb", "ir")
+STREAM_NAMES = {"rgb": "colour", "ir": "IR"}
+PICTURES = tuple(STREAM_NAMES)
 WORK_FOLDER = ".avir-build"
 """Every dataset has this folder, which tells it apart from a corpus."""
 
@@ -81,6 +82,10 @@ class Take:
     rejection: str = ""
     """Why it cannot be built, if that is known before it is decoded."""
     warnings: tuple[str, ...] = ()
+    accepted: bool = False
+    """By a reviewer, who outranks the checks."""
+    set_aside: bool = False
+    """Whether its rejection is somebody's choice, and no fault of its own."""
 
     @classmethod
     def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
@@ -106,11 +111,22 @@ class Take:
         return bool(self.rgb and self.ir)
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What each speaker was meant to record, where that is known."""
+
+    lightings: list[str] = field(default_factory=list)
+    sets: dict[str, int] = field(default_factory=dict)
+    """The number of prompts in each."""
+
+
 @dataclass
 class Corpus:
     takes: list[Take] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the user should be told about the corpus as a whole."""
+    plan: Plan = field(default_factory=Plan)
+    is_recorded: bool = False
 
     @property
     def simulated(self) -> bool:

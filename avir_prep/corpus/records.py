@@ -28,6 +28,8 @@ class CorpusRecord(Struct, frozen=True):
     format: str
     format_version: int
     simulated: bool = False
+    id: str = ""
+    """Random. It finds the corpus's datasets after it has been moved."""
 
 
 class Consent(Struct, frozen=True):
@@ -43,6 +45,8 @@ class Speaker(Struct, frozen=True):
     first_lighting: str = ""
     """The script's order of lighting is rotated to start here."""
     attributes: dict[str, str] = field(default_factory=dict)
+    withdrawn: bool = False
+    """If so, this record is all that is left of them, and keeps their id from being used again."""
 
 
 class StreamCounts(Struct):
@@ -77,6 +81,10 @@ class TakeRecord(Struct, frozen=True):
     started_at: str = field(default_factory=now)
     streams: dict[str, StreamCounts] = field(default_factory=dict)
 
+    @property
+    def fault(self) -> str:
+        return "" if self.status == "complete" else f"the take was {self.status}: {self.reason}"
+
 
 class Conversion(Struct, frozen=True):
     """Beside a converted take's files, with what they cannot say themselves."""
@@ -100,9 +108,10 @@ def read_conversion(folder: Path) -> Conversion | None:
         return None
 
 
-def read_record(path: Path, kind: type[Record]) -> Record:
+def read_record(path: Path, kind: type[Record], *, typed: bool = True) -> Record:
+    """A file that people may have `typed` in can be in any editor's encoding, and is slower to read."""
     try:
-        return msgspec.json.decode(read_text(path), type=kind)
+        return msgspec.json.decode(read_text(path) if typed else path.read_text("utf-8-sig"), type=kind)
     except (OSError, ValueError, msgspec.DecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise AvirError(f"{path} cannot be read ({cause}). Restore it from a backup.") from error

@@ -1,12 +1,16 @@
 """A recorded corpus on disk. A take is written in a staging folder, renamed into place, and never changed."""
 
+import os
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from glob import glob
 from pathlib import Path
+from secrets import token_hex
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from avir_prep.checksums import Checksums, append_checksums, checksums_of, read_checksums
 from avir_prep.corpus.records import (
     FORMAT,
     VERSION,
@@ -24,6 +28,8 @@ from avir_protocols.script import Script
 MARKER = "corpus.json"
 TAKE_RECORD = "take.json"
 _STREAM_FILES = {"rgb": "rgb.mkv", "ir": "ir.nut", "depth": "depth.nut", "audio": "audio.mka"}
+FINDINGS = "findings"
+_CHECKSUMS = "checksums"
 _SKIPPED = "skipped"
 _STAGING = ".staging"
 
@@ -46,7 +52,7 @@ class Store:
                 f"{root} is in format {record.format_version}, "
                 f"and this AVIR reads up to {VERSION}. Upgrade AVIR."
             )
-        self.root, self.simulated = root, record.simulated
+        self.root, self.simulated, self.id = root, record.simulated, record.id
 
     @classmethod
     def for_recording(cls, root: Path, *, simulated: bool) -> "Store":
@@ -56,7 +62,7 @@ class Store:
                 raise AvirError(
                     f"{root} holds other files and is not an AVIR corpus. Name a new or empty folder."
                 )
-            write_record(root / MARKER, CorpusRecord(FORMAT, VERSION, simulated))
+            write_record(root / MARKER, CorpusRecord(FORMAT, VERSION, simulated, token_hex(8)))
         store = cls(root)
         if store.simulated != simulated:
             kinds = ("simulated", "real") if store.simulated else ("real", "simulated")
@@ -78,16 +84,60 @@ class Store:
         return sorted(path.stem for path in (self.root / "speakers").glob("[!.]*.json"))
 
     def speaker(self, speaker_id: str) -> Speaker:
-        return read_record(self.root / "speakers" / f"{speaker_id}.json", Speaker)
+        return read_record(self.speaker_path(speaker_id), Speaker)
+
+    def has_withdrawn(self, speaker_id: str) -> bool:
+        with suppress(AvirError):  # Opening that speaker reports it.
+            return self.speaker(speaker_id).withdrawn
+        return False
+
+    def records(self) -> list[Path]:
+        """The files beside the takes that could not be made again."""
+        patterns = (
+            "[!.]*.json",
+            "[!.]*.csv",
+            "[!.]*.toml",
+            "speakers/[!.]*.json",
+            f"{_CHECKSUMS}/[!.]*.sha256",
+        )
+        return [path for pattern in patterns for path in self.root.glob(pattern)]
+
+    def consenting(self) -> list[str]:
+        return [name for name in self.speaker_ids() if self.speaker(name).consent.given]
+
+    def speaker_path(self, speaker_id: str) -> Path:
+        return self.root / "speakers" / f"{speaker_id}.json"
+
+    def belongings(self, speaker_id: str) -> list[Path]:
+        """Every file and folder that is the speaker's alone, but for their record."""
+        own = f"takes/{speaker_id}", f"{_STAGING}/{speaker_id}", f"{FINDINGS}/speaker-{speaker_id}.jsonl"
+        return [*(self.root / name for name in own), self._checksum_list(speaker_id)]
+
+    def checksums(self) -> Checksums:
+        lists = sorted((self.root / _CHECKSUMS).glob("[!.]*.sha256"))
+        return {name: digest for path in lists for name, digest in read_checksums(path).items()}
+
+    def seal(self, speaker_id: str, files: Iterable[Path]) -> None:
+        """Record their checksums. The caller holds the speaker's lock."""
+        append_checksums(self._checksum_list(speaker_id), checksums_of(self.root, files))
 
     def enrol(self, speaker: Speaker) -> None:
-        lock = self.lock(speaker.id)
-        try:
+        with self.locked(speaker.id):
             if not speaker.consent.given:
                 raise AvirError("Consent must be recorded before any take.")
             if same := [name for name in self.speaker_ids() if name.lower() == speaker.id.lower()]:
+                if self.speaker(same[0]).withdrawn:
+                    raise AvirError(
+                        f"{same[0]} has withdrawn, and their id is not used again. Choose another."
+                    )
                 raise AvirError(f"{same[0]} is enrolled already. Resume that speaker, or choose another id.")
-            write_record(self.root / "speakers" / f"{speaker.id}.json", speaker)
+            write_record(self.speaker_path(speaker.id), speaker)
+
+    @contextmanager
+    def locked(self, speaker_id: str) -> Iterator[BaseFileLock]:
+        lock = self.lock(speaker_id)
+        try:
+            yield lock
         finally:
             lock.release()
 
@@ -106,8 +156,11 @@ class Store:
         return lock
 
     def take_folders(self, speaker_id: str = "*") -> list[Path]:
-        folders = (self.root / "takes").glob(f"{speaker_id}/*/*/[0-9]*")
-        return sorted((f for f in folders if f.name.isdecimal()), key=lambda f: (f.parent, int(f.name)))
+        # As strings, since pathlib would take a second to list and sort a full corpus.
+        names = glob(f"{speaker_id}/*/*/[0-9]*", root_dir=self.root / "takes")  # noqa: PTH207
+        found = (name.split(os.sep) for name in names)  # noqa: PTH206
+        ordered = sorted((parts[:3], int(parts[3]), parts) for parts in found if parts[3].isdecimal())
+        return [self.root.joinpath("takes", *parts) for *_, parts in ordered]
 
     def takes(self, speaker_id: str) -> Iterator[TakeRecord]:
         return (read_record(folder / TAKE_RECORD, TakeRecord) for folder in self.take_folders(speaker_id))
@@ -139,6 +192,8 @@ class Store:
         staged.rename(target)
         for folder in target.parents[:4]:
             sync_folder(folder)
+        with suppress(OSError):  # The take is safe, and verify will say that it has no checksums.
+            self.seal(take.speaker, target.iterdir())
 
     def unpublished(self, speaker_id: str = "*") -> list[Path]:
         return sorted(path for path in (self.root / _STAGING).glob(f"{speaker_id}/*") if path.is_dir())
@@ -160,13 +215,12 @@ class Store:
         """For every speaker whom no recorder has open."""
         salvaged = []
         for speaker_id in sorted({staged.parent.name for staged in self.unpublished()}):
-            with suppress(AvirError):  # Opening that speaker reports it.
-                lock = self.lock(speaker_id)
-                try:
-                    salvaged += self.salvage(speaker_id)
-                finally:
-                    lock.release()
+            with suppress(AvirError), self.locked(speaker_id):  # Opening that speaker reports a fault.
+                salvaged += self.salvage(speaker_id)
         return salvaged
+
+    def _checksum_list(self, speaker_id: str) -> Path:
+        return self.root / _CHECKSUMS / f"{speaker_id}.sha256"
 
     def _prompt_folder(self, speaker_id: str, lighting: str, prompt_id: str) -> Path:
         return self.root / "takes" / speaker_id / lighting / prompt_id

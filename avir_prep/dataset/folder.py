@@ -47,6 +47,14 @@ class DatasetFolder:
             with suppress(PermissionError):  # A reader on Windows holds it. The next build will try again.
                 path.unlink()
 
+    def discard_speaker(self, speaker: str) -> None:
+        """Staged clips do not say whose they are, so they all go."""
+        if self.staging.exists():
+            shutil.rmtree(self.staging)
+        for path in self._shards():
+            if path.stem.rpartition("-")[0] == f"speaker-{safe_name(speaker)}":
+                path.unlink()
+
     def _shards(self) -> list[Path]:
         return sorted(path for path in (self.path / SHARDS).glob("*.h5") if _SHARD_NAME.fullmatch(path.name))
 

@@ -16,6 +16,7 @@ FORMAT = "avir-dataset"
 VERSION = 1
 
 INDEX = "index.h5"
+TABLES = "clips", "words", "segments", "splits"
 SHARDS = "shards"
 CLIP_TABLE = "clips.csv"
 CALIBRATION = "calibration.json"
@@ -85,8 +86,20 @@ Columns = dict[str, tuple[type, Sequence[Any]]]
 """Each one's type and values."""
 
 
+def read_tables(index: h5py.File) -> list[dict[str, Any]]:
+    """The clips, words, segments and splits."""
+    return [
+        {
+            name: (column.asstr() if column.dtype.kind == "O" else column)[:]
+            for name, column in index[table].items()
+        }
+        for table in TABLES
+    ]
+
+
 def write_tables(file: h5py.File, tables: dict[str, Columns]) -> None:
     for table, columns in tables.items():
         group = file.create_group(table, track_order=True)
         for name, (kind, values) in columns.items():
-            group.create_dataset(name, data=np.array(values, h5py.string_dtype() if kind is str else kind))
+            stored = h5py.string_dtype() if kind is str else kind
+            group.create_dataset(name, data=np.array(values, stored), dtype=stored)

@@ -1,12 +1,26 @@
-"""Write index.h5: everything about a dataset but its pixels and sound."""
+"""index.h5: everything about a dataset but its pixels and sound."""
 
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from avir_prep.corpus import PICTURES, SAMPLE_RATE
-from avir_prep.dataset.format import SHARDS, Columns, PixelFormat, create_file, write_tables
+from avir_prep.dataset.format import (
+    SHARDS,
+    TABLES,
+    Columns,
+    PixelFormat,
+    create_file,
+    open_file,
+    read_tables,
+    write_tables,
+)
 from avir_prep.dataset.segments import Entry, Segment, Segments
+from avir_prep.files import published
 
 
 def write_index(
@@ -68,3 +82,41 @@ def write_index(
         )
         file["provenance"] = json.dumps(provenance)
         write_tables(file, tables)
+
+
+def read_provenance(path: Path) -> dict[str, Any]:
+    with open_file(path) as index:
+        return dict(json.loads(index["provenance"][()]))
+
+
+def remove_speaker(path: Path, speaker: str) -> None:
+    """By writing a new file, since HDF5 keeps the bytes of what is deleted."""
+    with open_file(path) as index:
+        attributes, provenance = dict(index.attrs), index["provenance"][()].decode()
+        clips, words, segments, splits = read_tables(index)
+    kept_clips = clips["speaker"] != speaker
+    kept_segments = kept_clips[segments["clip"]]
+    kept_words = np.repeat(kept_clips, segments["word_count"][: len(kept_clips)])
+
+    def renumbered(rows: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
+        return np.concatenate([[0], kept.cumsum()]).take(rows)
+
+    segments |= {
+        "clip": renumbered(segments["clip"], kept_clips),
+        "word_start": renumbered(segments["word_start"], kept_words),
+    }
+    tables = [
+        {name: column[kept] for name, column in table.items()}
+        for table, kept in [(clips, kept_clips), (words, kept_words), (segments, kept_segments)]
+    ]
+    tables.append(
+        {label: renumbered(rows[kept_segments[rows]], kept_segments) for label, rows in splits.items()}
+    )
+    typed = (
+        {name: (str if c.dtype.kind == "O" else c.dtype.type, c) for name, c in table.items()}
+        for table in tables
+    )
+    with published(path) as partial, create_file(partial) as file:
+        file.attrs.update(attributes)
+        file["provenance"] = provenance
+        write_tables(file, dict(zip(TABLES, typed, strict=True)))

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.corpus import PICTURES, FrameFlag, Word, to_samples
-from avir_prep.dataset.format import INDEX, missing, open_file
+from avir_prep.dataset.format import INDEX, missing, open_file, read_tables
 from avir_prep.dataset.shard import AUDIO
 from avir_prep.errors import AvirError
+from avir_protocols.words import spoken_words
 
 __all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_dataset"]
 
@@ -37,11 +38,10 @@ class Dataset:
         with open_file(path / INDEX) as index:
             self.fps = float(index.attrs["fps"])
             self.provenance: dict[str, Any] = json.loads(index["provenance"][()])
-            self._clips, self._words, self._segments, self._splits = (
-                {name: (c.asstr() if c.dtype.kind == "O" else c)[:] for name, c in index[table].items()}
-                for table in ("clips", "words", "segments", "splits")
-            )
-        for shard in set(self._clips["shard"]):
+            self._clips, self._words, self._segments, self._splits = read_tables(index)
+        self.shard_names: list[str] = sorted(set(self._clips["shard"]))
+        self.speakers: list[str] = sorted(set(self._clips["speaker"]))
+        for shard in self.shard_names:
             if not (path / shard).is_file():
                 raise missing(path / shard)
         self._shards = _OpenShards(path)
@@ -54,6 +54,13 @@ class Dataset:
         if label not in self._splits:
             raise KeyError(f"There is no split {label!r}. This dataset has: {', '.join(self.splits)}.")
         return Split(self, self._splits[label])
+
+    def label_like(self, typed: str) -> str:
+        """The label that a user means, in whatever case."""
+        for label in self.splits:
+            if label.lower() == typed.lower():
+                return label
+        raise AvirError(f"There is no label {typed!r}. This dataset has: {', '.join(self.splits)}.")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.splits)
@@ -155,6 +162,11 @@ class Clip:
             for word, *span in zip(*columns, strict=True)
         ]
         self.has_audio = self._samples is not None
+
+    @cached_property
+    def spoken_text(self) -> str:
+        """The words as they were said, in lower case and without punctuation."""
+        return " ".join(spoken_words(" ".join(word.word for word in self.words) or self.text))
 
     def read(self, stream: str, part: str, frames: slice = slice(None)) -> Any:
         """Some successive frames of one of a stream's arrays, or None if the clip lacks that stream."""

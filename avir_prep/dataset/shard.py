@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from avir_landmarks.shape import POINT_COUNT
 from avir_prep.dataset.format import PixelFormat, create_file, open_file
 from avir_prep.files import published, sync
+from avir_prep.findings import Inspection
 
 AUDIO = "audio"
 _COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
@@ -52,6 +53,7 @@ class StoredClip:
     ir_white: float
     flag_counts: dict[str, int]
     warnings: list[str]
+    inspection: Inspection = field(default_factory=Inspection)
     sample_start: int = 0
 
 

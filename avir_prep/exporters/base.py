@@ -13,7 +13,6 @@ from avir_landmarks.shape import Image
 from avir_prep.corpus import to_samples
 from avir_prep.dataset.reader import Clip, Dataset
 from avir_prep.media.writer import Mp4, wav_writer
-from avir_protocols.words import spoken_words
 
 
 class Item(NamedTuple):
@@ -30,8 +29,7 @@ class Item(NamedTuple):
 
     @property
     def words(self) -> str:
-        """The text in lower case, without punctuation."""
-        return " ".join(spoken_words(" ".join(word.word for word in self.clip.words) or self.clip.text))
+        return self.clip.spoken_text
 
 
 @dataclass

@@ -10,12 +10,12 @@ from pkgutil import resolve_name
 from typing import Any
 
 from avir_prep import __version__
-from avir_prep.built_from import rebuild_command
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.exporters import FORMATS
 from avir_prep.exporters.base import Exporter, Item
 from avir_prep.files import digest_of, is_litter, is_vacant, published_folder
+from avir_prep.ledger import rebuild_command
 from avir_prep.tables import write_table
 from avir_prep.wording import count
 from avir_prep.workers import OnProgress, Workers
@@ -43,12 +43,7 @@ class Export:
 
     def choose(self, labels: Sequence[str], stream: str | None, ignore_limits: bool) -> None:
         dataset, exporter = self._dataset, self._exporter
-        known = {label.lower(): label for label in dataset.splits}
-        if unknown := [label for label in labels if label.lower() not in known]:
-            raise AvirError(
-                f"There is no label {unknown[0]!r}. This dataset has: {', '.join(dataset.splits)}."
-            )
-        clips = {label: list(dataset[label]) for label in [known[name.lower()] for name in labels] or SPLITS}
+        clips = {label: list(dataset[label]) for label in map(dataset.label_like, labels or SPLITS)}
         everyone = [clip for members in clips.values() for clip in members]
         needs = [
             *exporter.needs,

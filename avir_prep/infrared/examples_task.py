@@ -11,11 +11,11 @@ from avir_landmarks.infrared import SATURATED
 from avir_landmarks.patch import Patch
 from avir_landmarks.shape import MOUTH, Points, eye_distance, mouth_centre
 from avir_landmarks.training import Example, varied
-from avir_landmarks.transfer import lighting_quality
+from avir_landmarks.transfer import Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.files import digest_of
 from avir_prep.media.footage import Footage
-from avir_prep.stages.following import Measured, follow_both
+from avir_prep.stages.following import Measured, Sightings, check_fit, follow
 from avir_prep.stages.landmarks import calibration_for, trackers_for
 from avir_prep.stages.tracking_settings import Tracking
 
@@ -33,10 +33,10 @@ def label_take(
         return [], dropped
     moments = footage.moments(tracking.fps, depth=True)
     first = next(moments)
-    trackers, calibration = trackers_for(footage, tracking), calibration_for(first, tracking)
+    trackers, transfer = trackers_for(footage, tracking), Transfer(calibration_for(first, tracking))
     kept: list[tuple[np.ndarray, Points]] = []
     before, stride, usable = None, 1, 0
-    for measured in follow_both(chain([first], moments), footage, trackers, calibration):
+    for measured in follow(chain([first], moments), footage, trackers, transfer, Sightings()):
         if reason := _doubt(measured, before):
             dropped[reason] += 1
         else:
@@ -51,6 +51,7 @@ def label_take(
             if len(kept) >= 2 * most:  # Thinned as it goes, so that memory does not grow with the take.
                 kept, stride = kept[::2], 2 * stride
         before = measured.points
+    check_fit(transfer)
 
     folder.mkdir(parents=True, exist_ok=True)
     examples, random = [], np.random.default_rng(int(digest_of(take.id), 16))

@@ -49,6 +49,11 @@ class Trainer:
         self._training: dict[str, list[Example]] = {}
         self._held_out: dict[str, list[Example]] = {}
 
+    @property
+    def speakers(self) -> list[str]:
+        """Those whose pictures were kept."""
+        return [*self._training, *self._held_out]
+
     def label(self, on_progress: OnProgress) -> Iterator[str]:
         takes = [take for take in self.corpus.takes if take.may_be_paired and not take.rejection]
         of = {

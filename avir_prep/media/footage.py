@@ -1,6 +1,7 @@
 """A take's streams, whatever files they are in, laid side by side in time."""
 
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 
@@ -8,9 +9,10 @@ import av
 
 from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.plane import Plane
+from avir_landmarks.shape import Image, Similarity
 from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.audio import Samples, joined_sound, lay_out, read_audio, sound_of
+from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_of
 from avir_prep.media.container import open_media
 from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
 from avir_prep.media.video import read_frames
@@ -37,19 +39,57 @@ class Moment:
         return Moment(self.time_s, self.frames | changed, self.depth)
 
 
-class Footage:
+class Pictures:
+    """What is known of a take's streams, whether they come from files or from a sensor."""
+
+    def __init__(self, streams: list[str]) -> None:
+        self.streams = streams
+        self.white: float | None = None
+        """The IR level that is white at 8 bits, or None where the source has only 8."""
+        self.frame_times_s: dict[str, list[float]] = defaultdict(list)
+        """Of all that have been read, on the source's clock."""
+        self.sound_span_s: tuple[float, float] | None = None
+
+    def visible_ir(self, frame: Frame) -> Plane:
+        """IR at 8 bits, by the same rule for every frame of the take."""
+        if self.white is None:
+            return frame.picture.luma
+        plane = frame.picture.infrared
+        return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
+
+    def shrunk(self, moment: Moment, stream: str, width: int) -> Image:
+        """The whole picture at that width, to look at."""
+        frame = moment.frames[stream]
+        across, down = frame.picture.geometry.size
+        view = Similarity(width / across, 0).matrix(), (width, max(round(down * width / across), 1))
+        return self.visible_ir(frame).sample(*view) if stream == "ir" else frame.picture.rgb(*view)
+
+    def lay_out(
+        self, sound: Iterable[av.AudioFrame], start_s: float, count: int
+    ) -> Iterator[tuple[Samples, int]]:
+        """As `read_audio`. Sound past the end is read too, to learn its length."""
+        frames = self._spanned(sound)
+        yield from lay_out(frames, start_s, count)
+        deque(frames, 0)
+
+    def _spanned(self, sound: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+        for frame in sound:
+            first_s, end_s = self.sound_span_s or (frame.time or 0, 0)
+            self.sound_span_s = first_s, (frame.time or end_s) + frame.samples / frame.rate
+            yield frame
+
+
+class Footage(Pictures):
     """Read `moments` once. `warnings` is complete after that."""
 
     def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
         self._take, self._threads = take, threads
         self._xef = Xef(take.video, full_range) if take.video.suffix.lower() == ".xef" else None
-        self.streams = [name for name in PICTURES if self._has(name)]
+        super().__init__([name for name in PICTURES if self._has(name)])
         if not self.streams:
             raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
         self._unequal: list[str] = []
         self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
-        self.white: float | None = None
-        """The IR level that is white at 8 bits, or None where the source has only 8."""
 
     @property
     def warnings(self) -> list[str]:
@@ -59,7 +99,7 @@ class Footage:
         """While both streams run; or if `whole`, while either does, with the other's nearest frame held."""
         heads, sources = {}, {}
         for name in self.streams:
-            frames = self._frames(name)
+            frames = self._timed(name)
             heads[name] = list(islice(frames, 1))
             if not heads[name]:
                 raise Rejected("no picture in it can be decoded")
@@ -97,17 +137,10 @@ class Footage:
                 )
             self._unequal = [f"{unpaired_s:.2f} s that had only one of colour and IR were left out"]
 
-    def visible_ir(self, frame: Frame) -> Plane:
-        """IR at 8 bits, by the same rule for every frame of the take."""
-        if self.white is None:
-            return frame.picture.luma
-        plane = frame.picture.infrared
-        return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
-
     def audio(self, start_s: float, sample_count: int) -> Iterator[tuple[Samples, int]]:
         """As `read_audio`."""
         if self._xef:
-            return lay_out(self._xef.sound(), start_s, sample_count)
+            return self.lay_out(self._xef.sound(), start_s, sample_count)
         take = self._take
         if not take.audio:
             return iter(())
@@ -123,9 +156,14 @@ class Footage:
                         "its sound and video are cut into different parts and lengths, "
                         "so cannot be put in step"
                     )
-        if len(sounds) == 1:
-            return read_audio(sounds[0], start_s, sample_count)
-        return lay_out(joined_sound(sounds, self._shifts_s if len(videos) > 1 else ()), start_s, sample_count)
+        return self.lay_out(
+            joined_sound(sounds, self._shifts_s if len(videos) > 1 else ()), start_s, sample_count
+        )
+
+    def _timed(self, name: str) -> Iterator[Frame]:
+        for frame in self._frames(name):
+            self.frame_times_s[name].append(frame.time_s)
+            yield frame
 
     def _has(self, name: str) -> bool:
         return self._xef.has(name) if self._xef else getattr(self._take, name) is not None

@@ -23,13 +23,15 @@ _CHROMA_BLOCKS = {
 class Geometry:
     """How a stream's stored pixels map to the upright picture with square pixels."""
 
-    def __init__(self, frame: VideoFrame, pixel_aspect: float, mirrored: bool = False) -> None:
+    def __init__(
+        self, frame: VideoFrame, pixel_aspect: float, mirrored: bool = False, scale: float = 1
+    ) -> None:
         turn = np.diag([-1 if mirrored else 1, 1]) @ _display_turn(frame)
         self.stored_size = frame.width, frame.height
         across, down = (int(side) for side in abs(turn) @ self.stored_size)
         self.source_size = across, down
         """Width and height, upright but not stretched. Stored landmarks refer to this picture."""
-        stretch = abs(turn) @ (pixel_aspect, 1)
+        stretch = abs(turn) @ (pixel_aspect, 1) * scale
         width, height = (round(side) for side in stretch * self.source_size)
         self.size = width, height
         self.source_to_upright = _affine(np.diag(stretch), (stretch - 1) / 2)

@@ -1,6 +1,7 @@
 """Pictures and sound as a sensor delivers them."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 import av
@@ -31,6 +32,15 @@ class AudioFormat:
     """Mono float32."""
 
     rate: int
+
+    def frame(self, samples: NDArray[Any], time_s: float) -> av.AudioFrame:
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate, frame.time_base, frame.pts = (
+            self.rate,
+            Fraction(1, self.rate),
+            round(time_s * self.rate),
+        )
+        return frame
 
 
 StreamFormat = VideoFormat | AudioFormat

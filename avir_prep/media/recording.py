@@ -58,8 +58,7 @@ class StreamFile:
     def write(self, sample: Sample, time_s: float, arrival_s: float, dropped_before: int) -> None:
         frame: av.AudioFrame | av.VideoFrame
         if isinstance(self._format, AudioFormat):
-            frame = av.AudioFrame.from_ndarray(sample.data[None], "flt", "mono")
-            frame.sample_rate = ticks = self._format.rate
+            frame, ticks = self._format.frame(sample.data, time_s), self._format.rate
         else:
             context, ticks = self._stream.codec_context, _TICKS_A_SECOND
             frame = self._format.frame(sample.data)

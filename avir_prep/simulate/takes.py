@@ -39,9 +39,15 @@ def _from_the_side(picture: Image) -> Image:
 
 
 def write_take(
-    store: Store, speaker: str, light: Light, prompt: Prompt, scene: Scene, performance: Performance
+    store: Store,
+    speaker: str,
+    light: Light,
+    prompt: Prompt,
+    scene: Scene,
+    performance: Performance,
+    attempt: int = 1,
 ) -> None:
-    take = TakeRecord(speaker, light, prompt, 1, "simulated", simulated=True, mirrored=True)
+    take = TakeRecord(speaker, light, prompt, attempt, "simulated", simulated=True, mirrored=True)
     staged, streams = store.stage(take), kinect_streams(colour_size=scene.sensor.colour.size)
     files = {name: StreamFile(stream_path(staged, name), stream) for name, stream in streams.items()}
     counts = {name: StreamCounts() for name in streams}

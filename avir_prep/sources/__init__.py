@@ -1,23 +1,49 @@
 """Find the takes of a corpus. Outside corpora are read where they lie, and never written to."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import Corpus
 from avir_prep.corpus.store import is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
+from avir_prep.sources.decisions import Decisions, obeying
 from avir_prep.sources.folders import read_folders
 from avir_prep.sources.grid import read_grid
 from avir_prep.sources.listing import Listing, list_files
-from avir_prep.sources.recorded import read_recorded
+from avir_prep.sources.recorded import choose_attempts, read_attempts
 from avir_prep.sources.transcripts import apply_ctm
 from avir_prep.sources.xm2vts import read_xm2vts
+from avir_prep.wording import count
 
 
-def read_corpus(root: Path, layout: str, pattern: str = "") -> Corpus:
+def read_corpus(
+    root: Path, layout: str = "folders", pattern: str = "", decisions_file: Path | None = None
+) -> Corpus:
+    """The takes as reviewers have left them."""
+    return decided(read_undecided(root, layout, pattern), Decisions(root, decisions_file))
+
+
+def decided(corpus: Corpus, decisions: Decisions) -> Corpus:
+    """The same takes in the same order."""
+    takes, notes = corpus.takes, []
+    if number := sum(any(decisions.of(take)) for take in takes):
+        notes.append(f"{count(number, 'take')} had a reviewer's decision, from {decisions.path}.")
+    if decisions.are_own and (stray := decisions.naming_none_of(takes)):
+        notes.append(
+            f"{decisions.path} names {count(len(stray), 'take')} that the source lacks, as {stray[0]}."
+        )
+    if corpus.is_recorded:
+        takes = list(choose_attempts(takes, decisions))
+    elif number:
+        takes = [obeying(take, decisions.of(take)) for take in takes]
+    return replace(corpus, takes=takes, notes=corpus.notes + notes)
+
+
+def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
     if is_recorded_corpus(root):
-        return read_recorded(root)
+        return read_attempts(root)
     listing = list_files(root)
     readers: dict[str, Callable[[Listing], Corpus]] = {
         "folders": read_folders,

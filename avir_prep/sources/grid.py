@@ -8,16 +8,12 @@ from pathlib import Path
 from avir_prep.corpus import Corpus, Take
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecar, with_sidecars
-from avir_protocols.words import DIGITS
+from avir_protocols.words import DIGITS, GRID_SLOTS
 
 # A clip's name spells its sentence, one character a word.
 _SLOTS = [
-    {word[0]: word for word in ("bin", "lay", "place", "set")},
-    {word[0]: word for word in ("blue", "green", "red", "white")},
-    {word[0]: word for word in ("at", "by", "in", "with")},
-    {letter: letter for letter in "abcdefghijklmnopqrstuvxyz"},
-    {"z": "zero"} | {str(number): word for number, word in enumerate(DIGITS[1:], 1)},
-    {word[0]: word for word in ("again", "now", "please", "soon")},
+    dict(zip("z123456789" if slot is DIGITS else (word[0] for word in slot), slot, strict=True))
+    for slot in GRID_SLOTS
 ]
 
 

@@ -15,7 +15,7 @@ VIDEO_SUFFIXES = frozenset(
     for suffix in "3g2 3gp asf avi divx dv f4v flv gif h264 hevc m1v m2t m2ts m2v m4v mkv mod mov "  # noqa: SIM905
     "mp4 mpe mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv xef y4m".split()
 )
-_TEXT_SUFFIXES = {".align", ".txt", ".csv", ".json", ".ctm", ".textgrid"}
+_TEXT_SUFFIXES = {".align", ".txt", ".csv", ".json", ".ctm", ".textgrid", ".toml"}
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,31 @@
-"""A corpus that avir-collect recorded. Of a prompt's attempts, the last complete one is built."""
+"""A corpus that avir-collect recorded. Of a prompt's attempts, one is built."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
-from avir_prep.corpus import Corpus, Take
+from avir_prep.corpus import Corpus, Plan, Take
 from avir_prep.corpus.records import TakeRecord, read_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError
+from avir_prep.sources.decisions import Decisions, obeying
 from avir_prep.wording import count
 
 NO_CONSENT = "the speaker's consent is not on record"
+_UNREADABLE = f"its {TAKE_RECORD} cannot be read"
 
 
-def read_recorded(root: Path) -> Corpus:
+def read_attempts(root: Path) -> Corpus:
+    """Every attempt, before any is chosen. An id ends in the attempt's number."""
     store = Store(root)
-    speakers = map(store.speaker, store.speaker_ids())
-    consenting = {
-        speaker.id: speaker.attributes.get("sex", "") for speaker in speakers if speaker.consent.given
-    }
-    corpus = Corpus()
-    for _, folders in groupby(store.take_folders(), lambda folder: folder.parent):
-        attempts = [_take(root, folder) for folder in folders]
-        chosen = next((take for take in reversed(attempts) if not take.rejection), None)
-        for take in attempts:
-            if take.speaker not in consenting:
-                take = replace(take, rejection=NO_CONSENT)
-            elif take is chosen:
-                take = replace(take, id=take.id.rpartition("/")[0], sex=consenting[take.speaker])
-            elif chosen and not take.rejection:
-                take = replace(take, rejection=f"it was redone, as attempt {chosen.id.rpartition('/')[2]}")
-            corpus.takes.append(take)
+    sexes = {name: store.speaker(name).attributes.get("sex", "") for name in store.consenting()}
+    corpus = Corpus([_take(folder, sexes) for folder in store.take_folders()], is_recorded=True)
+    if script := store.script():
+        sets = Counter(prompt.set for prompt in script.prompts())
+        corpus.plan = Plan([lighting.id for lighting in script.lighting], dict(sets))
     if not corpus.takes:
         raise AvirError(f"{root} has no takes yet. Record some with avir-collect record.")
     if staged := store.unpublished():
@@ -41,38 +36,75 @@ def read_recorded(root: Path) -> Corpus:
     return corpus
 
 
-def _take(root: Path, folder: Path) -> Take:
-    source = folder.relative_to(root)
-    _, speaker, lighting, _, _ = source.parts
-    take = Take(
-        "/".join(source.parts[1:]),
-        source.as_posix(),
-        speaker,
-        rgb=stream_path(folder, "rgb"),
-        audio=stream_path(folder, "audio"),
-        lighting=lighting,
+def prompt_of(attempt: Take) -> str:
+    return attempt.id.rpartition("/")[0]
+
+
+def chosen_attempt(attempts: list[Take], decisions: Decisions) -> Take | None:
+    """The one that a reviewer accepted, or else the last complete one."""
+    usable = [take for take in reversed(attempts) if take.rejection not in (NO_CONSENT, _UNREADABLE)]
+    accepted = (take for take in usable if decisions.of(take).choice == "accept")
+    return next(chain(accepted, (take for take in usable if not take.rejection)), None)
+
+
+def choose_attempts(attempts: list[Take], decisions: Decisions) -> Iterator[Take]:
+    """The chosen attempt takes its prompt's id, and the others are set aside."""
+    for prompt, group in groupby(attempts, prompt_of):
+        own = list(group)
+        chosen = chosen_attempt(own, decisions)
+        accepted = chosen and decisions.of(chosen).choice == "accept"
+        for take in own:
+            if take is chosen:
+                take = replace(take, id=prompt, rejection="")
+            elif chosen:
+                number = chosen.id.rpartition("/")[2]
+                reason = (
+                    f"a reviewer chose attempt {number}"
+                    if accepted
+                    else f"it was redone, as attempt {number}"
+                )
+                take = replace(take, rejection=take.rejection or reason, set_aside=True)
+            yield take if take.rejection == NO_CONSENT else obeying(take, decisions.of(take))
+
+
+def _take(folder: Path, sexes: dict[str, str]) -> Take:
+    speaker, lighting = folder.parts[-4:-2]
+    if speaker in sexes:
+        with suppress(AvirError):
+            return recorded_take(
+                folder, read_record(folder / TAKE_RECORD, TakeRecord, typed=False), sexes[speaker]
+            )
+    rejection = _UNREADABLE if speaker in sexes else NO_CONSENT
+    return Take(*_basics(folder), lighting=lighting, rejection=rejection, set_aside=speaker not in sexes)
+
+
+def _basics(folder: Path) -> tuple[str, str, str, Path, Path]:
+    """The id, source, speaker, video and sound."""
+    parts = folder.parts[-5:]
+    return (
+        "/".join(parts[1:]),
+        "/".join(parts),
+        parts[1],
+        stream_path(folder, "rgb"),
+        stream_path(folder, "audio"),
     )
-    try:
-        record = read_record(folder / TAKE_RECORD, TakeRecord)
-    except AvirError:
-        return replace(take, rejection=f"its {TAKE_RECORD} cannot be read")
-    drops = (
-        f"{n} {name} {'blocks' if name == 'audio' else 'frames'} were dropped in recording"
-        for name, counts in record.streams.items()
-        if (n := counts.dropped)
-    )
+
+
+def recorded_take(folder: Path, record: TakeRecord, sex: str = "") -> Take:
     depth = _if_recorded(folder, "depth", record)
-    lost_depth = ["its depth file is missing"] if depth and not depth.exists() else []
-    return replace(
-        take,
-        text=record.prompt.say,
-        prompt_set=record.prompt.set,
+    has_depth = depth and depth.exists()
+    return Take(
+        *_basics(folder),
+        record.prompt.say,
         ir=_if_recorded(folder, "ir", record),
-        depth=depth if depth and depth.exists() else None,
-        mirrored=record.mirrored,
+        depth=depth if has_depth else None,
+        sex=sex,
+        lighting=folder.parts[-3],
+        prompt_set=record.prompt.set,
         simulated=record.simulated,
-        rejection="" if record.status == "complete" else f"the take was {record.status}: {record.reason}",
-        warnings=(*drops, *lost_depth),
+        mirrored=record.mirrored,
+        rejection=record.fault,
+        warnings=("its depth file is missing",) if depth and not has_depth else (),
     )
 
 

@@ -13,10 +13,10 @@ _PHONES = (
 )
 
 
-def read_dictionary(path: Path) -> Pronunciations:
+def read_dictionary(path: Path | None) -> Pronunciations:
     """A word and its phones on each line, as in CMUdict. A word may have several lines."""
     try:
-        lines = read_text(path).splitlines()
+        lines = read_text(path).splitlines() if path else []
     except (OSError, ValueError) as error:
         raise AvirError(f"{path} cannot be read: {error}.") from error
     entries = []

@@ -2,20 +2,20 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import repeat
 from statistics import median
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from avir_landmarks.calibration import Calibration
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Points
 from avir_landmarks.track import Tracker
 from avir_landmarks.transfer import WORST_MISFIT, Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.footage import Footage, Moment
+from avir_prep.media.footage import Moment, Pictures
 
 _SLOW_COLOUR_FRAMES = 8
 _HYSTERESIS = 0.9
@@ -32,17 +32,56 @@ class Measured(NamedTuple):
     """What the predictor found in the IR picture itself."""
 
 
-def follow_one(moments: Iterable[Moment], footage: Footage, tracker: Tracker) -> Iterator[Measured]:
+@dataclass
+class Sightings:
+    """When the trackers first met another face, or a sudden change in this one, from the take's start."""
+
+    other_face_s: float | None = None
+    abrupt_change_s: float | None = None
+
+
+def follow(
+    moments: Iterable[Moment],
+    pictures: Pictures,
+    trackers: dict[str, Tracker],
+    transfer: Transfer | None,
+    sightings: Sightings,
+) -> Iterator[Measured]:
+    """`transfer` is for a take with both streams."""
+    origin_s = None
+    for item in (
+        _follow_both(moments, pictures, trackers, transfer)
+        if transfer
+        else _follow_one(moments, pictures, *trackers.values())
+    ):
+        origin_s = item.moment.time_s if origin_s is None else origin_s
+        for tracker in trackers.values():
+            if tracker.saw_other_faces and sightings.other_face_s is None:
+                sightings.other_face_s = item.moment.time_s - origin_s
+            if tracker.saw_abrupt_change and sightings.abrupt_change_s is None:
+                sightings.abrupt_change_s = item.moment.time_s - origin_s
+        yield item
+
+
+def check_fit(transfer: Transfer) -> None:
+    if transfer.misfits and (miss := median(transfer.misfits)) > WORST_MISFIT:
+        raise Rejected(
+            f"the calibration misses its face by {miss:.0%} of the eye distance; "
+            "if it is from another sensor, build that sensor's takes apart"
+        )
+
+
+def _follow_one(moments: Iterable[Moment], footage: Pictures, tracker: Tracker) -> Iterator[Measured]:
     (stream,) = footage.streams
     for moment, points in _tracked(moments, tracker, lambda moment: _view(moment, stream, footage)):
         yield Measured(moment, None if points is None else points[None])
 
 
-def follow_both(
-    moments: Iterable[Moment], footage: Footage, trackers: dict[str, Tracker], calibration: Calibration
+def _follow_both(
+    moments: Iterable[Moment], footage: Pictures, trackers: dict[str, Tracker], transfer: Transfer
 ) -> Iterator[Measured]:
     """Colour leads while it is well lit and at full rate, having more detail. IR leads otherwise."""
-    transfer, colour_leads, slow_for = Transfer(calibration), False, 0
+    colour_leads, slow_for = False, 0
 
     def colour_view(item: tuple[Moment, Points | None]) -> View:
         nonlocal colour_leads, slow_for
@@ -71,14 +110,9 @@ def follow_both(
             yield Measured(moment.flagged(FrameFlag.TRANSFERRED, "rgb"), np.array(both), in_ir)
         else:
             yield Measured(moment, None)
-    if transfer.misfits and (miss := median(transfer.misfits)) > WORST_MISFIT:
-        raise Rejected(
-            f"the calibration misses its face by {miss:.0%} of the eye distance; "
-            "if it is from another sensor, build that sensor's takes apart"
-        )
 
 
-def _view(moment: Moment, stream: str, footage: Footage) -> View:
+def _view(moment: Moment, stream: str, footage: Pictures) -> View:
     frame = moment.frames[stream]
     if FrameFlag.REPEATED in frame.flags:
         return "repeat"

@@ -1,24 +1,28 @@
 """Give every frame 68 points: tracked, filled across a short gap, or recalled from the cache."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple
+from itertools import chain
 
 import numpy as np
 
 from avir_landmarks.calibration import Calibration
 from avir_landmarks.models import load_models
-from avir_landmarks.shape import Points
+from avir_landmarks.shape import POINT_COUNT, Points
 from avir_landmarks.track import Tracker
+from avir_landmarks.transfer import Transfer
 from avir_prep.cache import Cache
-from avir_prep.corpus import FrameFlag
+from avir_prep.corpus import FrameFlag, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.footage import Footage, Moment
-from avir_prep.stages.following import Measured, follow_both, follow_one
+from avir_prep.media.footage import Footage, Moment, Pictures
+from avir_prep.stages.following import Measured, Sightings, check_fit, follow
 from avir_prep.stages.tracking_settings import Tracking
 
+LONGEST_BRIDGE_S = 5
+"""For a take that a reviewer accepts. A gap's frames wait in memory until the face returns."""
+
 _STAGE = "landmarks"
-_MOST_FILLED = 1 / 3
-_OWN_FLAGS = FrameFlag.FILLED | FrameFlag.TRANSFERRED
+_LEAST_PATIENCE_S = 0.7
 
 Marked = tuple[Moment, Points]
 """The points are (streams, 68)."""
@@ -28,9 +32,9 @@ class NoFace(Rejected):
     """A rejection that took tracking to reach, and so is worth caching."""
 
 
-def trackers_for(footage: Footage, tracking: Tracking) -> dict[str, Tracker]:
+def trackers_for(footage: Pictures, tracking: Tracking) -> dict[str, Tracker]:
     models = {"rgb": tracking.model, "ir": tracking.ir_model or tracking.model}
-    patience = int(tracking.max_gap_s * tracking.fps) + 1
+    patience = int(max(tracking.max_gap_s, _LEAST_PATIENCE_S) * tracking.fps) + 1
     return {stream: Tracker(load_models(models[stream]), patience) for stream in footage.streams}
 
 
@@ -42,84 +46,65 @@ def calibration_for(moment: Moment, tracking: Tracking) -> Calibration:
     return Calibration.nominal(moment.frames["rgb"].picture.geometry.size[0])
 
 
-@dataclass
 class Landmarking:
-    """The landmark stage of one clip. `warnings` is complete once the stream has ended."""
+    """A take with its landmarks. Read `measured` once; `warnings` and `sightings` are complete after that."""
 
-    tracking: Tracking
-    cache: Cache
-    speaker: str
-    key: str
-    warnings: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        self._entry = self.cache.load(_STAGE, self.speaker, self.key)
-        if self._entry and "rejection" in self._entry:
-            raise Rejected(str(self._entry["rejection"]))
+    def __init__(self, take: Take, tracking: Tracking, cache: Cache, key: str, threads: int = 1) -> None:
+        self._tracking, self._cache, self._place = tracking, cache, (_STAGE, take.speaker, key)
+        self._entry = cache.load(*self._place)
+        self.footage, self.sightings = Footage(take, threads), Sightings()
+        paired = len(self.footage.streams) == 2
+        moments = self.footage.moments(tracking.fps, depth=paired and not self.is_cached)
+        first = next(moments)
+        self.start_s, self.calibration = first.time_s, calibration_for(first, tracking) if paired else None
+        self.geometries = {name: frame.picture.geometry for name, frame in first.frames.items()}
+        self.measured = (self._recall if self.is_cached else self._track)(chain(iter([first]), moments))
 
     @property
     def is_cached(self) -> bool:
         return self._entry is not None
 
-    def run(
-        self, moments: Iterable[Moment], footage: Footage, calibration: Calibration | None
-    ) -> Iterator[Marked]:
-        if self._entry is None:
-            yield from self._track(moments, footage, calibration)
-            return
-        self.warnings = tuple(map(str, self._entry["warnings"]))
-        for moment, points, flags in zip(
-            moments, self._entry["points"], self._entry["flags"].tolist(), strict=True
+    @property
+    def warnings(self) -> list[str]:
+        guessed = "nothing could be calibrated, so one stream's crops are placed as for a typical Kinect"
+        return self.footage.warnings + [guessed] * (getattr(self.calibration, "method", "") == "nominal")
+
+    def _recall(self, moments: Iterable[Moment]) -> Iterator[Measured]:
+        assert self._entry
+        self.sightings = Sightings(
+            *(None if np.isnan(time_s) else time_s for time_s in self._entry["sightings"].tolist())
+        )
+        for moment, points, carried_to in zip(
+            moments, self._entry["points"], self._entry["carried_to"].tolist(), strict=True
         ):
-            for stream, flag in zip(footage.streams, flags, strict=True):
-                moment = moment.flagged(FrameFlag(flag), stream) if flag else moment
-            yield moment, points
+            moment = moment.flagged(FrameFlag.TRANSFERRED, carried_to) if carried_to else moment
+            yield Measured(moment, None if np.isnan(points[0, 0]) else points)
 
-    def _track(
-        self, moments: Iterable[Moment], footage: Footage, calibration: Calibration | None
-    ) -> Iterator[Marked]:
-        trackers = trackers_for(footage, self.tracking)
-        measured = (
-            follow_both(moments, footage, trackers, calibration)
-            if calibration
-            else follow_one(moments, footage, *trackers.values())
-        )
-        track, flags = [], []
-        try:
-            for moment, points in fill_gaps(measured, self.tracking.fps, self.tracking.max_gap_s):
-                track.append(points)
-                flags.append([int(frame.flags) & int(_OWN_FLAGS) for frame in moment.frames.values()])
-                yield moment, points
-            if (filled := sum(bool(row[0] & FrameFlag.FILLED) for row in flags)) > _MOST_FILLED * len(flags):
-                raise NoFace(f"the face is missing from {filled} of its {len(flags)} frames")
-        except NoFace as rejection:
-            self.cache.store(_STAGE, self.speaker, self.key, rejection=str(rejection))
-            raise
-        if any(tracker.saw_other_faces for tracker in trackers.values()):
-            self.warnings += ("more than one face; the largest was followed",)
-        if any(tracker.saw_abrupt_change for tracker in trackers.values()):
-            self.warnings += ("the face changes abruptly; check that it is one person throughout",)
-        if calibration and calibration.method == "nominal":
-            self.warnings += (
-                "nothing could be calibrated, so one stream's crops are placed as for a typical Kinect",
-            )
-        self.cache.store(
-            _STAGE,
-            self.speaker,
-            self.key,
-            points=track,
-            flags=np.array(flags, np.uint8),
-            warnings=self.warnings,
-        )
+    def _track(self, moments: Iterable[Moment]) -> Iterator[Measured]:
+        footage, transfer = self.footage, Transfer(self.calibration) if self.calibration else None
+        absent = np.full((len(footage.streams), POINT_COUNT), np.nan, np.complex64)
+        track, carried_to = [], []
+        for item in follow(moments, footage, trackers_for(footage, self._tracking), transfer, self.sightings):
+            track.append(absent if item.points is None else item.points)
+            frames = item.moment.frames.items() if transfer else ()
+            carried_to.append("".join(name for name, frame in frames if FrameFlag.TRANSFERRED in frame.flags))
+            yield item
+        if transfer:
+            check_fit(transfer)
+        sightings = np.array(astuple(self.sightings), float)
+        self._cache.store(*self._place, points=track, carried_to=carried_to, sightings=sightings)
 
 
-def fill_gaps(measured: Iterable[Measured], fps: float, max_gap_s: float) -> Iterator[Marked]:
+def fill_gaps(
+    measured: Iterable[Measured], fps: float, max_gap_s: float, most_filled: float = 1
+) -> Iterator[Marked]:
     """Bridge a gap with a straight line, or at either end of the clip with the nearest points."""
     waiting: list[Moment] = []
-    before = None
+    before, filled = None, 0
     for index, (moment, points, _) in enumerate(measured):
         if points is None:
             waiting.append(moment.flagged(FrameFlag.FILLED))
+            filled += 1
             if len(waiting) > max_gap_s * fps + 1e-6:
                 gap = f"for more than {max_gap_s:g} s"
                 if before is None:
@@ -135,5 +120,7 @@ def fill_gaps(measured: Iterable[Measured], fps: float, max_gap_s: float) -> Ite
         waiting, before = [], points
     if before is None:
         raise NoFace("no face with a visible mouth in any frame")
+    if filled > most_filled * (index + 1):
+        raise NoFace(f"the face is missing from {filled} of its {index + 1} frames")
     for moment in waiting:
         yield moment, before

@@ -54,4 +54,9 @@ def sheet(tiles: Sequence[Image]) -> bytes:
     whole = np.vstack(
         [np.hstack(filled[start : start + columns]) for start in range(0, len(filled), columns)]
     )
-    return cv2.imencode(".jpg", whole[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+    return jpeg(whole, 92)
+
+
+def jpeg(picture: Image, quality: int) -> bytes:
+    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -10,6 +10,7 @@ from avir_landmarks.shape import Points, Similarity, face_pose
 # The picture's shorter side at each try. The detector needs a face of about 75 pixels.
 _SEARCH_SIDES = (216, 480, 1080)
 _MOST_ENLARGEMENT = 2.25
+_CENSUS_SIDE = 400
 
 _SMALLEST_BOX = 80
 _CLOSER, _CLOSER_VIEW_SIDE = 1.7, 170
@@ -25,6 +26,14 @@ def faces_anywhere(models: FaceModels, plane: Plane) -> Iterator[list[Points]]:
     scales = {min(side / min(width, height), _MOST_ENLARGEMENT) for side in _SEARCH_SIDES}
     for scale in sorted(scales):
         yield _faces(models, plane, Similarity(scale, 0), (round(width * scale), round(height * scale)), 0)
+
+
+def count_faces(models: FaceModels, plane: Plane) -> int:
+    """Those of at least a fifth of the picture's height."""
+    width, height = plane.size
+    scale = _CENSUS_SIDE / min(width, height)
+    view = plane.sample(Similarity(scale, 0).matrix(), (round(width * scale), round(height * scale)))
+    return len(models.detect(view))
 
 
 def faces_near(models: FaceModels, plane: Plane, points: Points) -> list[Points]:

@@ -36,9 +36,11 @@ def locate(name_or_path: str, shipped: Path) -> Path:
     return Path(name_or_path)
 
 
-def load_toml(path: Path, model: type[Model]) -> Model:
+def load_toml(path: Path, model: type[Model], defaults: dict[str, object] | None = None) -> Model:
+    """Without `defaults`, the model is named after the file unless the file names it."""
     try:
-        return msgspec.convert({"name": path.stem} | tomllib.loads(read_text(path)), model, strict=False)
+        settings = (defaults or {"name": path.stem}) | tomllib.loads(read_text(path))
+        return msgspec.convert(settings, model, strict=False)
     except msgspec.ValidationError as error:
         raise ProtocolError(f"{path}: {_describe(str(error))}") from error
     except (OSError, ValueError) as error:

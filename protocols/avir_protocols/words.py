@@ -4,6 +4,15 @@ import re
 import unicodedata
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+GRID_SLOTS = (
+    ("bin", "lay", "place", "set"),
+    ("blue", "green", "red", "white"),
+    ("at", "by", "in", "with"),
+    tuple("abcdefghijklmnopqrstuvxyz"),
+    DIGITS,
+    ("again", "now", "please", "soon"),
+)
+"""A GRID sentence has one word from each."""
 _DIGIT_NAMES = {str(number): name for number, name in enumerate(DIGITS)}
 
 

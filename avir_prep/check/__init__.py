@@ -1,0 +1,1 @@
+"""check: a verdict on every take, with no dataset built."""

@@ -1,0 +1,1 @@
+"""The one set of checks, which the recorder, `check` and the build share."""

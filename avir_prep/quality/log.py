@@ -1,0 +1,68 @@
+"""The latest findings of each take, in one file a speaker, so that a window can list thousands at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from avir_prep.corpus import Take
+from avir_prep.files import digest_of, published, safe_name
+from avir_prep.findings import Finding
+
+
+class Entry(msgspec.Struct, frozen=True):
+    source: str
+    stamp: str
+    findings: list[Finding]
+
+
+class FindingsLog:
+    """Everything here can be found again by checking, so a torn line or a failed write is passed over."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def read(self, takes: Iterable[Take]) -> dict[str, list[Finding]]:
+        """By source, for those whose video and text are as they were when checked."""
+        entries: dict[str, Entry] = {}
+        decode = msgspec.json.Decoder(Entry).decode
+        for path in self._folder.glob("*.jsonl"):
+            for line in path.read_bytes().splitlines():
+                with suppress(msgspec.DecodeError):
+                    entry = decode(line)
+                    entries[entry.source] = entry
+        return {
+            take.source: entry.findings
+            for take in takes
+            if take.source in entries and (entry := entries[take.source]).stamp == _stamp(take)
+        }
+
+    def add(self, take: Take, findings: list[Finding]) -> None:
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._path(take).open("ab") as file:
+                file.write(_line(take, findings))
+
+    def replace(self, results: Iterable[tuple[Take, list[Finding]]]) -> None:
+        lines = defaultdict(list)
+        for take, findings in results:
+            lines[self._path(take)].append(_line(take, findings))
+        for path, own in lines.items():
+            with suppress(OSError), published(path, durable=False) as partial:
+                partial.write_bytes(b"".join(own))
+
+    def _path(self, take: Take) -> Path:
+        return self._folder / f"speaker-{safe_name(take.speaker)}.jsonl"
+
+
+def _line(take: Take, findings: list[Finding]) -> bytes:
+    return msgspec.json.encode(Entry(take.source, _stamp(take), findings)) + b"\n"
+
+
+def _stamp(take: Take) -> str:
+    try:
+        return digest_of(take.video.stat().st_size, take.text)
+    except OSError:
+        return ""

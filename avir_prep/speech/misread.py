@@ -1,0 +1,125 @@
+"""Find where the words that were spoken depart from a text.
+
+Forced alignment fits any text to any speech. So the grammar here is the text, plus unlikely ways round it:
+leave a word out, add one, or say another of its kind. The decoder takes one only if the sound insists.
+"""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avir_prep.corpus import SAMPLE_RATE, Word
+from avir_prep.speech.recogniser import Arc, Recogniser, during, loudness_db
+from avir_protocols.words import DIGITS, GRID_SLOTS
+
+MOST_WORDS, LONGEST_S = 100, 120
+UNCLEAR = "..."
+
+# Powers of ten by which each departure is unlikely.
+_LEFT_OUT, _ADDED, _SWAPPED = 18, 22, 19
+_RHYMING_LETTER = 8
+_BREATH = 2
+# Every word is a chance of a false alarm, so a long text needs firmer evidence. So does telephone sound,
+# which lacks the hiss that the model knows "six" and "three" by.
+_USUAL_WORDS, _CAUTION_A_WORD, _MOST_CAUTION = 8, 0.035, 1.4
+_NARROW_BAND_CAUTION, _NARROW_BAND_DB = 2.2, -42
+
+_KINDS = {word: slot for slot in (*GRID_SLOTS, tuple("abcdefghijklmnopqrstuvwxyz")) for word in slot}
+_COMMON = [word for word in _KINDS if len(word) > 1]
+_SLURRED = {"with": "W UH", "at": "AH T"}
+_WEAK = {"a", "an", "and", "are", "at", "by", "he", "in", "is", "it", "of", "on", "or", "the", "to", "with"}
+_BREATHS = "P", "HH", "T"
+_SQUEEZED_S = 0.011  # More than the least that the decoder can give a word, which is 0.03 s a phone.
+# Against the peak of a usual word. A faint extra word is a breath, and a loud pause is a word.
+_FAINT_DB, _LOUD_DB, _SHORTEST_WORD_FRAMES = 17, 12, 7
+
+
+class Departure(NamedTuple):
+    written: list[str]
+    heard: list[str]
+    start_s: float
+    end_s: float
+
+
+def departures(
+    recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float
+) -> list[Departure]:
+    """`words` are dictionary entries."""
+    caution *= min(1 + _CAUTION_A_WORD * max(len(words) - _USUAL_WORDS, 0), _MOST_CAUTION)
+    caution *= _NARROW_BAND_CAUTION if _is_narrow_band(samples) else 1
+    beam = 10 ** (-37 - _ADDED * caution)
+    path = recogniser.hear(samples, list(_arcs(recogniser, words, caution)), len(words), beam)
+    loudness, heard, found = loudness_db(samples), [], []
+    voice_db = np.median(
+        [during(loudness, word).max(initial=0) for word, _ in path if word.word in words] or [0]
+    )
+    for is_word, run in groupby(
+        (word for word, _ in path), lambda word: word.word[:1].isalpha() or word.word in words
+    ):
+        parts = list(run)
+        pause = Word(UNCLEAR, parts[0].start_s, parts[-1].end_s)
+        if is_word:
+            heard += [word for word in parts if not _is_squeezed(word, recogniser)]
+        elif (during(loudness, pause) > voice_db - _LOUD_DB).sum() >= _SHORTEST_WORD_FRAMES * caution:
+            heard.append(pause)
+    matcher = SequenceMatcher(None, words, [word.word for word in heard], autojunk=False)
+    for kind, first, stop, start, end in matcher.get_opcodes():
+        said = heard[start:end]
+        if (
+            kind == "insert"
+            and max(during(loudness, word).max(initial=0) for word in said) < voice_db - _FAINT_DB
+        ):
+            continue
+        if kind != "equal":
+            around = said or heard[max(start - 1, 0) : start + 1] or [Word("", 0, len(samples) / SAMPLE_RATE)]
+            found.append(
+                Departure(
+                    words[first:stop], [word.word for word in said], around[0].start_s, around[-1].end_s
+                )
+            )
+    return found
+
+
+def _arcs(recogniser: Recogniser, words: list[str], caution: float) -> Iterator[Arc]:
+    def chance(power: float) -> float:
+        return float(10 ** (-power * caution))
+
+    addable = DIGITS if set(words) <= set(DIGITS) else list(dict.fromkeys([*_COMMON, *words[:20]]))
+    for place, word in enumerate(words):
+        yield place, place + 1, 1.0, word
+        if word in _SLURRED:
+            yield place, place + 1, 1.0, recogniser.made_up(word, _SLURRED[word])
+        yield place, place + 1, chance(_LEFT_OUT)
+        for rival in _KINDS.get(word, addable):
+            if rival != word:
+                rhymes = len(word) == 1 and recogniser.phones(word)[-1] == recogniser.phones(rival)[-1]
+                # For other words the rivals are only whatever sounds nearest, and need more evidence.
+                yield (
+                    place,
+                    place + 1,
+                    chance(_SWAPPED + _RHYMING_LETTER * (rhymes or word not in _KINDS)),
+                    rival,
+                )
+    for place in range(len(words) + 1):
+        yield from ((place, place, chance(_ADDED), word) for word in addable)
+    for place in 0, len(words):
+        yield from ((place, place, 10.0**-_BREATH, recogniser.made_up("-", phone)) for phone in _BREATHS)
+
+
+def _is_squeezed(word: Word, recogniser: Recogniser) -> bool:
+    """A word that was not said is often kept, as briefly as can be. Weak words are that brief anyway."""
+    least_s = 0.03 * len(recogniser.phones(word.word))
+    return word.word not in _WEAK and word.end_s - word.start_s < min(least_s + _SQUEEZED_S, 0.075)
+
+
+def _is_narrow_band(samples: NDArray[np.int16]) -> bool:
+    power = (
+        np.abs(np.fft.rfft(samples[: len(samples) // 256 * 256].reshape(-1, 256) * np.hanning(256))) ** 2
+    ).sum(0)
+    return bool(
+        power[75:110].sum() < power[16:56].sum() * 10 ** (_NARROW_BAND_DB / 10)
+    )  # 4.7-6.9 against 1-3.5 kHz.

@@ -43,8 +43,9 @@ class Capture:
     def attach(self, make_sink: Callable[[float], Callable[[Arrival], None]]) -> None:
         """Send on the pre-roll and all that follows. `make_sink` is told the earliest device time."""
         with self._lock:
-            pre_roll = [arrival for state in self._streams.values() for arrival in state.recent]
-            self._sink = make_sink(min(arrival.sample.time_s for arrival in pre_roll))
+            recent = (arrival for state in self._streams.values() for arrival in state.recent)
+            pre_roll = sorted(recent, key=lambda arrival: arrival.sample.time_s)
+            self._sink = make_sink(pre_roll[0].sample.time_s)
             for state in self._streams.values():
                 state.dropped = sum(arrival.dropped_before for arrival in list(state.recent)[1:])
             for arrival in pre_roll:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from avir_prep import __version__
+from avir_prep.cli import options
 from avir_prep.cli.options import FILE, FOLDER, Number
 from avir_prep.cli.program import SETTINGS, Program
 from avir_prep.errors import AvirError
@@ -15,6 +16,7 @@ from avir_prep.errors import AvirError
 if TYPE_CHECKING:
     from avir_collect.devices import Device
     from avir_collect.devices.simulated import SimulatedKinect
+    from avir_collect.ui.app import Checks
     from avir_protocols.script import Script
 
 _FAULTS: dict[str, dict[str, Any]] = {
@@ -77,6 +79,7 @@ def main() -> None:
       avir-collect doctor
       avir-collect rehearse trial
       avir-collect record corpus
+      avir-collect review corpus
     """
 
 
@@ -84,8 +87,17 @@ def main() -> None:
 @_corpus
 @_script
 @_lossless
+@options.thresholds
+@options.landmark_model
 @_device_options
-def record(corpus: Path, script_name: str | None, lossless: bool, **device_options: Any) -> None:
+def record(
+    corpus: Path,
+    script_name: str | None,
+    lossless: bool,
+    thresholds_file: Path | None,
+    landmark_model: Path | None,
+    **device_options: Any,
+) -> None:
     """Open the recorder on CORPUS, a folder that is new, empty or recorded into before.
 
     \b
@@ -95,12 +107,12 @@ def record(corpus: Path, script_name: str | None, lossless: bool, **device_optio
     """
     from avir_collect.ui import check_qt
 
-    script = _choose_script(corpus, script_name)
+    script, checks = _choose_script(corpus, script_name), _checks(corpus, thresholds_file, landmark_model)
     device = _open_device(**device_options)
     check_qt()
     from avir_collect.ui.app import run_recorder
 
-    for line in run_recorder(corpus, script, device, lossless):
+    for line in run_recorder(corpus, script, device, lossless, checks):
         click.echo(line)
 
 
@@ -114,6 +126,7 @@ def record(corpus: Path, script_name: str | None, lossless: bool, **device_optio
 @_lossless
 @_video
 @_fault
+@options.landmark_model
 def rehearse(
     corpus: Path,
     takes: int,
@@ -122,6 +135,7 @@ def rehearse(
     lossless: bool,
     video: Path | None,
     faults: tuple[str, ...],
+    landmark_model: Path | None,
 ) -> None:
     """Prove this PC: run the real window unattended, on a simulated Kinect, as a new speaker.
 
@@ -140,11 +154,66 @@ def rehearse(
 
     device = _simulated(video, faults)
     seconds = seconds or (len(device.frames["rgb"]) / 30 if video else 3)
-    outcome = run_rehearsal(corpus, script, device, lossless, takes, seconds)
+    outcome = run_rehearsal(
+        corpus, script, device, lossless, _checks(corpus, None, landmark_model), takes, seconds
+    )
     for line in outcome.describe():
         click.echo(line)
     if outcome.failure:
         raise AvirError(outcome.failure)
+
+
+@main.command()
+@click.argument("corpus", type=options.EXISTING_FOLDER)
+@options.protocol
+@options.pattern
+@options.new_decisions
+@options.thresholds
+@options.cache
+@options.landmark_model
+def review(
+    corpus: Path,
+    protocol_name: str | None,
+    pattern: str | None,
+    decisions_file: Path | None,
+    thresholds_file: Path | None,
+    cache: Path | None,
+    landmark_model: Path | None,
+) -> None:
+    """Watch takes, worst first, and accept, reject or correct them.
+
+    CORPUS is anything that build-splits reads, and the next build obeys your decisions. An outside corpus
+    is not written to.
+
+    \b
+    Example:
+      avir-collect review corpus
+    """
+    from contextlib import closing
+
+    from avir_collect.review import Review
+    from avir_collect.showings import Showings
+    from avir_collect.ui import check_qt
+    from avir_prep.build.settings import Settings
+    from avir_prep.cache import Cache
+    from avir_prep.quality.thresholds import load_thresholds
+
+    protocol, limits = (
+        options.find_protocol(protocol_name, corpus, pattern),
+        load_thresholds(corpus, thresholds_file),
+    )
+    settings = Settings.for_checking(options.find_model(landmark_model), protocol.fps, Cache(None), limits)
+    with closing(Showings(settings)) as showings:
+        check_qt()
+        from avir_collect.ui.reviewer import ReviewWindow
+        from avir_collect.ui.theme import show_until_interrupted, styled_application
+
+        application = styled_application()
+        window = ReviewWindow(Review(corpus, protocol, decisions_file, options.open_cache(cache)), showings)
+        show_until_interrupted(window)
+        application.exec()
+    if (path := window.review.decisions.path).exists():
+        click.echo(f"The decisions are in {path}. Build again to apply them.")
 
 
 @main.command()
@@ -184,6 +253,19 @@ def _choose_script(corpus: Path, name: str | None) -> "Script":
 
     last = Store(corpus).script() if not name and is_recorded_corpus(corpus) else None
     return last or load_script(name or "avir")
+
+
+def _checks(corpus: Path, thresholds_file: Path | None, model: Path | None) -> "Checks | None":
+    """A speaker may be waiting, so the lack of a model does not stop a recording."""
+    from avir_landmarks.errors import LandmarkError
+    from avir_prep.quality.thresholds import load_thresholds
+
+    limits = load_thresholds(corpus, thresholds_file)
+    try:
+        return options.find_model(model), limits
+    except LandmarkError as error:
+        click.echo(f"{error}\nUntil then, takes are recorded but not checked.", err=True)
+        return None
 
 
 def _open_device(

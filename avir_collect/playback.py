@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from avir_collect.gauges import PREVIEW_WIDTH
-from avir_collect.sound import load_sounddevice
+from avir_collect.sound import Loudspeaker
 from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.shape import Image, Similarity
-from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.corpus import to_samples
 from avir_prep.corpus.records import TakeRecord
 from avir_prep.corpus.store import stream_path
-from avir_prep.errors import AvirError, Rejected
+from avir_prep.errors import Rejected
 from avir_prep.media.audio import read_audio
 from avir_prep.media.picture import Picture
 from avir_prep.media.video import read_frames
@@ -26,12 +26,14 @@ class Playback:
     def __init__(self, folder: Path, take: TakeRecord) -> None:
         self.take = take
         self.pictures: dict[str, Image] = {}
-        self.trouble = ""
+        self.loudspeaker = Loudspeaker()
         self._stopping = threading.Event()
         self._white: float | None = None
-        self._sound = None
-        self._play_sound(folder, take.streams["rgb"].last_s)
-        self._started_s = time.perf_counter()
+        blocks = [np.zeros(0, np.int16)]
+        with suppress(Rejected, OSError):
+            sound = read_audio(stream_path(folder, "audio"), 0, to_samples(take.streams["rgb"].last_s))
+            blocks += [block for block, _ in sound]
+        self._started_s = self.loudspeaker.play(np.concatenate(blocks)) + time.perf_counter()
         self._threads = [
             threading.Thread(target=self._show, args=(name, stream_path(folder, name)), daemon=True)
             for name in ("rgb", "ir")
@@ -46,23 +48,7 @@ class Playback:
 
     def stop(self) -> None:
         self._stopping.set()
-        if self._sound:
-            self._sound.stop()
-
-    def _play_sound(self, folder: Path, seconds: float) -> None:
-        try:
-            sounddevice = load_sounddevice()
-        except AvirError as error:
-            self.trouble = str(error)
-            return
-        try:
-            blocks = [block for block, _ in read_audio(stream_path(folder, "audio"), 0, to_samples(seconds))]
-            samples = np.concatenate(blocks).astype(np.float32)
-            # A Kinect's microphones are quiet.
-            sounddevice.play(samples / max(1.5 * np.abs(samples).max(), 1000), SAMPLE_RATE)
-            self._sound = sounddevice
-        except (sounddevice.PortAudioError, Rejected, OSError, ValueError) as error:
-            self.trouble = f"Its sound cannot be played ({error})."
+        self.loudspeaker.stop()
 
     def _show(self, stream: str, path: Path) -> None:
         with suppress(Rejected, OSError):  # An interrupted take plays as far as it goes.

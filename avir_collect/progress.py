@@ -4,9 +4,13 @@ from collections import defaultdict
 from enum import Enum
 from typing import NamedTuple
 
+from avir_prep.corpus import Take
 from avir_prep.corpus.records import Speaker, TakeRecord
-from avir_prep.corpus.store import Store
+from avir_prep.corpus.store import FINDINGS, Store
 from avir_prep.errors import AvirError
+from avir_prep.findings import Finding, verdict_of
+from avir_prep.quality.log import FindingsLog
+from avir_prep.sources.recorded import recorded_take
 from avir_protocols.script import Lighting, Prompt, Script
 
 
@@ -19,9 +23,17 @@ class Mark(Enum):
     MISSING = "to do"
     SAVING = "saving"
     SAVED = "saved"
-    DROPS = "saved with drops"
+    WARNED = "saved, with warnings"
+    FAILED = "saved, but failed"
     INTERRUPTED = "interrupted"
     SKIPPED = "skipped"
+
+
+_MARKS = {"pass": Mark.SAVED, "warn": Mark.WARNED, "fail": Mark.FAILED}
+
+
+def take_of(store: Store, record: TakeRecord) -> Take:
+    return recorded_take(store.folder_of(record), record)
 
 
 class Progress:
@@ -36,9 +48,13 @@ class Progress:
         self.marks = [Mark.MISSING] * len(self.slots)
         self._attempts: dict[int, int] = defaultdict(int)
         self._kept: dict[int, Mark] = {}
+        self.findings: dict[int, list[Finding]] = {}
+        """Of the last complete attempt, where it has been checked."""
         for key in store.skipped(speaker.id) & self._numbers.keys():
             self.marks[self._numbers[key]] = Mark.SKIPPED
-        for take in store.takes(speaker.id):
+        takes = {take_of(store, record): record for record in store.takes(speaker.id)}
+        known = FindingsLog(store.root / FINDINGS).read(takes)
+        for files, take in takes.items():
             if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
                 continue
             if take.prompt.say != (now := self.slots[number].prompt.say):
@@ -48,6 +64,8 @@ class Progress:
                     "Use the earlier script, or put new prompts at the end of a set."
                 )
             self.note(take)
+            if files.source in known:
+                self.judge(take, known[files.source])
 
     def begin(self, number: int) -> int:
         """The number of a new attempt."""
@@ -62,11 +80,25 @@ class Progress:
         self._attempts[number] = max(self._attempts[number], take.attempt)
         if take.status == "complete":
             dropped = any(counts.dropped for counts in take.streams.values())
-            self._kept[number] = Mark.DROPS if dropped else Mark.SAVED
+            self._kept[number] = Mark.WARNED if dropped else Mark.SAVED
+            self.findings.pop(number, None)
         failed = Mark.INTERRUPTED if take.status == "interrupted" else Mark.MISSING
         self.marks[number] = self._kept.get(
             number, Mark.SKIPPED if self.marks[number] is Mark.SKIPPED else failed
         )
+
+    def judge(self, take: TakeRecord, findings: list[Finding]) -> None:
+        number = self.number_of(take)
+        self.findings[number], self._kept[number] = findings, _MARKS[verdict_of(findings)]
+        if self.marks[number] is not Mark.SAVING:
+            self.marks[number] = self._kept[number]
+
+    def to_redo(self, lighting: str | None) -> list[int]:
+        """Under that lighting, or under any. Failures come first."""
+        flagged = (
+            n for mark in (Mark.FAILED, Mark.WARNED) for n, own in enumerate(self.marks) if own is mark
+        )
+        return [number for number in flagged if lighting in (None, self.slots[number].lighting.id)]
 
     def skip(self, number: int) -> None:
         if self.marks[number] in (Mark.MISSING, Mark.INTERRUPTED):

@@ -1,7 +1,5 @@
 """One take on its way to the disk: a bounded queue and an encoder thread for each stream."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +10,8 @@ from queue import SimpleQueue
 from msgspec.structs import replace
 
 from avir_collect.capture import Arrival
+from avir_collect.checking import TakeCheck
+from avir_collect.priority import yield_to_capture
 from avir_prep.corpus.records import Status, StreamCounts, TakeRecord, write_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.media.raw import StreamFormat, VideoFormat
@@ -31,6 +31,7 @@ class Recording:
         self, store: Store, take: TakeRecord, streams: dict[str, StreamFormat], lossless: bool
     ) -> None:
         self.take = take
+        self.check: TakeCheck | None = None
         self.fault = ""
         self.published = False
         self._store, self._origin_s, self._started_s = store, 0.0, time.perf_counter()
@@ -68,6 +69,8 @@ class Recording:
                 self._fail(f"the {name} stream stopped before the take did. Check the sensor's cables")
             lane.queue.put(None)
         self._ended.set()
+        if self.check:
+            self.check.end(is_wanted=status == "complete")
 
     def wait(self) -> None:
         self._saver.join()
@@ -87,6 +90,8 @@ class Recording:
             lane.queue.put(
                 (arrival._replace(host_s=arrival.host_s - self._started_s, dropped_before=dropped), time_s)
             )
+            if self.check:
+                self.check.offer(arrival)
 
     def _fail(self, reason: str) -> None:
         self.fault = self.fault or reason
@@ -148,7 +153,7 @@ class _Lane:
         return not self._thread.is_alive()
 
     def _encode(self, path: Path, stream_format: StreamFormat, lossless: bool) -> None:
-        _yield_to_capture()
+        yield_to_capture()
         try:
             self._file = StreamFile(path, stream_format, lossless)
             while item := self.queue.get():
@@ -166,15 +171,3 @@ class _Lane:
 def _plainly(error: OSError) -> str:
     text = describe_os_error(OSError(error.errno, error.strerror) if error.errno else error)
     return f"writing failed. {text.removesuffix('.')}"
-
-
-def _yield_to_capture() -> None:
-    """An encoder can catch up from its queue, but a reader that comes late loses a frame."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), os.getpriority(os.PRIO_PROCESS, 0) + 5)
-    elif sys.platform == "win32":
-        import ctypes
-
-        this_thread, below_normal = ctypes.c_void_p(-2), -1
-        ctypes.windll.kernel32.SetThreadPriority(this_thread, below_normal)

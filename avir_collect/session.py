@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from avir_collect.capture import Capture
-from avir_collect.progress import Mark, Progress, Slot
+from avir_collect.checking import Checker
+from avir_collect.progress import Mark, Progress, Slot, take_of
 from avir_collect.recording import Recording
 from avir_prep.corpus.records import Status, TakeRecord
-from avir_prep.corpus.store import Store
+from avir_prep.corpus.store import FINDINGS, Store
 from avir_prep.errors import AvirError
 from avir_prep.media.raw import VideoFormat
 from avir_prep.media.timing import LONGEST_CLIP_S
+from avir_prep.quality.log import FindingsLog
 from avir_prep.wording import count, describe_os_error
 from avir_protocols.script import Script
 
@@ -21,6 +23,7 @@ TAIL_S = 0.3
 SHORTEST_TAKE_S = 0.4  # A stop that comes sooner is the pedal bouncing.
 _RESERVE_BYTES = 200_000_000
 _LEAST_ROOM_S = 20
+_LAST_VERDICT_S = 3
 _MOST_CLOCK_SPREAD_S = 0.5
 # Bytes a pixel once encoded, a little above what noisy pictures take.
 _ENCODED_BYTES = {"yuyv422": 0.14, "bgr24": 0.14, "gray16le": 1.05}
@@ -43,9 +46,16 @@ class Notice(NamedTuple):
 
 class Session:
     def __init__(
-        self, store: Store, script: Script, speaker_id: str, capture: Capture, lossless: bool = False
+        self,
+        store: Store,
+        script: Script,
+        speaker_id: str,
+        capture: Capture,
+        lossless: bool = False,
+        checker: Checker | None = None,
     ):
         self.store, self.capture, self._lossless = store, capture, lossless
+        self._checker, self._log = checker, FindingsLog(store.root / FINDINGS)
         self._lock = store.lock(speaker_id)
         try:
             self.speaker = store.speaker(speaker_id)
@@ -62,9 +72,10 @@ class Session:
         self.finished: list[TakeRecord] = []
         self.state, self.cursor = State.DONE, 0
         self._saving: list[Recording] = []
+        self._checking: list[Recording] = []
         self._lit: str | None = None
         self._tail_ends_s = 0.0
-        self._last_recorded: int | None = None
+        self.last_recorded: int | None = None
         self._advance(after=-1)
 
     @property
@@ -74,6 +85,15 @@ class Session:
     @property
     def is_saving(self) -> bool:
         return bool(self._saving)
+
+    def being_checked(self) -> set[int]:
+        waiting = [*self._saving, *self._checking]
+        return {self.progress.number_of(recording.take) for recording in waiting if recording.check}
+
+    def to_redo(self) -> list[int]:
+        """The flagged takes that can be redone without touching the lamps; or at the very end, all."""
+        under_these_lamps = self.progress.to_redo(self._lit) if self._lit else []
+        return under_these_lamps or (self.progress.to_redo(None) if self.state is State.DONE else [])
 
     @property
     def last_take_folder(self) -> Path | None:
@@ -119,9 +139,14 @@ class Session:
         """Give up the take in progress, or return to the one before. Every attempt is kept."""
         if self.recording:
             self._end("abandoned", "the operator asked for a redo")
-        elif self._last_recorded is not None:
-            self.go_to(self._last_recorded)
-            self.notice = Notice("info", f"Redoing {self.slot.prompt.id}. The earlier attempt is kept.")
+        elif self.last_recorded is not None:
+            self._return_to(self.last_recorded)
+
+    def redo_flagged(self) -> None:
+        """Go to the next take that the checks flagged."""
+        if not self.recording and (numbers := self.to_redo()):
+            at_one = self.state is State.READY and self.cursor in numbers
+            self._return_to(numbers[(numbers.index(self.cursor) + 1) % len(numbers) if at_one else 0])
 
     def skip(self) -> None:
         if self.state is State.READY:
@@ -158,6 +183,11 @@ class Session:
                 self.press()
         while self._saving and self._saving[0].is_saved:
             self._report(self._saving.pop(0))
+        while self._checking and (check := self._checking[0].check) and check.done.is_set():
+            take = self._checking.pop(0).take
+            if check.findings is not None:
+                self.progress.judge(take, check.findings)
+                self._log.add(take_of(self.store, take), check.findings)
 
     def close(self) -> None:
         """Save what there is. A take that the operator had not stopped counts as interrupted."""
@@ -169,7 +199,14 @@ class Session:
         for recording in self._saving:
             recording.wait()
         self.poll()
+        if self._checking and (check := self._checking[-1].check):
+            check.done.wait(_LAST_VERDICT_S)
+            self.poll()
         self._lock.release()
+
+    def _return_to(self, number: int) -> None:
+        self.go_to(number)
+        self.notice = Notice("info", f"Redoing {self.slot.prompt.id}. The earlier attempt is kept.")
 
     def _start(self) -> None:
         device, (lighting, prompt) = self.capture.device, self.slot
@@ -182,8 +219,9 @@ class Session:
         except OSError as error:
             self.notice = Notice("error", f"The take could not start. {describe_os_error(error)}")
             return
+        self.recording.check = self._checker.begin(lighting.id, prompt.say) if self._checker else None
         self.capture.attach(self.recording.sink)
-        self.state, self._last_recorded = State.RECORDING, self.cursor
+        self.state, self.last_recorded = State.RECORDING, self.cursor
         if self.notice and self.notice.level != "info":
             self.notice = None
 
@@ -210,6 +248,8 @@ class Session:
         take = recording.take
         self.progress.note(take)
         self.finished.append(take)
+        if recording.check and take.status == "complete":
+            self._checking.append(recording)
         name = take.prompt.id + (f", attempt {take.attempt}" if take.attempt > 1 else "")
         if take.status == "interrupted":
             self.notice = _interrupted(name, take.reason)

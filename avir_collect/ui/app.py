@@ -1,55 +1,54 @@
 """Start and stop the application around the main window."""
 
 import gc
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import cv2
-from PyQt6.QtCore import QTimer
-from PyQt6.QtWidgets import QApplication
 
 from avir_collect.capture import Capture
+from avir_collect.checking import Checker
 from avir_collect.devices import Device
-from avir_collect.ui.theme import STYLE
+from avir_collect.ui.theme import show_until_interrupted, styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.store import Store
+from avir_prep.quality.thresholds import Thresholds
 from avir_prep.wording import count
 from avir_protocols.script import Script
 
-
-def styled_application() -> QApplication:
-    application = QApplication.instance() or QApplication(["avir-collect"])
-    assert isinstance(application, QApplication)
-    application.setStyle("Fusion")
-    application.setStyleSheet(STYLE)
-    return application
+Checks = tuple[Path, Thresholds]
+"""The landmark model, and the limits."""
 
 
 @contextmanager
-def recorder(corpus: Path, script: Script, device: Device, lossless: bool) -> Iterator[RecorderWindow]:
+def recorder(
+    corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
+) -> Iterator[RecorderWindow]:
     """Yields the window to set up, and then runs it until it closes."""
     store = Store.for_recording(corpus, simulated=device.simulated)
     application = styled_application()
     # The Kinect keeps only its last 50 ms of sound, so no thread may hold the interpreter for long.
     sys.setswitchinterval(0.0005)
     cv2.setNumThreads(1)
-    with closing(Capture(device)) as capture:
-        window = RecorderWindow(store, script, capture, lossless)
-        for number in signal.SIGINT, signal.SIGTERM:
-            signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
-        window.showMaximized()
+    with ExitStack() as stack:
+        checker = stack.enter_context(closing(Checker(device, *checks))) if checks else None
+        window = RecorderWindow(
+            store, script, stack.enter_context(closing(Capture(device))), lossless, checker
+        )
+        show_until_interrupted(window)
         yield window
         gc.freeze()
         application.exec()
 
 
-def run_recorder(corpus: Path, script: Script, device: Device, lossless: bool) -> Iterator[str]:
+def run_recorder(
+    corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
+) -> Iterator[str]:
     """Yields the closing words."""
-    with recorder(corpus, script, device, lossless) as window:
+    with recorder(corpus, script, device, lossless, checks) as window:
         pass
     statuses = Counter(take.status for take in window.finished)
     yield (

@@ -106,12 +106,15 @@ class EnrolPage(QWidget):
         self.notice.setMinimumHeight(44)
 
     def reset(self, notice: Notice | None) -> None:
-        self._ids = self._store.speaker_ids()
+        enrolled = self._store.speaker_ids()
+        self._ids = [
+            name for name in enrolled if self._store.take_folders(name) or not self._store.has_withdrawn(name)
+        ]
         self.speakers.clear()
         for name in self._ids:
             prompts = {folder.parent for folder in self._store.take_folders(name)}
             self.speakers.addItem(f"{name}    {len(prompts)} recorded")
-        taken = {name.lower() for name in self._ids}
+        taken = {name.lower() for name in enrolled}
         self.pseudonym.setText(next(name for n in count(1) if (name := f"s{n:02}") not in taken))
         self.form.clear()
         self.sex.setCurrentIndex(0)

@@ -16,7 +16,8 @@ _LOOKS = {
     Mark.MISSING: (LINE, ""),
     Mark.SAVING: (BLUE, ""),
     Mark.SAVED: (GREEN, ""),
-    Mark.DROPS: (AMBER, "!"),
+    Mark.WARNED: (AMBER, "!"),
+    Mark.FAILED: (RED, "!"),
     Mark.INTERRUPTED: (RED, "\N{MULTIPLICATION SIGN}"),
     Mark.SKIPPED: (MUTED, "\N{EN DASH}"),
 }
@@ -73,7 +74,8 @@ class Grid(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if (number := self._under(event)) is not None:
             prompt, mark = self._progress.slots[number].prompt, self._progress.marks[number]
-            self.setToolTip(f"<p>{prompt.id}, {mark.value}<br>{escape(prompt.show)}</p>")
+            lines = [prompt.show, *(finding.sentence for finding in self._progress.findings.get(number, []))]
+            self.setToolTip(f"<p>{prompt.id}, {mark.value}<br>{'<br>'.join(map(escape, lines))}</p>")
 
     def _under(self, event: QMouseEvent | None) -> int | None:
         numbers = range(len(self._progress.slots))

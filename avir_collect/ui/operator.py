@@ -14,12 +14,15 @@ from avir_collect.ui.grid import Grid
 from avir_collect.ui.instruments import Instruments, distance_advice
 from avir_collect.ui.preview import Preview
 from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
+from avir_collect.ui.verdict import VerdictPanel
+from avir_prep.findings import codes_of
 
 Key = Qt.Key
 # Pedals and presenters send page or arrow keys.
 KEYS = {
     "press": (Key.Key_Space, Key.Key_Return, Key.Key_Enter),
     "redo": (Key.Key_R,),
+    "flagged": (Key.Key_F,),
     "skip": (Key.Key_S, Key.Key_Right, Key.Key_PageDown),
     "back": (Key.Key_B, Key.Key_Left, Key.Key_PageUp),
     "play": (Key.Key_P,),
@@ -27,6 +30,7 @@ KEYS = {
 _LABELS = {
     "press": "",
     "redo": "Redo  (R)",
+    "flagged": "Flagged  (F)",
     "skip": "Skip  (S)",
     "back": "Back  (B)",
     "play": "Play last  (P)",
@@ -34,6 +38,7 @@ _LABELS = {
 _MAIN_LABELS = {State.LIGHTING: "Lighting is set", State.RECORDING: "Stop", State.TAIL: "Stop"}
 _DOT = "  \N{MIDDLE DOT}  "
 _PICTURES_A_READING = 5
+_MOST_NAMED = 4
 
 
 class OperatorPage(QWidget):
@@ -46,6 +51,7 @@ class OperatorPage(QWidget):
         self._actions: dict[str, Callable[[], None]] = {
             "press": session.press,
             "redo": session.redo,
+            "flagged": session.redo_flagged,
             "skip": session.skip,
             "back": session.back,
             "play": self._play,
@@ -57,6 +63,7 @@ class OperatorPage(QWidget):
             Grid(session.progress),
             Instruments(session),
         )
+        self.verdict = VerdictPanel(2)
         self.previews = {
             name: Preview(title)
             for name, title in [("rgb", "Colour"), ("ir", "Infrared")]
@@ -82,6 +89,8 @@ class OperatorPage(QWidget):
         pictures = QHBoxLayout()
         for preview, stretch in zip(self.previews.values(), (178, 121), strict=False):
             pictures.addWidget(preview, stretch)
+        self.verdict.setFixedWidth(290)
+        pictures.addWidget(self.verdict)
         prompt = Panel()
         prompt.column.addLayout(_row(self.heading, None, self._place))
         prompt.column.addWidget(self.prompt, 1)
@@ -124,6 +133,9 @@ class OperatorPage(QWidget):
         else:
             self.heading.say(cue.heading, cue.colour)
         progress = session.progress
+        self._show_verdict()
+        if state in (State.LIGHTING, State.DONE):
+            self._show_what_is_left(cue.text)
         self._place.say(
             _DOT.join([lighting.title, prompt.id, f"{progress.saved} of {len(progress.slots)} saved"])
         )
@@ -137,12 +149,13 @@ class OperatorPage(QWidget):
         self._buttons["press"].setText(f"{_MAIN_LABELS.get(state, 'Record')}  (Space)")
         enabled = {
             "press": state is not State.DONE and not (state is State.READY and obstacle),
+            "flagged": idle and session.to_redo(),
             "skip": state is State.READY,
             "back": idle,
             "play": idle and session.last_take_folder is not None,
         }
         for name, value in enabled.items():
-            self._buttons[name].setEnabled(value)
+            self._buttons[name].setEnabled(bool(value))
         self._leave.setEnabled(idle)
 
     def show_pictures(self) -> None:
@@ -163,12 +176,45 @@ class OperatorPage(QWidget):
             self.instruments.refresh(readings)
         self._pictures_shown += 1
 
+    def _show_verdict(self) -> None:
+        """Of the take that the operator has gone back to, or else of the last."""
+        session, progress = self.session, self.session.progress
+        revisited = session.state is State.READY and session.cursor in progress.findings
+        number = session.cursor if revisited else session.last_recorded
+        if number is None or session.recording:
+            self.verdict.tell(
+                "Checks", None, "Watching" if session.recording and session.recording.check else ""
+            )
+            return
+        is_waiting = number in session.being_checked()
+        self.verdict.tell(
+            progress.slots[number].prompt.id,
+            None if is_waiting else progress.findings.get(number),
+            "Checking" if is_waiting else "Not checked",
+            f"\nPress {'Space' if revisited else 'R'} to redo it.",
+        )
+
+    def _show_what_is_left(self, instructions: str) -> None:
+        session, progress = self.session, self.session.progress
+        if numbers := session.to_redo():
+            names = [
+                f"{progress.slots[n].prompt.id} ({codes_of(progress.findings.get(n, [])[:1]) or 'drops'})"
+                for n in numbers
+            ]
+            listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
+                len(names) > _MOST_NAMED
+            )
+            moment = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
+            self.prompt.say(f"Before {moment}, press F to redo {listed}.\n{instructions}", AMBER)
+        elif session.being_checked():
+            self.prompt.say(f"Wait for the last verdict.\n{instructions}", AMBER)
+
     def _play(self) -> None:
         session = self.session
         if not session.recording and (folder := session.last_take_folder):
             self.playback = Playback(folder, session.finished[-1])
-            if self.playback.trouble:
-                session.notice = Notice("warning", self.playback.trouble)
+            if trouble := self.playback.loudspeaker.trouble:
+                session.notice = Notice("warning", trouble)
 
 
 def _button(label: str, action: Callable[[], None]) -> QPushButton:

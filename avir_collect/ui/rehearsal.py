@@ -1,6 +1,7 @@
 """Work the real window as an operator would, and measure how the PC copes."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,10 @@ from PyQt6.QtCore import QTimer
 from avir_collect.capture import PRE_ROLL_S
 from avir_collect.devices.simulated import SimulatedKinect
 from avir_collect.session import SHORTEST_TAKE_S, TAIL_S, State
-from avir_collect.ui.app import recorder
+from avir_collect.ui.app import Checks, recorder
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import TakeRecord
+from avir_prep.findings import codes_of, verdict_of
 from avir_prep.wording import count
 from avir_protocols.script import Script
 
@@ -26,6 +28,8 @@ class Outcome:
     takes: list[TakeRecord] = field(default_factory=list)
     to_ready_s: list[float] = field(default_factory=list)
     to_saved_s: list[float] = field(default_factory=list)
+    verdicts: list[tuple[str, float]] = field(default_factory=list)
+    """Each with the seconds that it took from stop."""
     size: int = 0
     failure: str = "The rehearsal was stopped before its end."
 
@@ -47,6 +51,10 @@ class Outcome:
             f"From stop, at worst: ready in {max(self.to_ready_s):.2f} s, "
             f"saved in {max(self.to_saved_s):.2f} s."
         )
+        if self.verdicts:
+            names, waits_s = zip(*self.verdicts, strict=True)
+            tally = ", ".join(f"{number} {name}" for name, number in Counter(names).items())
+            yield f"Verdicts, at worst {max(waits_s):.2f} s from stop: {tally}."
         if any(counts.dropped for take in whole for counts in take.streams.values()):
             yield "NOT READY: frames were dropped. Close other programs, and run avir-collect doctor."
         elif not self.failure:
@@ -54,10 +62,16 @@ class Outcome:
 
 
 def run_rehearsal(
-    corpus: Path, script: Script, device: SimulatedKinect, lossless: bool, takes: int, seconds: float
+    corpus: Path,
+    script: Script,
+    device: SimulatedKinect,
+    lossless: bool,
+    checks: Checks | None,
+    takes: int,
+    seconds: float,
 ) -> Outcome:
     outcome = Outcome()
-    with recorder(corpus, script, device, lossless) as window:
+    with recorder(corpus, script, device, lossless, checks) as window:
         steps = _operate(window, device, takes, seconds, outcome)
         until: Until = lambda: True  # noqa: E731
 
@@ -118,6 +132,10 @@ def _operate(
         if session.finished[-1].status != "complete":
             outcome.failure = session.notice.text if session.notice else "A take was interrupted."
             return
+        yield lambda: not session.being_checked()
+        if (findings := progress.findings.get(number)) is not None:
+            verdict = verdict_of(findings) + (f" ({codes_of(findings)})" if findings else "")
+            outcome.verdicts.append((verdict, time.perf_counter() - stopped_s))
         outcome.size += sum(
             path.stat().st_size for path in session.store.folder_of(session.finished[-1]).glob("*")
         )

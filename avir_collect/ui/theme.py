@@ -1,7 +1,9 @@
 """Colours and styles. The theme is dark, since a bright screen would light the speaker's face."""
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QLabel, QVBoxLayout, QWidget
+import signal
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QApplication, QFrame, QLabel, QVBoxLayout, QWidget
 
 BACKGROUND, PANEL, LINE = "#14171c", "#1e232b", "#323a46"
 TEXT, MUTED = "#e8ebf0", "#98a2b3"
@@ -23,11 +25,25 @@ QLineEdit, QComboBox, QListWidget {{
     background: {BACKGROUND}; border: 1px solid {LINE}; border-radius: 6px; padding: 7px;
 }}
 QLineEdit:focus, QComboBox:focus, QListWidget:focus {{ border-color: {BLUE}; }}
-QListWidget::item {{ padding: 7px; }}
-QListWidget::item:selected {{ background: {LINE}; color: {TEXT}; }}
+QListView::item {{ padding: 7px; }}
+QListView::item:selected {{ background: {LINE}; color: {TEXT}; }}
 QCheckBox::indicator {{ width: 16px; height: 16px; border: 1px solid {MUTED}; border-radius: 4px; }}
 QCheckBox::indicator:checked {{ background: {GREEN}; border-color: {GREEN}; }}
 """
+
+
+def styled_application() -> QApplication:
+    application = QApplication.instance() or QApplication(["avir-collect"])
+    assert isinstance(application, QApplication)
+    application.setStyle("Fusion")
+    application.setStyleSheet(STYLE)
+    return application
+
+
+def show_until_interrupted(window: QWidget) -> None:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    window.showMaximized()
 
 
 class Text(QLabel):

@@ -7,6 +7,7 @@ from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget
 
 from avir_collect.capture import Capture
+from avir_collect.checking import Checker
 from avir_collect.session import Notice, Session, salvage_notice
 from avir_collect.ui.enrol import EnrolPage
 from avir_collect.ui.operator import KEYS, OperatorPage
@@ -22,11 +23,19 @@ _TICKS_A_PICTURE = 4
 
 
 class RecorderWindow(QMainWindow):
-    def __init__(self, store: Store, script: Script, capture: Capture, lossless: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        script: Script,
+        capture: Capture,
+        lossless: bool = False,
+        checker: Checker | None = None,
+    ) -> None:
         super().__init__()
         self.setWindowTitle("AVIR recorder")
         self.resize(1280, 700)
         self._store, self._script, self._capture, self._lossless = store, script, capture, lossless
+        self._checker = checker
         self.finished: list[TakeRecord] = []
         """The takes of the sessions that have been closed."""
         self.page: OperatorPage | None = None
@@ -53,7 +62,9 @@ class RecorderWindow(QMainWindow):
             if isinstance(speaker, Speaker):
                 self._store.enrol(speaker)
                 speaker = speaker.id
-            session = Session(self._store, self._script, speaker, self._capture, self._lossless)
+            session = Session(
+                self._store, self._script, speaker, self._capture, self._lossless, self._checker
+            )
         except (AvirError, OSError) as error:
             self.enrolment.tell(
                 Notice("error", describe_os_error(error) if isinstance(error, OSError) else str(error))

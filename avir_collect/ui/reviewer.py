@@ -1,0 +1,190 @@
+"""The review window."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QColor, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QListView, QMainWindow, QVBoxLayout, QWidget
+
+from avir_collect.review import Review
+from avir_collect.showings import Showings
+from avir_collect.ui.player import Player
+from avir_collect.ui.theme import AMBER, MUTED, RED, Text
+from avir_collect.ui.verdict import COLOURS, VerdictPanel
+from avir_prep.check.showing import Showing
+from avir_prep.errors import AvirError
+from avir_prep.findings import codes_of, from_source, unusable, verdict_of
+from avir_prep.wording import count, describe_os_error
+
+_TICK_MS = 15
+_PREPARED_AHEAD = 2
+_SIGNS = {"accept": "\N{CHECK MARK} accepted", "reject": "\N{MULTIPLICATION SIGN} rejected"}
+_KEYS = (
+    "A accept    R reject    T correct the text    U undo    \N{UPWARDS ARROW}\N{DOWNWARDS ARROW} take    "
+    "\N{LEFTWARDS ARROW}\N{RIGHTWARDS ARROW} attempt    Space play    , . frame"
+)
+
+
+class _Takes(QAbstractListModel):
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self._review = review
+
+    def rowCount(self, parent: QModelIndex = QModelIndex()) -> int:  # noqa: B008
+        return len(self._review.items)
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        take = self._review.items[index.row()].take
+        findings, choice = self._review.findings(take), self._review.decisions.of(take).choice
+        if role == Qt.ItemDataRole.DisplayRole:
+            state = "not checked" if findings is None else codes_of(findings).replace(";", ", ") or "pass"
+            return f"{take.id}\n{_SIGNS.get(choice, state)}"
+        if role == Qt.ItemDataRole.ForegroundRole:
+            return QColor(MUTED if choice or findings is None else COLOURS[verdict_of(findings)])
+        return None
+
+
+class ReviewWindow(QMainWindow):
+    def __init__(self, review: Review, showings: Showings) -> None:
+        super().__init__()
+        self.setWindowTitle("AVIR review")
+        self.resize(1280, 700)
+        self.review, self._showings, self._model = review, showings, _Takes(review)
+        self.player, self.verdict, self.text, self.list = Player(), VerdictPanel(3), QLineEdit(), QListView()
+        self.title, self.status, self.notice = Text(role="title"), Text(role="caption"), Text(role="caption")
+        self._is_loaded = False
+
+        self.list.setModel(self._model)
+        self.list.setUniformItemSizes(True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.pressed.connect(lambda index: self._act(partial(review.move, index.row() - review.cursor)))
+        self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.text.setPlaceholderText("No text")
+        self.text.returnPressed.connect(lambda: self._act(partial(review.correct, self.text.text())))
+        self._lay_out()
+        self._bind_keys()
+        self._refresh()
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start(_TICK_MS)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._timer.stop()
+        self.player.pause()
+
+    def _lay_out(self) -> None:
+        self.setCentralWidget(QWidget())
+        self.list.setFixedWidth(250)
+        self.verdict.setMinimumHeight(150)
+        top, column, row = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self.centralWidget())
+        top.addWidget(self.title, 1)
+        top.addWidget(self.status)
+        column.addLayout(top)
+        for widget in self.player, self.text, self.verdict, self.notice, Text(_KEYS, "caption"):
+            column.addWidget(widget, int(widget is self.player))
+        row.addWidget(self.list)
+        row.addLayout(column, 1)
+
+    def _bind_keys(self) -> None:
+        """While the text has the focus, it takes the letters and arrows for itself."""
+        review, player = self.review, self.player
+        moves = {
+            "Down": 1,
+            "Up": -1,
+            "PgDown": 10,
+            "PgUp": -10,
+            "End": len(review.items),
+            "Home": -len(review.items),
+        }
+        changes: dict[str, Callable[[], None]] = {
+            **{key: partial(review.move, rows) for key, rows in moves.items()},
+            "Right": partial(review.show_attempt, 1),
+            "Left": partial(review.show_attempt, -1),
+            "A": review.accept,
+            "R": review.reject,
+            "U": review.undo,
+            "Ctrl+Z": review.undo,
+            "Esc": lambda: None,
+        }
+        actions: dict[str, Callable[[], None]] = {
+            key: partial(self._act, change) for key, change in changes.items()
+        }
+        actions |= {
+            "T": self.text.setFocus,
+            "Space": player.toggle,
+            ",": partial(player.step, -1),
+            ".": partial(player.step, 1),
+        }
+        for key, action in actions.items():
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setAutoRepeat(key not in ("A", "R", "U"))
+            shortcut.activated.connect(action)
+
+    def _act(self, change: Callable[[], None]) -> None:
+        self.text.clearFocus()
+        try:
+            change()
+        except (AvirError, OSError) as error:
+            self.notice.say(
+                f"That was not saved. {describe_os_error(error) if isinstance(error, OSError) else error}",
+                RED,
+            )
+        else:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        review, item = self.review, self.review.item
+        upcoming = review.items[review.cursor : review.cursor + 1 + _PREPARED_AHEAD]
+        self._showings.want([review.as_corrected(item.take) for item in upcoming])
+        self.list.setCurrentIndex(self._model.index(review.cursor))
+        self.title.say(item.take.id)
+        self.text.setText(review.as_corrected(item.take).text)
+        decided = sum(bool(review.decisions.of(item.take).choice) for item in review.items)
+        self.status.say(f"{review.cursor + 1} of {len(review.items)}; {decided} decided")
+        if unchecked := sum(review.findings(item.take) is None for item in review.items):
+            self.notice.say(
+                f"{count(unchecked, 'take')} not checked yet. To have them worst first, run avir-prep check.",
+                AMBER,
+            )
+        else:
+            self.notice.say(f"Decisions are saved at once, in {review.decisions.path}")
+        self._is_loaded = False
+        self.player.load(None, [])
+        self._tell()
+        self._tick()
+
+    def _tell(self, trouble: str = "") -> None:
+        review, item = self.review, self.review.item
+        decision, parts = review.decisions.of(item.take), []
+        if item.attempts[1:]:
+            built = review.to_be_built(item)
+            parts += [
+                f"One of {len(item.attempts)} attempts; the build takes "
+                f"{'this one' if built is item.take else built.id if built else 'none'}"
+            ]
+        parts += [_SIGNS[decision.choice]] if decision.choice else []
+        parts += [f'The text was "{item.take.text}"'] if decision.text else []
+        parts += [] if self._is_loaded else ["Loading"]
+        self.verdict.tell(".  ".join(parts), review.findings(item.take), "Checking", trouble)
+        self._model.dataChanged.emit(self._model.index(0), self._model.index(len(review.items) - 1))
+
+    def _tick(self) -> None:
+        take = self.review.as_corrected(self.review.item.take)
+        if not self._is_loaded and (result := self._showings.get(take)) is not None:
+            self._is_loaded = True
+            if isinstance(result, Showing):
+                self.player.load(result, list(take.words) or result.inspection.words)
+                more = [
+                    *map(from_source, take.warnings),
+                    *([unusable(result.trouble)] if result.trouble else []),
+                ]
+                self.review.note(take, result.inspection.plus(more, ()).findings)
+            else:
+                self.review.note(take, [unusable(result)])
+            self._tell()
+            if self.player.loudspeaker.trouble:
+                self.notice.say(self.player.loudspeaker.trouble, AMBER)
+        self.player.tick()

@@ -1,0 +1,65 @@
+"""A take's sound, with its words, its findings and the moment being shown."""
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from avir_collect.ui.theme import AMBER, BLUE, LINE, PANEL, RED, TEXT
+from avir_prep.check.showing import Showing
+
+_COLUMNS = 1200
+_WORD_ROW, _FINDING_ROW = 22, 6
+
+
+class Waveform(QWidget):
+    sought = pyqtSignal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(110)
+        self.words: list[tuple[str, float, float]] = []
+        self._showing: Showing | None = None
+        self._peaks: list[float] = []
+        self._time_s = 0.0
+
+    def load(self, showing: Showing | None, words: list[tuple[str, float, float]]) -> None:
+        self._showing, self.words, self._peaks = showing, words, []
+        if showing and len(showing.sound) >= _COLUMNS:
+            starts = np.arange(_COLUMNS) * len(showing.sound) // _COLUMNS
+            peaks = np.maximum.reduceat(np.abs(showing.sound.astype(np.float32)), starts)
+            self._peaks = (peaks / max(peaks.max(), 1000)).tolist()
+        self.update()
+
+    def point_at(self, time_s: float) -> None:
+        self._time_s = time_s
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, width, height = QPainter(self), self.width(), self.height()
+        painter.fillRect(self.rect(), QColor(PANEL))
+        if not (showing := self._showing):
+            return
+        scale, reach = width / showing.seconds, (height - _WORD_ROW - _FINDING_ROW) / 2
+        for finding in reversed(showing.inspection.findings):
+            box = QRectF(finding.start_s * scale, 0, (finding.end_s - finding.start_s) * scale, _FINDING_ROW)
+            painter.fillRect(box, QColor(RED if finding.fails else AMBER))
+        painter.setPen(QColor(BLUE))
+        middle = _FINDING_ROW + reach
+        painter.drawLines(
+            [
+                QLineF(x := n * width / _COLUMNS, middle - peak * reach, x, middle + peak * reach)
+                for n, peak in enumerate(self._peaks)
+            ]
+        )
+        for word, start_s, end_s in self.words:
+            box = QRectF(start_s * scale, height - _WORD_ROW, (end_s - start_s) * scale - 1, _WORD_ROW)
+            painter.fillRect(box, QColor(BLUE if start_s <= self._time_s < end_s else LINE))
+            painter.setPen(QColor(TEXT))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, word)
+        painter.setPen(QPen(QColor(TEXT), 2))
+        painter.drawLine(QLineF(self._time_s * scale, 0, self._time_s * scale, height))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and self._showing:
+            self.sought.emit(event.position().x() / self.width() * self._showing.seconds)

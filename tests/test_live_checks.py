@@ -1,0 +1,59 @@
+"""Verdicts in the recorder."""
+
+from contextlib import closing
+
+import numpy as np
+from PyQt6.QtCore import Qt
+
+from avir_collect.checking import Checker
+from avir_collect.progress import Mark
+from avir_collect.session import State
+from avir_prep.quality.thresholds import load_thresholds
+from studio import record, session_on, small_kinect, wait_for
+from test_window import opened
+
+
+def test_a_bad_take_is_flagged_before_the_lighting_changes_and_one_key_redoes_it(qtbot, tmp_path, model):
+    with opened(qtbot, tmp_path, model=model) as operator:
+        operator.enrol("P1")
+        page, session = operator.window.page, operator.session
+        frames = session.capture.device.frames
+        faces = dict(frames)
+        operator.set_lighting("Low")
+        for name in "rgb", "ir":
+            faces[name] = list(frames[name])
+            frames[name][:] = [np.full_like(frame, 128) for frame in frames[name]]
+        operator.record()
+        operator.until(lambda: page.verdict.heading.text() == "Fail")
+        assert "blank" in page.verdict.details.text()
+        operator.press(Qt.Key.Key_S)
+        assert session.state is State.LIGHTING
+        assert "Before the lighting changes, press F to redo words-01 (grey_frames)" in page.prompt.text
+    with opened(qtbot, tmp_path, model=model) as operator:
+        operator.window.enrolment.resumed.emit("P1")
+        page, session = operator.window.page, operator.session
+        assert session.progress.marks[0] is Mark.FAILED
+        operator.press(Qt.Key.Key_B)
+        operator.set_lighting("Low")
+        operator.press(Qt.Key.Key_F)
+        assert (session.cursor, page.verdict.heading.text()) == (0, "Fail")
+        operator.record()
+        operator.until(lambda: not session.being_checked())
+        assert session.progress.marks[0] is Mark.WARNED  # This speaker is silent, and off centre.
+        assert "grey_frames" not in [finding.code for finding in session.progress.findings[0]]
+
+
+def test_a_dead_checker_costs_no_take_and_comes_back(tmp_path, model):
+    device = small_kinect()
+    with (
+        closing(Checker(device, model, load_thresholds())) as checker,
+        session_on(tmp_path, device, checker=checker) as session,
+    ):
+        session.press()
+        checker.process.kill()
+        wait_for(lambda: session.recording.elapsed_s > 0.5, session.poll)
+        session.press()
+        wait_for(lambda: not session.recording and not session.being_checked(), session.poll)
+        assert (session.finished[-1].status, session.progress.findings) == ("complete", {})
+        record(session)
+        wait_for(lambda: 1 in session.progress.findings, session.poll, seconds=60)

@@ -27,6 +27,7 @@ def session(description: str) -> Iterator[tuple[Path, Path]]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
     with TemporaryDirectory() as scratch:
+        os.environ.update(AVIR_HOME=f"{scratch}/home", AVIR_CACHE=f"{scratch}/user-cache")
         yield parser.parse_args().data, Path(scratch)
 
 
@@ -49,6 +50,11 @@ def timed_prep(*arguments: object) -> float:
     start = time.perf_counter()
     subprocess.run(prep_command(*arguments), check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - start
+
+
+def run_prep(*arguments: object) -> None:
+    """With its summary shown."""
+    subprocess.run(prep_command(*arguments), check=True)
 
 
 def repeated(videos: list[Path], count: int, root: Path) -> Path:

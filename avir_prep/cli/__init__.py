@@ -3,6 +3,7 @@
 import click
 
 from avir_prep import __version__
+from avir_prep.cli.baseline import baseline
 from avir_prep.cli.build_splits import build_splits
 from avir_prep.cli.calibrate import calibrate
 from avir_prep.cli.check import check
@@ -35,6 +36,7 @@ for command in (
     export,
     verify,
     withdraw,
+    baseline,
     convert,
     xef_info,
     calibrate,

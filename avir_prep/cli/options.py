@@ -1,11 +1,13 @@
 """Options that several commands take."""
 
+from importlib.util import find_spec
 from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from avir_prep.errors import AvirError
 from avir_protocols.errors import ProtocolError
 
 if TYPE_CHECKING:
@@ -86,6 +88,11 @@ def find_protocol(name: str | None, source: Path, pattern: str | None = None) ->
     if pattern and found.layout != "xm2vts":
         raise click.UsageError("--pattern is for --protocol xm2vts.")
     return replace(found, pattern=pattern or found.pattern)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise AvirError(f'This needs {missing[0]}. In AVIR\'s folder, run: pip install ".[{extra}]"')
 
 
 def open_cache(folder: Path | None, off: bool = False) -> "Cache":

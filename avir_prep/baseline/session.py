@@ -1,0 +1,135 @@
+"""baseline train: settle the data and the design, resume if there is a checkpoint, and keep the curve."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from msgspec.structs import astuple, replace
+
+from avir_prep import ledger
+from avir_prep.baseline.choice import Say, check_crop, keep, usable_clips
+from avir_prep.baseline.design import SIZES, Design, Units, units_for
+from avir_prep.baseline.examples import Examples, fewest_frames
+from avir_prep.baseline.model_file import load_model, read_tensors
+from avir_prep.baseline.network import LipReader, best_device
+from avir_prep.baseline.plots import draw_curve
+from avir_prep.baseline.train import Checkpoint, Epoch, Trainer
+from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.errors import AvirError
+from avir_prep.files import digest_of, file_digest
+from avir_prep.tables import write_table
+from avir_prep.wording import count
+
+LONGEST_CLIP_S = 30
+
+
+@dataclass
+class Training:
+    dataset: Dataset
+    out: Path
+    stream: str
+    init: Path | None
+    size: str | None
+    units: Units | None
+    epochs: int | None
+    prompt_set: str | None
+    seed: int
+    restart: bool
+
+    def run(self, say: Say, on_progress: Callable[[float], None]) -> None:
+        train, val = (
+            usable_clips(self.dataset, split, self.stream, self.prompt_set, say) for split in ("train", "val")
+        )
+        mend = "Cut the videos into sentences, and build again."
+        train = keep(
+            train,
+            lambda clip: clip.frame_count <= LONGEST_CLIP_S * clip.fps,
+            "train",
+            f"over {LONGEST_CLIP_S} s of video",
+            mend,
+            say,
+        )
+        start = load_model(self.init) if self.init else None
+        design = self._design(train, start, {clip.speaker for clip in val})
+        mend = "Check that the texts belong to the videos" + (
+            ", or use --units words." if design.units == "characters" else "."
+        )
+        train = keep(
+            train,
+            lambda clip: clip.frame_count >= fewest_frames(clip.spoken_text, design),
+            "train",
+            "too few frames for its text",
+            mend,
+            say,
+        )
+        ledger.refuse_without_consent(self.dataset.path, {clip.speaker for clip in train + val})
+
+        clips = [[(clip.id, clip.spoken_text, clip.frame_count) for clip in split] for split in (train, val)]
+        run = digest_of(design, clips, self.seed, self.init and file_digest(self.init))
+        checkpoint = self._beside(".checkpoint")
+        resuming = self._may_resume(checkpoint, run)
+        torch.manual_seed(self.seed)
+        model = LipReader(design)
+        if start:
+            say(
+                f"Starting from {self.init}, which knows {model.start_from(start)} of "
+                f"these {len(design.vocabulary) - 1} {design.units}."
+            )
+        weights = sum(tensor.numel() for tensor in model.parameters())
+        say(
+            f"Training {weights / 1e6:.1f} million weights on {count(len(train), 'clip')} ({self.stream}, "
+            f"{len(design.vocabulary) - 1} {design.units}) for {count(design.size.epochs, 'epoch')}, "
+            f"on the {'GPU' if best_device().type == 'cuda' else 'CPU'}."
+        )
+        trainer = Trainer(model, Examples(train, design), Examples(val, design), self.seed)
+        if resuming:
+            trainer.resume(checkpoint)
+            say(f"Resuming after epoch {len(trainer.history)}.")
+        for path in self.out, checkpoint:
+            ledger.remember("model", path, ledger.origins_of(self.dataset.path, self.init), design.speakers)
+        for epoch in trainer.run(self.out, checkpoint, run, on_progress):
+            say(
+                f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {epoch.val_loss:.3f}, "
+                f"and {epoch.val_word_error:.1%} word error"
+            )
+            write_table(self._beside("-curve.csv"), Epoch.__struct_fields__, map(astuple, trainer.history))
+        draw_curve(self._beside("-curve.png"), trainer.history)
+        best = min(trainer.history, key=lambda epoch: epoch.rank)
+        say(
+            f"\n{self.out} holds epoch {best.number}, the best on val, with {best.val_word_error:.1%} "
+            f"word error{' (simulated)' * design.simulated}."
+        )
+        say(f"To see the learning curve, open {self._beside('-curve.png')}")
+
+    def _design(self, train: list[Clip], start: LipReader | None, val_speakers: set[str]) -> Design:
+        texts, provenance = [clip.spoken_text for clip in train], self.dataset.provenance
+        size, speakers = SIZES[self.size or "small"], {clip.speaker for clip in train} | val_speakers
+        if start and self.init:
+            check_crop(self.init, start.design, self.dataset)
+            if self.size and start.design.size.channels != size.channels:
+                raise AvirError(f"{self.init} is not of the {self.size} size. Leave out --size.")
+            size = next(own for own in SIZES.values() if own.channels == start.design.size.channels)
+            speakers |= set(start.design.speakers)
+        size = replace(size, epochs=self.epochs or size.epochs_for(len(train)))
+        about = provenance["crop"], self.dataset.fps, self.stream, self.units or units_for(texts)
+        return Design(size, *about, dict(Counter(texts)), sorted(speakers), provenance["simulated"])
+
+    def _may_resume(self, checkpoint: Path, run: str) -> bool:
+        if self.init and self.init.resolve() == self.out.resolve():
+            raise AvirError("--out would replace the model that --init names. Choose another --out.")
+        if not self.out.exists():
+            return False
+        load_model(self.out)  # Even --restart replaces nothing but a model.
+        if not self.restart and not (
+            checkpoint.exists() and read_tensors(checkpoint, Checkpoint)[1].run == run
+        ):
+            raise AvirError(
+                f"{self.out} was trained on other data or settings, so it was left alone. "
+                "Choose another --out, or pass --restart."
+            )
+        return not self.restart
+
+    def _beside(self, ending: str) -> Path:
+        return self.out.with_name(self.out.name + ending)

@@ -1,0 +1,162 @@
+"""avir-prep baseline train, evaluate and liveness"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from avir_prep.cli import options
+from avir_prep.errors import AvirError
+
+_MOST_FALSE_ACCEPTANCE = 0.01
+_STREAMS = click.Choice(["rgb", "ir"], case_sensitive=False)
+
+_dataset = click.argument("dataset", type=options.EXISTING_FOLDER)
+_set = click.option("--set", "prompt_set", metavar="NAME", help="Use only this prompt set, such as digits.")
+_seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
+
+
+def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in [
+        click.option(
+            "--lm-weight",
+            type=options.Number(0, 5),
+            help="Of the language model.  [default: 1 for characters, 0 for words]",
+        ),
+        click.option("--n-best", type=click.IntRange(1, 1000), default=100, show_default=True, metavar="N"),
+        _set,
+        click.option("--stream", type=_STREAMS, help="[default: the model's]"),
+        click.option("--split", "label", default="test", show_default=True, metavar="LABEL"),
+        _dataset,
+        click.argument("model", type=options.EXISTING_FILE),
+    ]:
+        command = option(command)
+    return command
+
+
+@click.group()
+def baseline() -> None:
+    """Train a small lip reader, to prove that a dataset trains.
+
+    \b
+    Example:
+      avir-prep baseline train dataset --out model
+      avir-prep baseline evaluate model dataset --out hypotheses.csv
+    """
+
+
+@baseline.command()
+@_dataset
+@click.option("--out", required=True, type=options.FILE, metavar="MODEL", help="The file to write.")
+@click.option("--stream", type=_STREAMS, default="rgb", show_default=True)
+@click.option("--init", type=options.EXISTING_FILE, metavar="MODEL", help="Start from this model's weights.")
+@click.option("--size", type=click.Choice(["small", "thesis"]), help="thesis wants a GPU.  [default: small]")
+@click.option(
+    "--units",
+    type=click.Choice(["words", "characters"]),
+    help="[default: words, if there are few and they recur]",
+)
+@click.option("--epochs", type=click.IntRange(1), metavar="N", help="[default: by the size and the data]")
+@_set
+@_seed
+@click.option("--restart", is_flag=True, help="Replace the model at --out, and do not resume.")
+def train(dataset: Path, **settings: Any) -> None:
+    """Train the thesis's network on the train split.
+
+    The epoch that is best on val is kept. If it is interrupted, the same command resumes.
+
+    \b
+    Examples:
+      avir-prep baseline train dataset --out colour
+      avir-prep baseline train dataset --stream ir --init colour --out infrared
+    """
+    _require_extra()
+    from avir_prep.baseline.session import Training
+    from avir_prep.cli.progress import progress_bar
+    from avir_prep.dataset.reader import open_dataset
+
+    with progress_bar("Reading the clips", "Training") as advance:
+        Training(open_dataset(dataset), **settings).run(
+            print, lambda share: advance(int(100 * share), 100, share)
+        )
+
+
+@baseline.command()
+@_reading_options
+@click.option("--out", required=True, type=options.FILE, metavar="FILE.csv")
+def evaluate(out: Path, dataset: Path, **reading: Any) -> None:
+    """Report a model's word error rate, and write its hypotheses.
+
+    \b
+    Example:
+      avir-prep baseline evaluate model dataset --out hypotheses.csv
+    """
+    if out.exists() and not out.read_bytes().startswith(b"id,reference,hypothesis") and out.stat().st_size:
+        raise AvirError(
+            f"{out} is not an earlier list of hypotheses, so it was left alone. Choose another --out."
+        )
+    readings, _ = _read(dataset, **reading)
+    from avir_prep.baseline.evaluation import summary, write_hypotheses
+
+    lists = write_hypotheses(out, readings)
+    for line in *summary(readings), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}":
+        click.echo(line)
+
+
+@baseline.command()
+@_reading_options
+@click.option(
+    "--out", required=True, type=options.FOLDER, help="Where to write liveness.csv and liveness.png."
+)
+@_seed
+def liveness(out: Path, seed: int, dataset: Path, **reading: Any) -> None:
+    """Score a model as a check that a speaker is live.
+
+    Each clip answers its own text, and 1,000 random challenges as a replayed video would. A response passes
+    if any of its N best hypotheses is within a number of word edits of the challenge.
+
+    \b
+    Example:
+      avir-prep baseline liveness model dataset --out liveness
+    """
+    readings, simulated = _read(dataset, **reading)
+    from avir_prep.baseline.plots import draw_liveness
+    from avir_prep.baseline.spoofing import Rates, error_rates, operating_points, trials_of
+    from avir_prep.dataset.reader import open_dataset
+    from avir_prep.tables import write_table
+
+    rates = list(error_rates(trials_of(readings, open_dataset(dataset)), seed))
+    write_table(out / "liveness.csv", Rates._fields, rates)
+    draw_liveness(out / "liveness.png", rates, simulated)
+    for line in (
+        *operating_points(rates, _MOST_FALSE_ACCEPTANCE),
+        f"\nEvery distance is in {out / 'liveness.csv'}, and plotted beside it.",
+    ):
+        click.echo(line)
+
+
+def _read(
+    dataset: Path,
+    model: Path,
+    label: str,
+    stream: str | None,
+    prompt_set: str | None,
+    n_best: int,
+    lm_weight: float | None,
+) -> tuple[list[Any], bool]:
+    """The readings, and whether they are simulated."""
+    _require_extra()
+    from avir_prep.baseline.evaluation import Evaluation
+    from avir_prep.cli.progress import progress_bar
+    from avir_prep.dataset.reader import open_dataset
+
+    evaluation = Evaluation(model, open_dataset(dataset), label, stream, prompt_set, click.echo)
+    if evaluation.simulated:
+        click.echo("These results are simulated.")
+    with progress_bar("Reading the clips", "Reading lips") as advance:
+        return evaluation.read(n_best, lm_weight, advance), evaluation.simulated
+
+
+def _require_extra() -> None:
+    options.require_extra("baseline", "torch", "safetensors", "matplotlib")

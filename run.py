@@ -78,8 +78,11 @@ def main() -> None:
     install("" if task == "demo" else "[dev]")
     if task == "demo":
         run(PYTHON, "-m", "avir_prep", "demo", *arguments)
-    elif task == "test":
+    elif task == "test" and arguments:
         run(PYTHON, "-m", "pytest", *arguments, cwd=ROOT)
+    elif task == "test":
+        run(PYTHON, "-m", "pytest", "-m", "not realtime", "--numprocesses=2", "--dist=loadfile", cwd=ROOT)
+        run(PYTHON, "-m", "pytest", "-m", "realtime", cwd=ROOT)
 
 
 if __name__ == "__main__":

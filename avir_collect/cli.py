@@ -98,7 +98,9 @@ def record(
     landmark_model: Path | None,
     **device_options: Any,
 ) -> None:
-    """Open the recorder on CORPUS, a folder that is new, empty or recorded into before.
+    """Open the recorder.
+
+    CORPUS is a folder that is new, empty or recorded into before.
 
     \b
     Examples:
@@ -137,7 +139,9 @@ def rehearse(
     faults: tuple[str, ...],
     landmark_model: Path | None,
 ) -> None:
-    """Prove this PC: run the real window unattended, on a simulated Kinect, as a new speaker.
+    """Prove that this PC can record.
+
+    It runs the real window unattended, on a simulated Kinect, as a new speaker.
 
     \b
     Examples:

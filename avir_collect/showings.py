@@ -15,7 +15,7 @@ _MOST_KEPT = 8
 
 class Showings:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._workers = settings, Workers(1)
+        self._settings, self._workers = settings, Workers(1, may_fork=False)
         self._wanted: list[Take] = []
         self._ready: dict[Take, Showing | str] = {}
         self._changed, self._closed = threading.Event(), False

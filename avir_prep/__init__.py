@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from avir_prep.dataset.reader import Clip, Dataset, Split, open_dataset
     from avir_prep.errors import AvirError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_dataset"]
 
 

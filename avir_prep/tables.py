@@ -9,7 +9,7 @@ from pathlib import Path
 
 from avir_prep.errors import AvirError
 from avir_prep.files import published
-from avir_protocols.text import read_text
+from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
@@ -45,7 +45,7 @@ class Table:
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Read the table under the first row that names the required columns, in any case and order."""
     try:
-        text = read_text(path)
+        text = read_text(path, LARGEST_TABLE_MB)
     except (OSError, ValueError) as error:
         raise AvirError(f"{path} cannot be read: {error}.") from error
     for delimiter in _DELIMITERS:

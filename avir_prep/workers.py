@@ -21,11 +21,13 @@ from avir_prep.errors import AvirError, Rejected
 OnProgress = Callable[[int, int, float], None]
 """Called with the items done, the items to do, and the share of the work that is done."""
 
+Running = deque[tuple[tuple[Any, ...], Future[Any]]]
+
 _TASKS_AHEAD_A_WORKER = 32
 _WINDOWS_MOST_WORKERS = 61
 _WRITE_FAILURES = errno.ENOSPC, errno.EFBIG, errno.EROFS
 _MALLOC_THRESHOLDS = {-1: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.
-_DIED = "its worker process died on it twice, from a crash in the decoder or from lack of memory"
+DIED = "its worker process died on it again and again, from a crash in the decoder or from lack of memory"
 
 
 def available_cores() -> int:
@@ -38,11 +40,11 @@ class Workers:
     That spares each one importing the libraries again.
     """
 
-    def __init__(self, count: int | None = None) -> None:
+    def __init__(self, count: int | None = None, may_fork: bool = True) -> None:
         count = count or available_cores()
         self.count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
         self._is_closed = False
-        self._executor = self._start("fork" if sys.platform == "linux" else "spawn")
+        self._executor = self._start("fork" if may_fork and sys.platform == "linux" else "spawn")
 
     def close(self) -> None:
         self._is_closed = True
@@ -64,25 +66,31 @@ class Workers:
         `function` is a name, "module:function", so that only the workers import what it needs.
         """
         waiting = iter(tasks)
-        running: deque[tuple[tuple[Any, ...], Future[Any]]] = deque()
+        running: Running = deque()
         while True:
             room = _TASKS_AHEAD_A_WORKER * self.count - len(running)
             running.extend((task, self._submit(function, task)) for task in islice(waiting, room))
             if not running:
                 return
-            task, future = running.popleft()
+            yield self._collect(function, running)
+
+    def _collect(self, function: str, running: Running) -> Any:
+        """Take the oldest task, and wait for its result."""
+        task, future = running.popleft()
+        if _died(future):
+            # One death fails every unfinished task. This one is to blame only if it dies alone too.
+            self._restart()
+            future = self._submit(function, task)
             if _died(future):
-                # One death fails every unfinished task. This one is to blame only if it dies alone too.
                 self._restart()
-                future = self._submit(function, task)
-                if _died(future):
-                    self._restart()
-                running = deque((t, self._submit(function, t) if _died(f) else f) for t, f in running)
-            yield Rejected(_DIED) if _died(future) else future.result()
+            for place, (other, its_future) in enumerate(list(running)):
+                if _died(its_future):
+                    running[place] = other, self._submit(function, other)
+        return Rejected(DIED) if _died(future) else future.result()
 
     def _submit(self, function: str, task: tuple[Any, ...]) -> Future[Any]:
         try:
-            return self._executor.submit(_call, function, *task)
+            return self._executor.submit(call, function, *task)
         except BrokenExecutor as error:
             failed: Future[Any] = Future()
             failed.set_exception(error)
@@ -109,7 +117,8 @@ def _died(future: Future[Any]) -> bool:
     return isinstance(future.exception(), BrokenExecutor)
 
 
-def _call(function: str, *arguments: Any) -> Any:
+def call(function: str, *arguments: Any) -> Any:
+    """Run one task, in a worker."""
     import cv2
 
     from avir_prep.media.container import MediaError

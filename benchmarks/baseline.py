@@ -1,4 +1,4 @@
-"""The baseline on one GRID speaker: word error, a shuffled control, liveness, and transfer to simulated IR."""
+"""The baseline on one GRID speaker: word error, a control, liveness, and transfer to simulated IR."""
 
 import csv
 import os

@@ -1,7 +1,7 @@
 """The checks on faults put into real clips, on clean ones, and on altered prompts.
 
-The thresholds were chosen on the clips of s1 whose place in `grid-s1-800` is 0, 3 or 6 modulo 13, on every
-other AN4 string, and on the voices george and jackson. None of those is used here.
+The thresholds were chosen on clips of s1 whose place in `grid-s1-800`, modulo 13, is not 4, 7, 8, 10 or 12,
+on every other AN4 string, and on the voices george and jackson. None of those is used here.
 """
 
 import csv
@@ -117,9 +117,9 @@ if __name__ == "__main__":
             for v in sorted(data.glob("grid/*/*.mpg")) + sorted(data.glob("grid-720/*/*.mpg"))
             if v.parent.name != "s1"
         ]
-        clean("s1", s1[1::13] + s1[5::13] + s1[9::13] + s1[11::13], scratch)
+        clean("s1", s1[4::13] + s1[7::13] + s1[8::13] + s1[10::13], scratch)
         clean("other speakers", others, scratch)
-        for name, videos in ("s1", s1[1::13] + s1[5::13]), ("other speakers", others):
+        for name, videos in ("s1", s1[4::13] + s1[7::13]), ("other speakers", others):
             misreads(name, [(sound(video), sentence_from_name(video.stem).split()) for video in videos])
         digit_strings(data)
-        faults(s1[2::13][::3] + others, scratch)
+        faults(s1[12::13][::3] + others, scratch)

@@ -1,6 +1,5 @@
-"""Alignment against GRID's own times and on joined digits, features, and every exporter."""
+"""Alignment against GRID's own times and on joined digits, and the features."""
 
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from avir_prep import open_dataset
-from avir_prep.exporters import FORMATS
 from avir_prep.features import dct_features
 from avir_prep.sources.timings import read_timings
 from avir_prep.speech.aligner import align
@@ -93,33 +91,9 @@ def features(clips: list) -> None:
     )
 
 
-def exports(scratch: Path) -> None:
-    for crop in "auto-avsr", "lipnet":
-        timed_prep(
-            "build-splits",
-            scratch / "in",
-            "--protocol",
-            "grid",
-            "--crop",
-            crop,
-            "--out",
-            scratch / crop,
-            "--cache",
-            scratch / "cache",
-        )
-    for name in sorted(FORMATS.keys() - {"pix2pix"}):
-        dataset = {"auto-avsr": "auto-avsr", "av-hubert": "auto-avsr", "lipnet": "lipnet"}.get(name, "out")
-        print(
-            f"export {name}: "
-            f"{timed_prep('export', scratch / dataset, '--format', name, '--out', scratch / 'x'):.1f} s"
-        )
-        shutil.rmtree(scratch / "x")
-
-
 if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
         grid("grid", sorted(data.glob("grid/*/*.mpg")), scratch / "a")
         grid("s1, not tuned on", sorted(data.glob("grid-s1-800/*/*.mp4"))[3::5], scratch / "b")
         features([clip.rgb for clip in all_clips(scratch / "a" / "out")])
-        exports(scratch / "b")
         xm2vts(data, scratch / "c")

@@ -8,54 +8,79 @@ from tempfile import TemporaryDirectory
 from PyQt6.QtTest import QTest
 
 from avir_collect.capture import Capture
+from avir_collect.checking import Checker
 from avir_collect.devices.simulated import SimulatedKinect
+from avir_collect.review import Review
+from avir_collect.showings import Showings
+from avir_collect.ui.reviewer import ReviewWindow
 from avir_collect.ui.theme import styled_application
 from avir_collect.ui.window import RecorderWindow
+from avir_prep.build.settings import Settings
+from avir_prep.cache import Cache
+from avir_prep.cli.options import find_model
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
+from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.simulate.performance import drawn_performance
+from avir_protocols.protocol import load_protocol
 from avir_protocols.script import load_script
-
-folder, size = Path(sys.argv[1]), (int(sys.argv[2]), int(sys.argv[3]))
-application, device = styled_application(), SimulatedKinect(drawn_performance())
-photographs = {}
 
 
 def photograph(name, widget):
-    widget.resize(*size)
+    widget.resize(int(sys.argv[2]), int(sys.argv[3]))
     QTest.qWait(450)
-    photographs[name] = widget.grab()
+    widget.grab().save(str(Path(sys.argv[1], f"{name}.png")))
 
 
-def take():
-    window.page.act("press")
-    QTest.qWait(500)
-    window.page.act("press")
-    QTest.qWait(450)
+def take(page):
+    page.act("press")
+    QTest.qWait(1500)
+    page.act("press")
+    QTest.qWait(1500)
 
 
-with TemporaryDirectory() as scratch, closing(Capture(device)) as capture:
-    store = Store.for_recording(Path(scratch, "corpus"), simulated=True)
-    for name in "s01", "s02", "s03":
-        store.enrol(Speaker(name, Consent(True)))
-    with closing(RecorderWindow(store, load_script("avir"), capture)) as window:
+def recorder(store):
+    device = SimulatedKinect(drawn_performance())
+    with (
+        closing(Checker(device, find_model(None), load_thresholds())) as checker,
+        closing(Capture(device)) as capture,
+        closing(RecorderWindow(store, load_script("avir"), capture, checker=checker)) as window,
+    ):
         window.show()
         window.enrolment.consent.click()
         photograph("enrol", window)
         window.enrolment.enrol.click()
+        QTest.qWait(1000)
+        page = window.page
+        page.act("press")
+        take(page)
+        take(page)
+        page.act("skip")
+        take(page)
+        page.session.go_to(50)
         photograph("lighting", window)
-        photograph("speaker-lighting", window.speaker_window)
-        window.page.act("press")
-        take()
-        take()
-        window.page.act("skip")
-        take()
-        window.page.session.go_to(15)
-        window.page.act("press")
+        page.session.go_to(15)
         photograph("operator", window)
+        page.act("press")
         photograph("speaker", window.speaker_window)
-        device.faults.unplugged = True
-        QTest.qWait(1200)
-        photograph("unplugged", window)
-for name, picture in photographs.items():
-    picture.save(str(folder / f"{name}.png"))
+
+
+def reviewer(store):
+    settings = Settings.for_checking(find_model(None), 30, Cache(None), load_thresholds())
+    review = Review(store.root, load_protocol("avir"), None, Cache(None))
+    with closing(Showings(settings)) as showings, closing(ReviewWindow(review, showings)) as window:
+        window.show()
+        while not window.player.showing:
+            QTest.qWait(100)
+        window.notice.say("")  # It names this machine's folder.
+        photograph("review", window)
+
+
+if __name__ == "__main__":
+    application = styled_application()
+    with TemporaryDirectory() as scratch:
+        corpus = Store.for_recording(Path(scratch, "corpus"), simulated=True)
+        for speaker in "s01", "s02", "s03":
+            corpus.enrol(Speaker(speaker, Consent(True)))
+        recorder(corpus)
+        reviewer(corpus)

@@ -80,7 +80,7 @@ def prep(*arguments, status=0, program="avir_prep", **options):
     )
     output = result.stdout + result.stderr
     assert "Traceback" not in output, output
-    assert result.returncode == status, output
+    assert result.returncode in np.atleast_1d(status), output
     return output
 
 

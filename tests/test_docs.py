@@ -1,14 +1,109 @@
+"""The manual's examples run, each page's in order, in a folder with the small inputs that they name."""
+
+import os
 import re
+import shlex
 import shutil
+import subprocess
+from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+
+from avir_prep.simulate.kinect import Scene
+from avir_prep.simulate.performance import drawn_performance
+from avir_prep.simulate.takes import samples
+from helpers import build, prep, prep_command
+from studio import wait_for
+from xef_writer import events_of, write_xef
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
     code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
 ]
+COMMANDS = {
+    page.name: found
+    for page in PAGES
+    if (found := re.findall(r"^    (avir-(?:prep|collect) .*?)(?: +#.*)?$", page.read_text("utf-8"), re.M))
+}
+# For want of a sensor and of time.
+ADDED = {
+    "record": "--device simulated",
+    "doctor": "--device simulated",
+    "rehearse": "--takes 1 --seconds 1.2",
+    "train-ir": "--frames 20",
+    "train": "--epochs 1",
+}
+
+
+@pytest.fixture(scope="module")
+def inputs(small_corpus, recorded_corpus):
+    """For each name, what puts it in place."""
+
+    def copy_of(source):
+        return lambda path: shutil.copytree(source, path)
+
+    def renamed(names):
+        def place(path):
+            for number, name in enumerate(names):
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(small_corpus / f"p{number}/c0.mp4", path / name)
+
+        return place
+
+    def xef(path):
+        shown = drawn_performance(0.1)
+        events = events_of(samples(Scene(shown.size, 620), shown, "even"))
+        write_xef(path if path.suffix else path / "take.xef", events)
+
+    return {
+        "videos": copy_of(small_corpus),
+        "corpus": copy_of(recorded_corpus),
+        "backup": lambda path: shutil.copytree(path.with_name("corpus"), path),
+        "dataset": lambda path: build(recorded_corpus, path, "--no-align"),
+        "GRID": renamed(["s1/bbaf2n.mp4", "s3/sbia1a.mp4"]),
+        "XM2VTS": renamed(["001_1_1.mp4", "003_1_1.mp4"]),
+        "recordings": xef,
+        "take.xef": xef,
+    }
+
+
+def close_once_open(arguments, folder):
+    """A window runs until it is closed, which a signal does as its own button would."""
+    import psutil
+
+    with psutil.Popen(
+        prep_command(*arguments, program="avir_collect"), cwd=folder, stdout=subprocess.PIPE
+    ) as process:
+
+        def handles_the_signal():
+            caught = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+            return process.poll() is not None or int(caught, 16) & 1 << 14
+
+        wait_for(handles_the_signal, seconds=60)
+        process.terminate()
+        assert process.wait(30) == 0
+
+
+@pytest.mark.skipif(not Path("/proc/self").exists() or os.name == "nt", reason="needs Linux")
+@pytest.mark.parametrize("page", COMMANDS)
+def test_commands_run(page, inputs, tmp_path):
+    for command in COMMANDS[page]:
+        program, *arguments = shlex.split(command.replace("s07", "birch"))
+        if "--scheduler" in arguments or ("baseline" in arguments and not find_spec("torch")):
+            continue  # test_cluster.py has the scheduler.
+        for before, name in pairwise(arguments):
+            if name in inputs and before != "--out" and not (tmp_path / name).exists():
+                inputs[name](tmp_path / name)
+        arguments += " ".join(ADDED.get(word, "") for word in arguments[:2]).split()
+        if arguments[0] in ("record", "review"):
+            close_once_open(arguments, tmp_path)
+        else:
+            # Beside other tests, the doctor may rightly find this machine too busy.
+            status = (0, 1) if arguments[0] == "doctor" else 0
+            prep(*arguments, program=program.replace("-", "_"), cwd=tmp_path, input="y\n", status=status)
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))

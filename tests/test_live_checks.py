@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import numpy as np
+import pytest
 from PyQt6.QtCore import Qt
 
 from avir_collect.checking import Checker
@@ -11,6 +12,8 @@ from avir_collect.session import State
 from avir_prep.quality.thresholds import load_thresholds
 from studio import record, session_on, small_kinect, wait_for
 from test_window import opened
+
+pytestmark = pytest.mark.realtime
 
 
 def test_a_bad_take_is_flagged_before_the_lighting_changes_and_one_key_redoes_it(qtbot, tmp_path, model):

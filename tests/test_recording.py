@@ -31,6 +31,8 @@ from avir_protocols.script import PromptSet
 from helpers import collect, prep_command
 from studio import SCRIPT, record, saved, session_on, small_kinect, speak, wait_for
 
+pytestmark = pytest.mark.realtime
+
 
 def frames_of(path, layout=None):
     with av.open(path) as container:

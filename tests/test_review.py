@@ -3,7 +3,6 @@
 import shutil
 from contextlib import closing, contextmanager
 
-import pytest
 from PyQt6.QtCore import Qt
 
 from avir_collect.review import Review
@@ -18,7 +17,6 @@ from avir_prep.quality.thresholds import load_thresholds
 from helpers import build, clips_of, prep, rows_of
 
 Key = Qt.Key
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @contextmanager

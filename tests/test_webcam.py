@@ -14,6 +14,8 @@ from avir_prep.errors import AvirError
 from helpers import talking
 from studio import record, saved, session_on, speak, wait_for
 
+pytestmark = pytest.mark.realtime
+
 FACE = talking(1)[0]
 
 

@@ -22,6 +22,8 @@ from avir_prep.simulate.performance import Performance
 from helpers import build, clips_of, rows_of
 from studio import SCRIPT, small_kinect
 
+pytestmark = pytest.mark.realtime
+
 Key = Qt.Key
 OFF_CENTRE = Pose(230 + 225j, 140, 0.5)
 

@@ -55,6 +55,7 @@ class Outcome:
             names, waits_s = zip(*self.verdicts, strict=True)
             tally = ", ".join(f"{number} {name}" for name, number in Counter(names).items())
             yield f"Verdicts, at worst {max(waits_s):.2f} s from stop: {tally}."
+            yield "The simulated speaker does not say the prompts, so warnings about sound are expected."
         if any(counts.dropped for take in whole for counts in take.streams.values()):
             yield "NOT READY: frames were dropped. Close other programs, and run avir-collect doctor."
         elif not self.failure:

@@ -65,6 +65,7 @@ from avir_prep.stages.presets import CROP_SIZES
 @options.thresholds
 @options.decisions
 @options.jobs
+@click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask scheduler's workers.")
 @options.cache
 @options.no_cache
 @options.landmark_model
@@ -88,11 +89,12 @@ def build_splits(
     thresholds_file: Path | None,
     decisions_file: Path | None,
     jobs: int | None,
+    scheduler: str | None,
     cache: Path | None,
     no_cache: bool,
     landmark_model: Path | None,
 ) -> None:
-    """Build train, val and test splits of mouth crops, with audio and text.
+    """Build train, val and test splits of mouth crops.
 
     SOURCE is a corpus from avir-collect, or holds one folder a speaker with videos or XEF files.
     Their text comes from NAME.align or NAME.txt beside a video, or from a transcripts.csv at the top
@@ -118,6 +120,13 @@ def build_splits(
     from avir_prep.workers import Workers
     from avir_protocols.protocol import SPLITS, Label
 
+    if scheduler:
+        options.require_extra("cluster", "distributed")
+        # A worker has its own working folder.
+        source, out = source.absolute(), out.absolute()
+        cache, ir_predictor, landmark_model = (
+            path and path.absolute() for path in (cache, ir_predictor, landmark_model)
+        )
     protocol = options.find_protocol(protocol_name, source, pattern)
     if split_by == "clip" and protocol.speakers and protocol.labels:
         click.echo(
@@ -153,7 +162,15 @@ def build_splits(
     build = Build(
         source, out, protocol, settings, split_by, splits_file, calibration, decisions_file, words, arguments
     )
-    workers = Workers(jobs)
+    if scheduler:
+        from avir_prep.cluster import Cluster
+
+        shared_paths = filter(None, (source, out, tracking.model, ir_predictor))
+        workers: Workers = (cluster := Cluster(scheduler, list(shared_paths)))
+        if not cluster.has_workers:
+            click.echo("The scheduler has no workers yet, so this will wait for them.", err=True)
+    else:
+        workers = Workers(jobs)
     with progress_bar("Reading the source", "Building clips") as advance:
         report = build.run(workers, advance, partial(advance, doing="Aligning words"))
     for line in summarise(report, out, settings.fps):

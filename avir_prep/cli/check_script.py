@@ -6,7 +6,7 @@ import click
 @click.command()
 @click.argument("script_name", metavar="NAME|FILE")
 def check_script(script_name: str) -> None:
-    """Report a script's duplicates, missing words and digit pairs, and length.
+    """Report a script's duplicates, coverage and length.
 
     The scripts that come with AVIR are avir, avir-thesis, xm2vts and isolated-digits. A FILE is TOML, or
     plain text with one prompt a line.

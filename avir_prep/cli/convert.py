@@ -20,9 +20,10 @@ from avir_prep.errors import AvirError, Rejected
 @click.option("--full-range", is_flag=True, help="Take uncompressed XEF colour as 0-255, not 16-235.")
 @options.jobs
 def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | None) -> None:
-    """Turn XEF files or recorded takes into rgb.mp4, ir.mp4 and audio.wav.
+    """Turn XEF files or recorded takes into MP4 and WAV.
 
-    They are un-mirrored, and in step at 30 fps. A folder keeps its tree, and a second run converts only
+    Each gives rgb.mp4, ir.mp4 and audio.wav, un-mirrored and in step at 30 fps.
+    A folder keeps its tree, and a second run converts only
     what is new. To build a dataset there is no need to convert: build-splits reads both, at 16 bits.
 
     \b

@@ -17,7 +17,9 @@ from avir_prep.errors import AvirError
 @options.landmark_model
 @click.pass_context
 def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None:
-    """Record drawn faces on a simulated Kinect, and build paired colour and IR splits from them.
+    """Build a small dataset from simulated takes.
+
+    Drawn faces are recorded on a simulated Kinect, and give paired colour and IR splits.
 
     \b
     Example:

@@ -19,6 +19,10 @@ _RESUME = "Finished work is kept: run the same command again to carry on."
 
 
 class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of the work."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe cannot encode every name.

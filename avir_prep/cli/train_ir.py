@@ -29,8 +29,9 @@ def train_ir(
     jobs: int | None,
     landmark_model: Path | None,
 ) -> None:
-    """Train a dlib landmark predictor for IR, on labels carried over from well-lit colour frames.
+    """Train a dlib landmark predictor for IR.
 
+    Its labels are carried over from well-lit colour frames.
     Only the train split's speakers are used. Without --splits they are dealt as a first build would deal
     them, and the deal is saved beside the model.
 

@@ -1,6 +1,5 @@
 """Formats of single pictures."""
 
-from contextlib import suppress
 from math import ceil, floor
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 
 from avir_prep.corpus import FrameFlag, Word
 from avir_prep.exporters.base import Exporter, Item
-from avir_protocols.names import check_id
+from avir_protocols.names import RESERVED_ON_WINDOWS
 from avir_protocols.words import spoken_words
 
 _PAIR_SIDE = 256
@@ -65,7 +64,4 @@ class Mosaic(Exporter):
 
 def _class_name(word: str) -> str:
     name = "_".join(spoken_words(word))[:60]
-    with suppress(ValueError):
-        check_id("class", name)
-        return name
-    return name if not name.isascii() else f"{name}_"  # Such as con, which Windows reserves.
+    return f"{name}_" if not name or RESERVED_ON_WINDOWS.fullmatch(name) else name

@@ -19,6 +19,7 @@ from avir_prep.ledger import rebuild_command
 from avir_prep.tables import write_table
 from avir_prep.wording import count
 from avir_prep.workers import OnProgress, Workers
+from avir_protocols.names import RESERVED_ON_WINDOWS
 from avir_protocols.protocol import SPLITS
 
 _RECORD = "export.json"
@@ -178,6 +179,7 @@ def _manifest_row(item: Item) -> list[Any]:
 def _plain_names(wanted: dict[str, str], scopes: dict[str, str] | None = None) -> dict[str, str]:
     """Names of ASCII letters, digits and _ alone. Those that would clash within a scope get a digest."""
     plain = {key: re.sub(r"[^A-Za-z0-9]", "_", name)[-60:] for key, name in wanted.items()}
+    plain = {key: name + "_" * bool(RESERVED_ON_WINDOWS.fullmatch(name)) for key, name in plain.items()}
     clash = {key: (scopes and scopes[key], name.lower()) for key, name in plain.items()}
     counts = Counter(clash.values())
     return {

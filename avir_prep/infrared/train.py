@@ -83,7 +83,7 @@ class Trainer:
         examples, held_out = _flat(self._training), _flat(self._held_out)
         training.write_xml(self.folder / "training.xml", examples)
         with published(self.out) as model:
-            task = self.folder / "training.xml", model, self.workers.count
+            task = examples, model, self.workers.count
             (failure,) = self.workers.map("avir_landmarks.training:train", [task])
             if failure:
                 raise AvirError(f"Training failed: {failure}. Try fewer --frames.")

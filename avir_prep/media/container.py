@@ -10,6 +10,9 @@ from av.video.stream import VideoStream
 from avir_prep.errors import Rejected
 
 MediaError = av.FFmpegError
+LARGEST_PICTURE = (7680, 4320)
+# FFmpeg decodes a picture as it opens a file, before its size can be checked. It counts its own padding too.
+PIXEL_LIMIT = {"max_pixels": str(2 * LARGEST_PICTURE[0] * LARGEST_PICTURE[1])}
 
 
 def open_media(path: Path, *, pictures: bool = True) -> InputContainer:
@@ -20,7 +23,7 @@ def open_media(path: Path, *, pictures: bool = True) -> InputContainer:
         # A playlist can pass for a video; the whitelist keeps it off the network.
         return av.open(
             path.absolute(),
-            options={} if pictures else {"skip_frame": "all"},
+            options=PIXEL_LIMIT if pictures else PIXEL_LIMIT | {"skip_frame": "all"},
             container_options={"protocol_whitelist": "file"},
             metadata_errors="ignore",
         )

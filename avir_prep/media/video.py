@@ -13,11 +13,10 @@ from av.video.stream import VideoStream
 
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.container import open_media, video_stream
+from avir_prep.media.container import LARGEST_PICTURE, PIXEL_LIMIT, open_media, video_stream
 from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame, check_length
 
-LARGEST_PICTURE = (7680, 4320)
 _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
 
 
@@ -27,6 +26,7 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
         stream = video_stream(container)
         _check_limits(container, stream)
         stream.thread_type, stream.thread_count = "AUTO", threads
+        stream.codec_context.options = dict(PIXEL_LIMIT)
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         tick_s, reformatter = float(stream.time_base or 0), VideoReformatter()
         geometry, next_time_s, damaged = None, 0.0, False
@@ -45,6 +45,8 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
 def _check_limits(container: InputContainer, stream: VideoStream) -> None:
     check_length((container.duration or 0) / av.time_base)
     width, height = LARGEST_PICTURE
+    if not stream.width:
+        raise Rejected(f"its picture is damaged, or far larger than {width}x{height}")
     if stream.width * stream.height > width * height:
         raise Rejected(f"its picture is larger than {width}x{height}; scale it down")
     if not 1 / 4 <= (stream.sample_aspect_ratio or 1) <= 4:

@@ -32,8 +32,9 @@ def exposure(watcher: Watcher, is_dim: bool, limits: Thresholds) -> Iterator[Fin
         yield from beyond(
             "too_bright", times_s, white, limits.most_overexposed, "{:.0%} of the face is burnt out to white"
         )
+        fact = "the face's brightness is {:.0f} out of 255"
+        yield from beyond("too_bright", times_s, brightness, limits.most_brightness, fact)
         if not is_dim:
-            fact = "the face's brightness is {:.0f} out of 255"
             yield from beyond("too_dark", times_s, brightness, limits.least_brightness, fact, below=True)
 
 

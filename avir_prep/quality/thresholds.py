@@ -29,6 +29,7 @@ class Thresholds(Strict, frozen=True):
     most_off_centre: Amount
     least_sharpness: Amount
     least_brightness: Amount
+    most_brightness: Amount
     most_overexposed: Amount
     most_ir_saturated: Amount
     longest_freeze_s: Amount

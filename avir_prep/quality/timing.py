@@ -15,7 +15,7 @@ from avir_prep.wording import count
 _LATE = 1.6  # Periods. A webcam's times jitter by less.
 _LONGEST_LAG_S = 1.0
 _LIPS_LEAD_S = 0.02
-_CLEARLY_BETTER = 0.03  # Of a correlation.
+_CLEARLY_BETTER = 0.045  # Of a correlation.
 _UPPER_LIP, _LOWER_LIP = slice(2, 5), slice(8, 11)
 
 
@@ -51,7 +51,7 @@ def lip_sync(
 ) -> Iterator[Finding]:
     """Lips are busy during speech, and open as each syllable sounds. Find the lag at which both hold best."""
     moments = np.arange(times_s[0], times_s[-1], 1 / fps)
-    if len(times_s) < _LONGEST_LAG_S * fps:
+    if len(times_s) < 1.5 * _LONGEST_LAG_S * fps:
         return
     opening = np.interp(moments, times_s, (lips[:, _LOWER_LIP] - lips[:, _UPPER_LIP]).imag.mean(1))
     speed = np.interp(moments, times_s, np.abs(np.gradient(lips, axis=0)).mean(1))

@@ -156,8 +156,8 @@ class Watcher:
 
 
 def _sharpness(portrait: Image) -> float:
-    """The finest detail against coarser detail, which neither contrast nor brightness changes."""
+    """Fine detail against coarser, which neither contrast nor brightness changes."""
     levels: list[Image] = [portrait.astype(np.float32)]
-    for sigma in 0.8, 1.6:
-        levels.append(cv2.GaussianBlur(levels[-1], (0, 0), sigma))
-    return cv2.norm(levels[0], levels[1]) / (cv2.norm(levels[1], levels[2]) + 1e-3)
+    for sigma, side in (0.8, 5), (1.6, 9), (3.2, 19):
+        levels.append(cv2.GaussianBlur(levels[-1], (side, side), sigma))
+    return cv2.norm(levels[1], levels[2]) / (cv2.norm(levels[2], levels[3]) + 1e-3)

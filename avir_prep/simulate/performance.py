@@ -42,7 +42,11 @@ def drawn_performance(seconds: float = 1, look: Look = LOOKS[0]) -> Performance:
     times, instants = np.arange(round(seconds * FPS)) / FPS, np.arange(to_samples(seconds)) / SAMPLE_RATE
     sway = 3 * np.sin(2 * np.pi * times / seconds)
     poses = (Pose(300 + 225j + shift, 140, gap) for shift, gap in zip(sway, opening(times), strict=True))
-    hum = 0.1 * opening(instants) * np.sin(2 * np.pi * 180 * instants)
+    hum = (
+        0.03
+        * opening(instants)
+        * sum(np.cos(2 * np.pi * 180 * tone * instants) / tone for tone in range(1, 16))
+    )
     return Performance([portrait((600, 480), pose, look) for pose in poses], hum.astype(np.float32))
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from avir_prep.corpus import ALIGN_TICKS_A_SECOND, Word
-from avir_protocols.text import read_text
+from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 UNKNOWN_WORD = "<unk>"
 _NOT_WORDS = re.compile(r"|sil|sp|spn|!sil|<(?!unk>).*>|\[.*\]|\+\+.*\+\+", re.IGNORECASE)
@@ -28,7 +28,7 @@ def read_timings(path: Path) -> Words:
 def read_ctm(path: Path) -> dict[str, Words]:
     """By recording."""
     found = defaultdict(list)
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, LARGEST_TABLE_MB).splitlines(), 1):
         if not line.strip() or line.startswith(";;"):
             continue
         match = re.fullmatch(rf"\s*(\S+)\s+\S+\s+({_NUMBER})\s+({_NUMBER})\s+(\S+)(\s.*)?", line)

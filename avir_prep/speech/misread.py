@@ -21,7 +21,7 @@ UNCLEAR = "..."
 
 # Powers of ten by which each departure is unlikely.
 _LEFT_OUT, _ADDED, _SWAPPED = 18, 22, 19
-_RHYMING_LETTER = 8
+_RHYMING_LETTER, _WEAK_WORD = 8, 8
 _BREATH = 2
 # Every word is a chance of a false alarm, so a long text needs firmer evidence. So does telephone sound,
 # which lacks the hiss that the model knows "six" and "three" by.
@@ -30,12 +30,12 @@ _NARROW_BAND_CAUTION, _NARROW_BAND_DB = 2.2, -42
 
 _KINDS = {word: slot for slot in (*GRID_SLOTS, tuple("abcdefghijklmnopqrstuvwxyz")) for word in slot}
 _COMMON = [word for word in _KINDS if len(word) > 1]
-_SLURRED = {"with": "W UH", "at": "AH T"}
+_SLURRED = {"with": ("W UH", "IH DH"), "at": ("AH T",), "o": ("AH UW",)}
 _WEAK = {"a", "an", "and", "are", "at", "by", "he", "in", "is", "it", "of", "on", "or", "the", "to", "with"}
 _BREATHS = "P", "HH", "T"
 _SQUEEZED_S = 0.011  # More than the least that the decoder can give a word, which is 0.03 s a phone.
 # Against the peak of a usual word. A faint extra word is a breath, and a loud pause is a word.
-_FAINT_DB, _LOUD_DB, _SHORTEST_WORD_FRAMES = 17, 12, 7
+_FAINT_DB, _LOUD_DB, _SHORTEST_WORD_FRAMES = 17, 8, 7
 
 
 class Departure(NamedTuple):
@@ -91,9 +91,8 @@ def _arcs(recogniser: Recogniser, words: list[str], caution: float) -> Iterator[
     addable = DIGITS if set(words) <= set(DIGITS) else list(dict.fromkeys([*_COMMON, *words[:20]]))
     for place, word in enumerate(words):
         yield place, place + 1, 1.0, word
-        if word in _SLURRED:
-            yield place, place + 1, 1.0, recogniser.made_up(word, _SLURRED[word])
-        yield place, place + 1, chance(_LEFT_OUT)
+        yield from ((place, place + 1, 1.0, recogniser.made_up(word, way)) for way in _SLURRED.get(word, ()))
+        yield place, place + 1, chance(_LEFT_OUT + _WEAK_WORD * (word in _WEAK))
         for rival in _KINDS.get(word, addable):
             if rival != word:
                 rhymes = len(word) == 1 and recogniser.phones(word)[-1] == recogniser.phones(rival)[-1]

@@ -20,13 +20,17 @@ class Box(NamedTuple):
     centre: complex
     side: float
 
+    def rectangle(self) -> Any:
+        x, y, half = self.centre.real, self.centre.imag, self.side / 2
+        return dlib.rectangle(round(x - half), round(y - half), round(x + half), round(y + half))
+
 
 class FaceModels:
     def __init__(self, predictor_path: Path) -> None:
         self._detector = _load_detector()
         mend = f"Name an unpacked 68-point dlib model, such as {NAME}."
         try:
-            self._predictor = dlib.shape_predictor(str(predictor_path))
+            self._predictor = _load(dlib.shape_predictor, predictor_path)
         except RuntimeError as error:
             raise LandmarkError(f"{predictor_path} is not a dlib landmark model. {mend}") from error
         count = len(self.predict(np.zeros((8, 8), np.uint8), Box(4 + 4j, 8)))
@@ -41,9 +45,7 @@ class FaceModels:
 
     def predict(self, grey: Image, box: Box) -> Points:
         """The 68 points, in whole pixels."""
-        x, y, half = box.centre.real, box.centre.imag, box.side / 2
-        rectangle = dlib.rectangle(round(x - half), round(y - half), round(x + half), round(y + half))
-        shape = self._predictor(np.ascontiguousarray(grey), rectangle)
+        shape = self._predictor(np.ascontiguousarray(grey), box.rectangle())
         # Indexing is faster than iterating, which ends in a C++ exception.
         return np.array([complex(p.x, p.y) for p in map(shape.part, range(shape.num_parts))], np.complex64)
 
@@ -51,15 +53,28 @@ class FaceModels:
 load_models = cache(FaceModels)
 
 
+def save(model: Any, path: Path) -> None:
+    """In dlib's own format. On Windows, dlib itself cannot open a path that is not ASCII."""
+    path.write_bytes(model.__getstate__()[0])
+
+
+def _load(kind: Any, path: Path) -> Any:
+    if str(path).isascii():  # A third quicker, in a third of the memory.
+        return kind(str(path))
+    model = kind.__new__(kind)
+    model.__setstate__((path.read_bytes(),))
+    return model
+
+
 def _load_detector() -> Any:
     """dlib takes 0.3 s to unpack its built-in detector, and 2 ms to load a saved copy."""
     saved = user_cache() / f"face-detector-{dlib.__version__}.svm"
-    with suppress(RuntimeError):
-        return dlib.fhog_object_detector(str(saved))
+    with suppress(OSError, RuntimeError):
+        return _load(dlib.fhog_object_detector, saved)
     detector = dlib.get_frontal_face_detector()
     with suppress(OSError, RuntimeError):  # The cache may be read-only.
         saved.parent.mkdir(parents=True, exist_ok=True)
         partial = saved.with_suffix(f".{os.getpid()}")
-        detector.save(str(partial))
+        save(detector, partial)
         partial.replace(saved)
     return detector

@@ -10,7 +10,7 @@ import dlib
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_landmarks.models import FaceModels
+from avir_landmarks.models import FaceModels, save
 from avir_landmarks.patch import face_box
 from avir_landmarks.shape import MOUTH, Image, Points, eye_distance, from_xy, to_xy
 
@@ -60,7 +60,7 @@ def varied(pixels: Image, points: Points, random: np.random.Generator) -> tuple[
 
 
 def write_xml(path: Path, examples: Sequence[Example]) -> None:
-    """dlib's imglab format. The images must lie under the file's folder."""
+    """In the format of dlib's imglab, for a person to inspect. The images must lie under its folder."""
     dataset = ElementTree.Element("dataset")
     images = ElementTree.SubElement(dataset, "images")
     for example in examples:
@@ -78,13 +78,25 @@ def write_xml(path: Path, examples: Sequence[Example]) -> None:
     ElementTree.ElementTree(dataset).write(path, "utf-8", xml_declaration=True)
 
 
-def train(xml: Path, model: Path, threads: int) -> None:
+def train(examples: Sequence[Example], model: Path, threads: int) -> None:
     """dlib prints its own progress."""
     options = dlib.shape_predictor_training_options()
     for name, value in SETTINGS.items():
         setattr(options, name, value)
     options.num_threads, options.be_verbose = threads, True
-    dlib.train_shape_predictor(str(xml.resolve()), str(model.resolve()), options)
+    labels = [
+        [
+            dlib.full_object_detection(
+                face_box(points).rectangle(),
+                [dlib.point(round(p.real), round(p.imag)) for p in points.tolist()],
+            )
+        ]
+        for _, points in examples
+    ]
+    save(
+        dlib.train_shape_predictor([load_image(example.image) for example in examples], labels, options),
+        model,
+    )
 
 
 def load_image(path: Path) -> Image:

@@ -2,7 +2,7 @@
 
 import re
 
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def check_id(kind: str, name: str) -> None:
@@ -12,5 +12,5 @@ def check_id(kind: str, name: str) -> None:
             f"the {kind} id {name!r} must be 1 to 32 of A-Z, a-z, 0-9, "
             "- and _, and start with a letter or digit"
         )
-    if _RESERVED_ON_WINDOWS.fullmatch(name):
+    if RESERVED_ON_WINDOWS.fullmatch(name):
         raise ValueError(f"the {kind} id {name!r} is a name that Windows reserves; choose another")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-LARGEST_TEXT_FILE = 64 * 2**20
+LARGEST_TABLE_MB, LARGEST_TEXT_MB = 64, 8
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest_mb: int = LARGEST_TEXT_MB) -> str:
     """The text of a file from any editor or spreadsheet. Raises ValueError with the cause and the mend."""
-    if path.stat().st_size > LARGEST_TEXT_FILE:
-        raise ValueError(f"it is larger than {LARGEST_TEXT_FILE >> 20} MB, so it is probably not text")
+    if path.stat().st_size > largest_mb * 2**20:
+        raise ValueError(f"it is larger than the limit of {largest_mb} MB; check that it is the right file")
     # Short texts are too little to guess from freely, so only what Excel and Notepad write is tried.
     match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:

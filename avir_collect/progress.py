@@ -8,8 +8,9 @@ from avir_prep.corpus import Take
 from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import FINDINGS, Store
 from avir_prep.errors import AvirError
-from avir_prep.findings import Finding, verdict_of
+from avir_prep.findings import Finding, unusable, verdict_of
 from avir_prep.quality.log import FindingsLog
+from avir_prep.sources.decisions import REJECTED, Decisions
 from avir_prep.sources.recorded import recorded_take
 from avir_protocols.script import Lighting, Prompt, Script
 
@@ -54,6 +55,9 @@ class Progress:
             self.marks[self._numbers[key]] = Mark.SKIPPED
         takes = {take_of(store, record): record for record in store.takes(speaker.id)}
         known = FindingsLog(store.root / FINDINGS).read(takes)
+        self.decisions = decisions = Decisions(store.root)
+        self.accepted: dict[Take, int] = {}
+        """Attempts that a reviewer chose, with their slots."""
         for files, take in takes.items():
             if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
                 continue
@@ -64,7 +68,11 @@ class Progress:
                     "Use the earlier script, or put new prompts at the end of a set."
                 )
             self.note(take)
-            if files.source in known:
+            if choice := decisions.of(files).choice:
+                self.accepted |= {files: number} if choice == "accept" else {}
+                if choice == "accept" or take.status == "complete":
+                    self.judge(take, [] if choice == "accept" else [unusable(REJECTED)])
+            elif files.source in known:
                 self.judge(take, known[files.source])
 
     def begin(self, number: int) -> int:
@@ -92,6 +100,11 @@ class Progress:
         self.findings[number], self._kept[number] = findings, _MARKS[verdict_of(findings)]
         if self.marks[number] is not Mark.SAVING:
             self.marks[number] = self._kept[number]
+
+    def supersede(self, take: TakeRecord) -> None:
+        """Or a build would go on taking the attempt that was accepted before this one."""
+        if earlier := [files for files, number in self.accepted.items() if number == self.number_of(take)]:
+            self.decisions.change({files: self.decisions.of(files)._replace(choice="") for files in earlier})
 
     def to_redo(self, lighting: str | None) -> list[int]:
         """Under that lighting, or under any. Failures come first."""

@@ -8,7 +8,7 @@ from avir_prep.cache import Cache
 from avir_prep.corpus import Take
 from avir_prep.corpus.store import FINDINGS
 from avir_prep.errors import AvirError
-from avir_prep.findings import Finding, gravity_of, unusable
+from avir_prep.findings import Finding, Inspection, from_source, gravity_of, unusable
 from avir_prep.quality.log import FindingsLog
 from avir_prep.sources import read_undecided
 from avir_prep.sources.decisions import Decision, Decisions, obeying
@@ -58,7 +58,12 @@ class Review:
         """None if it has not been checked."""
         return [unusable(take.rejection)] if take.rejection else self._findings.get(take.source)
 
-    def note(self, take: Take, findings: list[Finding]) -> None:
+    def note(self, take: Take, inspection: Inspection, trouble: str) -> None:
+        """Whether a lack of sound marks a take out is for `check` to say, which sees them all."""
+        earlier = [finding for finding in self._findings.get(take.source, []) if finding.code == "no_sound"]
+        faults = filter(None, (trouble, take.overrun(inspection.measures["seconds"])))
+        more = [*earlier, *map(from_source, take.warnings), *map(unusable, faults)]
+        findings = inspection.plus((), ["no_sound"]).plus(more, ()).findings
         if findings != self._findings.get(take.source):
             self._findings[take.source] = findings
             self._logs[-1].add(take, findings)

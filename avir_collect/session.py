@@ -262,6 +262,12 @@ class Session:
             self.notice = Notice("info", f"Set {name} aside. Ready to record it again.")
         else:
             self.notice = _saved(name, take)
+            try:
+                self.progress.supersede(take)
+            except (AvirError, OSError) as error:
+                self.notice = Notice(
+                    "warning", f"Saved {name}, but an earlier attempt is still the accepted one: {error}"
+                )
 
 
 def salvage_notice(salvaged: list[TakeRecord]) -> Notice | None:

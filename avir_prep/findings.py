@@ -91,9 +91,10 @@ class Inspection(Struct, frozen=True):
     """Why its words could not be checked."""
 
     def plus(self, more: Iterable[Finding], ignored: Collection[str]) -> "Inspection":
-        kept = (
-            finding for finding in (*self.findings, *more) if finding.fails or finding.code not in ignored
-        )
+        findings = [*self.findings, *more]
+        if any(finding.code == "silence" for finding in findings):  # It is no misreading as well.
+            ignored = [*ignored, "misread"]
+        kept = (finding for finding in findings if finding.fails or finding.code not in ignored)
         return replace(self, findings=sorted(kept, key=lambda finding: finding.gravity, reverse=True))
 
 

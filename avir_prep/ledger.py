@@ -19,6 +19,7 @@ from avir_prep.errors import AvirError
 from avir_prep.files import digest_of, printable, user_data
 
 Kind = Literal["dataset", "check", "export", "conversion", "model"]
+_NOWHERE = "unknown place"
 
 
 class Origin(Struct, frozen=True):
@@ -43,7 +44,8 @@ class Product(Struct, frozen=True):
     origins: list[Origin]
     speaker_digests: list[str]
     """Not their names, which must not outlive a withdrawal."""
-    cache: str = ""
+    caches: list[str] = field(default_factory=list)
+    """Every one that it was ever made with."""
     arguments: list[str] = field(default_factory=list)
     """Those of build-splits that a similar dataset would need too."""
 
@@ -61,58 +63,56 @@ def remember(
     adding: bool = False,
 ) -> None:
     """`adding` says that what was there before is there still."""
-    before = recall(path) if adding else None
-    origins = [*origins, *(before.origins if before else ())]
-    digests = sorted(
-        {*(digest_of(speaker.lower()) for speaker in speakers), *(before.speaker_digests if before else ())}
-    )
-    cache_path = printable(str(cache.resolve())) if cache else ""
+    before = _recall(kind, path) or Product(kind, "", [], [])
+    digests = {digest_of(speaker.lower()) for speaker in speakers} | set(before.speaker_digests * adding)
     product = Product(
         kind,
         printable(str(path.resolve())),
-        [*dict.fromkeys(origins)],
-        digests,
-        cache_path,
+        [*dict.fromkeys([*origins, *before.origins * adding])],
+        sorted(digests),
+        sorted({*before.caches, *([printable(str(cache.resolve()))] if cache else [])}),
         [*map(printable, arguments)],
     )
     with suppress(OSError):  # A read-only home must not stop the work.
-        write_record(_record(path), product, durable=False)
+        write_record(_record(kind, path), product, durable=False)
 
 
-def recall(path: Path) -> Product | None:
-    try:
-        return read_record(_record(path), Product)
-    except AvirError:
-        return None
+def origins_of_source(source: Path) -> list[Origin]:
+    """Itself first, and then any corpus that it was converted from."""
+    conversions = (_recall("conversion", folder) for folder in (source, *source.resolve().parents))
+    return [Origin.of(source), *(origin for product in conversions if product for origin in product.origins)]
 
 
-def origins_of(*products: Path | None) -> list[Origin]:
-    return [origin for path in products if path and (product := recall(path)) for origin in product.origins]
+def origins_of_dataset(dataset: Path, provenance: dict[str, Any]) -> list[Origin]:
+    """By its corpus's id too, since either may have been moved."""
+    origins = known.origins if (known := _recall("dataset", dataset)) else []
+    if corpus_id := provenance.get("corpus_id"):
+        alike = [
+            origin for product in _products() for origin in product.origins if origin.corpus_id == corpus_id
+        ]
+        is_in_place = origins and is_recorded_corpus(Path(origins[0].path))
+        origins = origins if is_in_place else [*origins, *alike, Origin(_NOWHERE, corpus_id)]
+    return origins
 
 
-def products_of(corpus: Path) -> Iterator[Product]:
+def origins_of_model(path: Path | None) -> list[Origin]:
+    return known.origins if path and (known := _recall("model", path)) else []
+
+
+def products_of(corpus: Path) -> list[Product]:
     origin = Origin.of(corpus)
-    for path in sorted((user_data() / "ledger").glob("*.json")):
-        with suppress(AvirError):
-            product = read_record(path, Product)
-            if any(map(origin.covers, product.origins)):
-                yield product
+    return [product for product in _products() if any(map(origin.covers, product.origins))]
 
 
-def refuse_without_consent(dataset: Path, speakers: Iterable[str]) -> None:
+def refuse_without_consent(dataset: Path, origins: Iterable[Origin], speakers: set[str]) -> None:
     """Consent may have been taken back since the dataset was built."""
-    for corpus in (Path(origin.path) for origin in origins_of(dataset)):
-        if is_recorded_corpus(corpus):
-            store = Store(corpus)
-            if refusing := [
-                name
-                for name in sorted({*speakers} & {*store.speaker_ids()})
-                if not store.speaker(name).consent.given
-            ]:
-                raise AvirError(
-                    f"{dataset} holds {', '.join(refusing)}, whose consent is no longer on record. "
-                    f"Build it again, or run avir-prep withdraw {corpus} {refusing[0]}."
-                )
+    for corpus in filter(is_recorded_corpus, {Path(origin.path) for origin in origins}):
+        store = Store(corpus)
+        if refusing := sorted((speakers & store.everyone()) - set(store.consenting())):
+            raise AvirError(
+                f"{dataset} holds {', '.join(refusing)}, whose consent is no longer on record. "
+                f"Build it again, or run avir-prep withdraw {corpus} {refusing[0]}."
+            )
 
 
 def as_arguments(options: dict[str, Any]) -> Iterator[str]:
@@ -126,7 +126,7 @@ def as_arguments(options: dict[str, Any]) -> Iterator[str]:
 
 def rebuild_command(dataset: Path, provenance: dict[str, Any], crop: str, fps: float) -> str:
     """The command that builds the same splits with another crop and rate, beside the dataset."""
-    known, unit = recall(dataset), provenance["split_by"]
+    known, unit = _recall("dataset", dataset), provenance["split_by"]
     own = (
         [known.origins[0].path, *known.arguments]
         if known
@@ -147,5 +147,17 @@ def rebuild_command(dataset: Path, provenance: dict[str, Any], crop: str, fps: f
     return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
-def _record(path: Path) -> Path:
-    return user_data() / "ledger" / f"{digest_of(os.fsencode(path.resolve()))}.json"
+def _recall(kind: Kind, path: Path) -> Product | None:
+    with suppress(AvirError):
+        return read_record(_record(kind, path), Product, typed=False)
+    return None
+
+
+def _products() -> Iterator[Product]:
+    for path in sorted((user_data() / "ledger").glob("*.json")):
+        with suppress(AvirError):
+            yield read_record(path, Product, typed=False)
+
+
+def _record(kind: Kind, path: Path) -> Path:
+    return user_data() / "ledger" / f"{kind}-{digest_of(os.fsencode(path.resolve()))}.json"

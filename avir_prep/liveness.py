@@ -1,7 +1,7 @@
 """Challenge and response, as in the thesis's chapter 5. Nothing here needs torch."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -10,6 +10,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from avir_protocols.words import DIGITS, spoken_words
+
+_IN_A_GRAMMAR = 0.85  # The share of words that keep to one place. A few corrected texts do not break it.
 
 Slots = Sequence[Sequence[str]]
 """The words that each place in a phrase may have."""
@@ -58,7 +60,15 @@ def slots_for(texts: Iterable[str], length: int) -> Slots:
     Free draws from GRID's words would seldom be sentences, and would make any model look safe.
     """
     phrases = [text.split() for text in set(texts)]
-    vocabulary = sorted({word for words in phrases for word in words})
-    slots = [sorted(set(column)) for column in zip(*phrases, strict=False)]
-    is_grammar = all(len(words) == length for words in phrases) and sum(map(len, slots)) == len(vocabulary)
-    return slots if is_grammar and min(map(len, slots)) > 1 else [vocabulary] * length
+    places = defaultdict[str, Counter[int]](Counter)
+    for words in (words for words in phrases if len(words) == length):
+        for place, word in enumerate(words):
+            places[word][place] += 1
+    slots = [
+        sorted(word for word, seen in places.items() if seen.most_common(1)[0][0] == place)
+        for place in range(length)
+    ]
+    in_place = sum(max(seen.values()) for seen in places.values())
+    if in_place > _IN_A_GRAMMAR * sum(map(len, phrases)) and min(map(len, slots)) > 1:
+        return slots
+    return [sorted({word for words in phrases for word in words})] * length

@@ -2,6 +2,8 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from avir_prep import ledger
@@ -15,13 +17,13 @@ from avir_prep.corpus.records import Consent, Speaker, write_record
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.dataset.folder import claim_folder
 from avir_prep.dataset.format import CLIP_TABLE, INDEX
-from avir_prep.dataset.index import read_provenance, remove_speaker
+from avir_prep.dataset.index import read_origins, remove_speaker
 from avir_prep.errors import AvirError
 from avir_prep.files import file_digest
 from avir_prep.report.rows import FINDINGS_TABLE
 from avir_prep.sources.decisions import Decisions
 from avir_prep.tables import read_table
-from avir_prep.wording import count
+from avir_prep.wording import count, describe_os_error
 
 
 class Withdrawal:
@@ -33,19 +35,20 @@ class Withdrawal:
                 "Delete the speaker's videos yourself, and build its datasets again."
             )
         self._store = store = Store(corpus)
-        known = {*store.speaker_ids(), *(folder.parts[-4] for folder in store.take_folders())}
+        known = store.everyone()
         if not (matches := [own for own in known if own.lower() == name.lower()]):
             raise AvirError(f"{corpus} has no speaker {name!r}. It has: {', '.join(sorted(known))}.")
         self.speaker = matches[0]
-        self._products = list(ledger.products_of(corpus))
+        self._products, self._failures = ledger.products_of(corpus), dict[Path, str]()
         self._caches = [
-            Cache(path) for path in {*caches, *(Path(p.cache) for p in self._products if p.cache)}
+            Cache(path) for path in {*caches, *(Path(c) for p in self._products for c in p.caches)}
         ]
         for path in datasets:
-            if not self._is_our_dataset(path):
+            if not self._is_ours(path):
                 raise AvirError(f"{path} is not a dataset that was built from {corpus}.")
-        remembered = (Path(product.path) for product in self._products if product.kind == "dataset")
-        self._datasets = sorted({*map(Path.resolve, datasets), *filter(self._is_our_dataset, remembered)})
+        self._datasets = sorted(
+            {*map(Path.resolve, datasets), *filter(self._may_clear, self._remembered_datasets)}
+        )
         checks = (
             Path(p.path) / name
             for p in self._products
@@ -69,38 +72,80 @@ class Withdrawal:
         )
 
     def left_behind(self) -> Iterator[str]:
+        yield from (
+            f"the dataset {path}, which could not be cleared: {why}" for path, why in self._failures.items()
+        )
+        for path in sorted(self._remembered_datasets - {*self._datasets, *self._failures}):
+            yield f"the dataset {path}" + (
+                ", which was built from converted takes or from another source too"
+                if path.exists()
+                else " was not found; if it was moved, run this again with --dataset"
+            )
         for product in self._products:
-            path = Path(product.path)
-            if product.kind == "dataset" and not path.exists():
-                yield f"the dataset {path} was not found; if it was moved, run this again with --dataset"
-            elif product.kind not in ("dataset", "check") and product.holds(self.speaker):
-                yield f"the {product.kind} {path}" + " (no longer there)" * (not path.exists())
+            if product.kind not in ("dataset", "check") and product.holds(self.speaker):
+                yield f"the {product.kind} {product.path}" + " (no longer there)" * (
+                    not Path(product.path).exists()
+                )
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._failures
 
     def run(self) -> None:
         store, speaker = self._store, self.speaker
         with store.locked(speaker) as lock:
             # From here on nothing builds or exports them, whatever stops the rest.
             write_record(store.speaker_path(speaker), Speaker(speaker, Consent(False), withdrawn=True))
-            sealed, files = (
-                store.checksums(),
-                (path for folder in store.take_folders(speaker) for path in folder.iterdir()),
-            )
-            digests = {sealed.get(relative_name(store.root, path)) or file_digest(path) for path in files}
             for cache in self._caches:
-                cache.forget_digests(digests)
+                cache.forget_digests(self._digests)
             entries = [path for cache in self._caches for path in cache.entries_of(speaker)]
             for path in *entries, *self._reports, *store.belongings(speaker):
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
             Decisions(store.root).forget(f"takes/{speaker}/")
             for path in self._datasets:
-                self._clear_dataset(path)
+                with self._noting_failure(path):
+                    self._clear_dataset(path)
         Path(lock.lock_file).unlink(missing_ok=True)
 
-    def _is_our_dataset(self, path: Path) -> bool:
-        """Another corpus may have a speaker of the same name."""
-        if (path / INDEX).exists():
-            return bool(read_provenance(path / INDEX).get("corpus_id", self._store.id) == self._store.id)
-        return (path / WORK_FOLDER).is_dir()
+    @property
+    def _remembered_datasets(self) -> set[Path]:
+        return {Path(product.path) for product in self._products if product.kind == "dataset"}
+
+    @cached_property
+    def _digests(self) -> set[str]:
+        """Of the speaker's files."""
+        sealed, root = {}, self._store.root
+        with suppress(AvirError):
+            sealed = self._store.checksums()
+        files = (
+            path
+            for folder in self._store.take_folders(self.speaker)
+            for path in folder.iterdir()
+            if path.is_file()
+        )
+        return {sealed.get(relative_name(root, path)) or file_digest(path) for path in files}
+
+    @contextmanager
+    def _noting_failure(self, path: Path) -> Iterator[None]:
+        """One damaged or busy dataset must not hold up the rest."""
+        try:
+            yield
+        except (AvirError, OSError) as error:
+            self._failures[path] = describe_os_error(error) if isinstance(error, OSError) else str(error)
+
+    def _may_clear(self, path: Path) -> bool:
+        with self._noting_failure(path):
+            return self._is_ours(path) if (path / INDEX).exists() else (path / WORK_FOLDER).is_dir()
+        return False
+
+    def _is_ours(self, path: Path) -> bool:
+        """Another corpus may have a speaker of the same name. Those from AVIR 0.1 have no id to go by."""
+        provenance, clips = read_origins(path / INDEX)
+        if provenance.get("corpus_id") and self._store.id:
+            return bool(provenance["corpus_id"] == self._store.id)
+        theirs = set(clips["source_sha256"][clips["speaker"] == self.speaker])
+        is_recorded = all(source.startswith("takes/") for source in clips["source"])
+        return is_recorded and not (theirs and self._digests and theirs.isdisjoint(self._digests))
 
     def _clear_dataset(self, path: Path) -> None:
         def is_theirs(row: dict[str, str]) -> bool:

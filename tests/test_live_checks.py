@@ -10,6 +10,7 @@ from avir_collect.checking import Checker
 from avir_collect.progress import Mark
 from avir_collect.session import State
 from avir_prep.quality.thresholds import load_thresholds
+from avir_prep.sources import read_corpus
 from studio import record, session_on, small_kinect, wait_for
 from test_window import opened
 
@@ -44,6 +45,21 @@ def test_a_bad_take_is_flagged_before_the_lighting_changes_and_one_key_redoes_it
         operator.until(lambda: not session.being_checked())
         assert session.progress.marks[0] is Mark.WARNED  # This speaker is silent, and off centre.
         assert "grey_frames" not in [finding.code for finding in session.progress.findings[0]]
+
+
+def test_the_recorder_shows_reviews_and_a_new_attempt_outranks_an_accepted_one(tmp_path):
+    with session_on(tmp_path, small_kinect()) as session:
+        record(session), record(session)
+    rows = "source,decision\ntakes/p1/low/words-01/1,accept\ntakes/p1/low/words-02/1,reject\n"
+    (tmp_path / "decisions.csv").write_text(rows)
+    with session_on(tmp_path, small_kinect()) as session:
+        assert session.progress.marks[:2] == [Mark.SAVED, Mark.FAILED]
+        session.go_to(0)
+        session.press()
+        record(session)
+    assert [take.source for take in read_corpus(tmp_path).takes if not take.rejection] == [
+        "takes/p1/low/words-01/2"
+    ]
 
 
 def test_a_dead_checker_costs_no_take_and_comes_back(tmp_path, model):

@@ -44,5 +44,9 @@ def test_challenges_differ_and_follow_a_grammar_where_there_is_one():
     assert len({make_challenge(20) for _ in range(50)}) == 50
     assert set(make_challenge(500).split()) == set(DIGITS)
     assert slots_for(["bin red", "lay blue"], 2) == [["bin", "lay"], ["blue", "red"]]
+    sentences = [
+        f"{verb} {colour}" for verb in ("bin", "lay", "set") for colour in ("red", "blue", "white", "green")
+    ]
+    assert slots_for([*sentences, "bin the red"], 2)[0] == ["bin", "lay", "set"]
     assert slots_for(["one two", "two one"], 2) == [["one", "two"]] * 2
     assert slots_for(["one two"], 2) == [["one", "two"]] * 2

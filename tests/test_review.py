@@ -105,9 +105,12 @@ def test_an_outside_corpus_is_not_written_to_and_its_decisions_follow_it(
     assert before == {path: file_digest(path) for path in source.rglob("*.*")}
 
     moved = source.rename(tmp_path / "moved")
+    (moved / "p1").rename(moved / "renamed")
     shutil.copy(moved / "p2/c1.mp4", moved / "p2/c0.mp4")  # Another video, of which nothing was decided.
     build(moved, tmp_path / "out")
-    assert [source for source, row in rows_of(tmp_path / "out").items() if row["reason"]] == ["p1/c0.mp4"]
+    assert [source for source, row in rows_of(tmp_path / "out").items() if row["reason"]] == [
+        "renamed/c0.mp4"
+    ]
     assert clips_of(tmp_path / "out")["p0/c0"].words[0] == ("two", 0.2, 0.5)
 
 
@@ -116,5 +119,9 @@ def test_decisions_may_be_typed(small_corpus, tmp_path):
     typed.write_text("My review\n\nSource;Decision\nP1\\C0.MP4;Rejected\np9/x.mp4;accept\n")
     assert "1 take that the source lacks" in build(small_corpus, tmp_path / "out", "--decisions", typed)
     assert rows_of(tmp_path / "out")["p1/c0.mp4"]["reason"] == "a reviewer rejected it"
+    typed.write_text("source,decision,note\np1/c0.mp4,,cough\n")
+    review = Review(small_corpus, find_protocol(None, small_corpus), typed, Cache(None))
+    review.accept()
+    assert "p1/c0.mp4,,,,cough" in typed.read_text()
     typed.write_text("source,decision\np1/c0.mp4,maybe\n")
     assert "line 2" in build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)

@@ -111,6 +111,30 @@ def test_a_dataset_and_its_export_hold_no_path_or_form(lab):
         assert traces(lab / folder, lab.name, "form of") == []
 
 
+def test_a_part_of_a_corpus_or_its_parent_is_no_way_round_consent(recorded_corpus, tmp_path):
+    (tmp_path / "all").mkdir()
+    corpus = shutil.copytree(recorded_corpus, tmp_path / "all/corpus")
+    for source in corpus / "takes", corpus / "takes/amber", corpus.parent:
+        assert "whose consent and reviews must hold" in build(source, tmp_path / "out", status=1)
+
+
+def test_what_cannot_be_cleared_is_named_and_holds_up_nothing(lab):
+    prep("convert", lab / "corpus/takes/birch/even/digits-01", "--out", lab / "videos")
+    build(lab / "videos", lab / "converted", "--no-align", "--no-cache")
+    moved = shutil.copytree(lab / "dataset", lab / "moved")
+    prep("export", moved, "--format", "hdf5", "--out", lab / "export")
+    (lab / "dataset/index.h5").write_text("damaged")
+    output = prep("withdraw", lab / "corpus", "birch", "--yes", "--dataset", moved, status=1)
+    for named in (
+        f"conversion {lab / 'videos'}",
+        f"{lab / 'converted'}, which",
+        f"export {lab / 'export'}",
+        "could not be cleared",
+    ):
+        assert named in output
+    assert traces(moved, "birch") == traces(lab / "corpus/takes", "birch") == []
+
+
 def test_wrong_calls_delete_nothing(recorded_corpus, small_corpus, small_dataset):
     assert "It has: amber, birch, cedar" in prep("withdraw", recorded_corpus, "*", "--yes", status=1)
     assert "never writes to an outside corpus" in prep("withdraw", small_corpus, "p0", "--yes", status=1)

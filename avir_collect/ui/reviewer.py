@@ -15,7 +15,7 @@ from avir_collect.ui.theme import AMBER, MUTED, RED, Text
 from avir_collect.ui.verdict import COLOURS, VerdictPanel
 from avir_prep.check.showing import Showing
 from avir_prep.errors import AvirError
-from avir_prep.findings import codes_of, from_source, unusable, verdict_of
+from avir_prep.findings import codes_of, verdict_of
 from avir_prep.wording import count, describe_os_error
 
 _TICK_MS = 15
@@ -156,7 +156,7 @@ class ReviewWindow(QMainWindow):
         self._tell()
         self._tick()
 
-    def _tell(self, trouble: str = "") -> None:
+    def _tell(self) -> None:
         review, item = self.review, self.review.item
         decision, parts = review.decisions.of(item.take), []
         if item.attempts[1:]:
@@ -168,7 +168,9 @@ class ReviewWindow(QMainWindow):
         parts += [_SIGNS[decision.choice]] if decision.choice else []
         parts += [f'The text was "{item.take.text}"'] if decision.text else []
         parts += [] if self._is_loaded else ["Loading"]
-        self.verdict.tell(".  ".join(parts), review.findings(item.take), "Checking", trouble)
+        self.verdict.tell(
+            ".  ".join(parts), review.findings(item.take), "Not checked" if self._is_loaded else "Checking"
+        )
         self._model.dataChanged.emit(self._model.index(0), self._model.index(len(review.items) - 1))
 
     def _tick(self) -> None:
@@ -177,14 +179,10 @@ class ReviewWindow(QMainWindow):
             self._is_loaded = True
             if isinstance(result, Showing):
                 self.player.load(result, list(take.words) or result.inspection.words)
-                more = [
-                    *map(from_source, take.warnings),
-                    *([unusable(result.trouble)] if result.trouble else []),
-                ]
-                self.review.note(take, result.inspection.plus(more, ()).findings)
-            else:
-                self.review.note(take, [unusable(result)])
+                self.review.note(take, result.inspection, result.trouble)
             self._tell()
-            if self.player.loudspeaker.trouble:
+            if isinstance(result, str):
+                self.notice.say(f"It cannot be shown: {result}", RED)
+            elif self.player.loudspeaker.trouble:
                 self.notice.say(self.player.loudspeaker.trouble, AMBER)
         self.player.tick()

@@ -12,6 +12,7 @@ from avir_prep.wording import count
 Say = Callable[[str], None]
 
 _MOST_NAMED = 3
+_LONGEST_S = 30
 
 
 def usable_clips(dataset: Dataset, label: str, stream: str, prompt_set: str | None, say: Say) -> list[Clip]:
@@ -32,6 +33,15 @@ def usable_clips(dataset: Dataset, label: str, stream: str, prompt_set: str | No
         label,
         f"no {stream} stream",
         f"Use --stream {other}.",
+        say,
+    )
+    mend = "Cut the videos into sentences, and build again."
+    clips = keep(
+        clips,
+        lambda clip: clip.frame_count <= _LONGEST_S * clip.fps,
+        label,
+        f"over {_LONGEST_S} s of video",
+        mend,
         say,
     )
     mend = "Put NAME.txt beside each video, or a transcripts.csv at the top, and build again."

@@ -22,8 +22,6 @@ from avir_prep.files import digest_of, file_digest
 from avir_prep.tables import write_table
 from avir_prep.wording import count
 
-LONGEST_CLIP_S = 30
-
 
 @dataclass
 class Training:
@@ -42,15 +40,6 @@ class Training:
         train, val = (
             usable_clips(self.dataset, split, self.stream, self.prompt_set, say) for split in ("train", "val")
         )
-        mend = "Cut the videos into sentences, and build again."
-        train = keep(
-            train,
-            lambda clip: clip.frame_count <= LONGEST_CLIP_S * clip.fps,
-            "train",
-            f"over {LONGEST_CLIP_S} s of video",
-            mend,
-            say,
-        )
         start = load_model(self.init) if self.init else None
         design = self._design(train, start, {clip.speaker for clip in val})
         mend = "Check that the texts belong to the videos" + (
@@ -64,7 +53,8 @@ class Training:
             mend,
             say,
         )
-        ledger.refuse_without_consent(self.dataset.path, {clip.speaker for clip in train + val})
+        origins = ledger.origins_of_dataset(self.dataset.path, self.dataset.provenance)
+        ledger.refuse_without_consent(self.dataset.path, origins, {clip.speaker for clip in train + val})
 
         clips = [[(clip.id, clip.spoken_text, clip.frame_count) for clip in split] for split in (train, val)]
         run = digest_of(design, clips, self.seed, self.init and file_digest(self.init))
@@ -88,7 +78,7 @@ class Training:
             trainer.resume(checkpoint)
             say(f"Resuming after epoch {len(trainer.history)}.")
         for path in self.out, checkpoint:
-            ledger.remember("model", path, ledger.origins_of(self.dataset.path, self.init), design.speakers)
+            ledger.remember("model", path, origins + ledger.origins_of_model(self.init), design.speakers)
         for epoch in trainer.run(self.out, checkpoint, run, on_progress):
             say(
                 f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {epoch.val_loss:.3f}, "

@@ -103,8 +103,8 @@ class Build:
         return report
 
     def _remember(self, adding: bool) -> None:
-        origin = ledger.Origin.of(self.source)
-        ledger.remember("dataset", self.out, [origin], (), self.settings.cache.root, self.arguments, adding)
+        origins = ledger.origins_of_source(self.source)
+        ledger.remember("dataset", self.out, origins, (), self.settings.cache.root, self.arguments, adding)
 
     def _placed(self, take: Take, splits: Splits) -> Take:
         if take.rejection or splits.has_room_for(take):
@@ -157,6 +157,7 @@ class Build:
             "protocol": self.protocol,
             "simulated": corpus.simulated,
             "corpus_id": ledger.Origin.of(self.source).corpus_id,
+            "recorded": corpus.is_recorded,
             "plan": corpus.plan,
             "thresholds": settings.limits,
             "split_by": self.split_by,

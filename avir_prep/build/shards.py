@@ -17,8 +17,6 @@ from avir_prep.errors import Rejected
 from avir_prep.files import file_digest
 from avir_prep.workers import OnProgress, Workers
 
-_WORDS_OVERRUN_S = 0.2
-
 
 class ShardBuilder:
     def __init__(
@@ -63,11 +61,8 @@ class ShardBuilder:
     def _judge(
         self, job: Job, clip: StoredClip, path: Path, *, reused: bool = False, tracked: bool = False
     ) -> Outcome:
-        seconds = clip.frame_count / self._settings.fps
-        last_word_s = max((word.end_s for word in job.take.words), default=0)
-        if last_word_s > seconds + _WORDS_OVERRUN_S:
-            reason = f"its words run to {last_word_s:.2f} s and its video to {seconds:.2f} s"
-            return Outcome(job.take, reason=f"{reason}; the video is cut short, or the timings are another's")
+        if reason := job.take.overrun(clip.frame_count / self._settings.fps):
+            return Outcome(job.take, reason)
         return Outcome(
             job.take, "", clip, path, job.video_digest, job.sound_key, reused=reused, tracked=tracked
         )

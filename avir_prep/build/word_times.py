@@ -10,14 +10,13 @@ from avir_prep.dataset.shard import StoredClip, read_sound
 from avir_prep.errors import Rejected
 from avir_prep.files import digest_of
 from avir_prep.findings import Finding
+from avir_prep.quality.hearing import Hearing
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.workers import OnProgress, Workers
 
 _STAGE = "words"
 _VERSION = 2  # Raise it whenever the aligner's output changes.
-
-Hearing = tuple[list[Word], str, list[Finding]]
 
 
 def add_word_times(
@@ -41,7 +40,7 @@ def add_word_times(
     results = workers.map(f"{__name__}:hear_clip", tasks)
     for done, ((outcome, place), result) in enumerate(zip(to_do, results, strict=True), 1):
         if isinstance(result, Rejected):
-            result = [], str(result), []
+            result = Hearing([], str(result), [])
         else:
             settings.cache.keep(*place, result)
         _apply(outcome, *result)
@@ -52,8 +51,7 @@ def hear_clip(shard: Path, clip: StoredClip, text: str, extra: Pronunciations, l
     """This runs in a worker."""
     from avir_prep.quality.words import hear
 
-    words, failure, findings = hear(read_sound(shard, clip), text, extra, limits)
-    return words, failure, findings
+    return hear(read_sound(shard, clip), text, extra, limits)
 
 
 def _apply(outcome: Outcome, words: list[Word], failure: str, findings: list[Finding]) -> None:

@@ -9,11 +9,11 @@ from avir_prep import ledger
 from avir_prep.build.planning import Planner
 from avir_prep.build.settings import Job, Settings
 from avir_prep.checksums import relative_name, write_checksums
-from avir_prep.corpus import WORK_FOLDER
+from avir_prep.corpus import WORK_FOLDER, Take
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.files import digest_of, is_litter, published
-from avir_prep.findings import Inspection, from_source, unusable, verdict_of, without_universal
+from avir_prep.findings import Finding, Inspection, from_source, unusable, without_universal
 from avir_prep.quality.log import FindingsLog
 from avir_prep.report.page import REPORT, Subject, render_report
 from avir_prep.report.rows import FINDINGS_TABLE, Row, write_findings_table
@@ -45,6 +45,12 @@ _COLUMNS = [
 ]
 
 
+def _of_text(take: Take, inspection: Inspection) -> Iterator[Finding]:
+    yield from map(from_source, take.warnings)
+    if "seconds" in inspection.measures and (overrun := take.overrun(inspection.measures["seconds"])):
+        yield unusable(overrun)
+
+
 @dataclass
 class Check:
     source: Path
@@ -68,7 +74,9 @@ class Check:
             for take, first in zip(corpus.takes, raw.takes, strict=True)
         ]
         cache, speakers = self.settings.cache, {take.speaker for take in own}
-        ledger.remember("check", self.out, [ledger.Origin.of(self.source)], speakers, cache.root)
+        ledger.remember(
+            "check", self.out, ledger.origins_of_source(self.source), speakers, cache.root, adding=True
+        )
         with closing(workers):
             planner = Planner(self.source, own, self.settings)
             planner.calibrate(self.calibration_file, (), workers)
@@ -76,7 +84,7 @@ class Check:
         for take in planner.takes:
             inspection, picture = results.get(take.source) or (Inspection([unusable(take.rejection)]), b"")
             results[take.source] = (
-                inspection.plus(map(from_source, take.warnings), self.settings.limits.ignore),
+                inspection.plus(_of_text(take, inspection), self.settings.limits.ignore),
                 picture,
             )
         inspections = without_universal([results[take.source][0] for take in own])
@@ -86,7 +94,8 @@ class Check:
         usable = {
             t.source
             for t, found in pairs
-            if not t.rejection and (t.accepted or verdict_of(found.findings) != "fail")
+            if not t.rejection
+            and not any(f.fails and (f.code == "unusable" or not t.accepted) for f in found.findings)
         }
         splits.deal(take for take in corpus.takes if take.source in usable)
         rows = [Row.of(take, found, splits.split_of(take), take.source in usable) for take, found in pairs]

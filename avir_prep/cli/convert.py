@@ -35,8 +35,9 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     from avir_prep import ledger
     from avir_prep.cli.progress import progress_bar
     from avir_prep.cli.summary import listed
-    from avir_prep.convert.plan import corpus_around, find_takes
+    from avir_prep.convert.plan import find_takes
     from avir_prep.corpus import Take
+    from avir_prep.corpus.store import corpus_around
     from avir_prep.wording import count
     from avir_prep.workers import Workers
 

@@ -68,16 +68,18 @@ def export(
 
     if tokenizer and format_name != "auto-avsr":
         raise click.UsageError("--tokenizer is for --format auto-avsr.")
-    job = Export(open_dataset(dataset), format_name, out, root, tokenizer)
+    opened = open_dataset(dataset)
+    job = Export(opened, format_name, out, root, tokenizer)
     job.choose(labels, stream, ignore_limits)
     for line in listed("Leaving out", [f"{item.clip.id}: {reason}" for item, reason in job.left_out]):
         click.echo(line)
     if not job.items:
         raise AvirError("No clip is left to export." if job.left_out else "That label is empty.")
     speakers = {item.clip.speaker for item in job.items}
-    ledger.refuse_without_consent(dataset, speakers)
+    origins = ledger.origins_of_dataset(dataset, opened.provenance)
+    ledger.refuse_without_consent(dataset, origins, speakers)
     with closing(Workers(jobs)) as workers, progress_bar("Starting", "Exporting") as advance:
         lines = job.write(workers, advance)
-    ledger.remember("export", out, ledger.origins_of(dataset), speakers)
+    ledger.remember("export", out, origins, speakers)
     for line in lines:
         click.echo(line)

@@ -65,10 +65,12 @@ def train_ir(
                     f"No take in {source} shows a face in both colour and IR, so nothing can be labelled."
                 )
             trainer = Trainer(corpus, splits, Tracking(model, calibration=mapping), out, frames, workers)
+            origins = ledger.origins_of_source(source)
+            ledger.remember("model", trainer.folder, origins, (take.speaker for take in corpus.takes))
             for line in trainer.label(advance):
                 click.echo(line)
         for path in out, trainer.folder:
-            ledger.remember("model", path, [ledger.Origin.of(source)], trainer.speakers)
+            ledger.remember("model", path, origins, trainer.speakers, adding=path == out and out.exists())
         splits.save(splits_file)
         for line in trainer.train():
             click.echo(line)

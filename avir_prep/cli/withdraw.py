@@ -51,3 +51,5 @@ def withdraw(corpus: Path, speaker: str, datasets: tuple[Path, ...], cache: Path
     ):
         click.echo(line)
     click.echo("\nAVIR cannot see backups, copies, or what was made on other machines.")
+    if not withdrawal.is_complete:
+        raise AvirError("A dataset could not be cleared. Mend or delete it, and run this again.")

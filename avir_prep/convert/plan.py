@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import Take
-from avir_prep.corpus.store import TAKE_RECORD, is_recorded_corpus
+from avir_prep.corpus.store import TAKE_RECORD, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
 from avir_prep.sources import read_corpus
@@ -28,11 +28,6 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
                     "Name the folder above them instead, or rename one."
                 )
     return list(takes.values())
-
-
-def corpus_around(path: Path) -> Path | None:
-    """The recorded corpus that this is, or is a part of."""
-    return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:5]]), None)
 
 
 def _takes_in(path: Path) -> Iterator[Take]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
 UNKNOWN_SPEAKER = "unknown"
+_WORDS_OVERRUN_S = 0.2
 STREAM_NAMES = {"rgb": "colour", "ir": "IR"}
 PICTURES = tuple(STREAM_NAMES)
 WORK_FOLDER = ".avir-build"
@@ -105,6 +106,15 @@ class Take:
             for path in (self.rgb, self.ir, self.depth, self.audio, *self.later_videos, *self.later_audio)
             if path
         }
+
+    def overrun(self, seconds: float) -> str:
+        """Why its word times cannot belong to a video of that length, if so."""
+        if (last_word_s := max((word.end_s for word in self.words), default=0)) <= seconds + _WORDS_OVERRUN_S:
+            return ""
+        return (
+            f"its words run to {last_word_s:.2f} s and its video to {seconds:.2f} s; "
+            "the video is cut short, or the timings are another's"
+        )
 
     @property
     def may_be_paired(self) -> bool:

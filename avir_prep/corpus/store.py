@@ -38,6 +38,11 @@ def is_recorded_corpus(root: Path) -> bool:
     return (root / MARKER).is_file() and FORMAT.encode() in (root / MARKER).read_bytes()
 
 
+def corpus_around(path: Path) -> Path | None:
+    """The recorded corpus that this is, or is a part of."""
+    return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:5]]), None)
+
+
 def stream_path(take_folder: Path, stream: str) -> Path:
     return take_folder / _STREAM_FILES[stream]
 
@@ -101,6 +106,10 @@ class Store:
             f"{_CHECKSUMS}/[!.]*.sha256",
         )
         return [path for pattern in patterns for path in self.root.glob(pattern)]
+
+    def everyone(self) -> set[str]:
+        """With a record or with takes."""
+        return {*self.speaker_ids(), *(path.name for path in self.root.glob("takes/[!.]*") if path.is_dir())}
 
     def consenting(self) -> list[str]:
         return [name for name in self.speaker_ids() if self.speaker(name).consent.given]

@@ -84,9 +84,10 @@ def write_index(
         write_tables(file, tables)
 
 
-def read_provenance(path: Path) -> dict[str, Any]:
+def read_origins(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The provenance, and the table of clips."""
     with open_file(path) as index:
-        return dict(json.loads(index["provenance"][()]))
+        return json.loads(index["provenance"][()]), read_tables(index)[0]
 
 
 def remove_speaker(path: Path, speaker: str) -> None:

@@ -1,12 +1,11 @@
 """Listen to a take's words: when each was said, and whether they are the text's."""
 
-from typing import NamedTuple
-
 from msgspec.structs import replace
 
-from avir_prep.corpus import SAMPLE_RATE, Word
-from avir_prep.findings import Finding, Inspection, found
+from avir_prep.corpus import SAMPLE_RATE
+from avir_prep.findings import Inspection, found
 from avir_prep.media.audio import Samples
+from avir_prep.quality.hearing import Hearing
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.speech import misread
 from avir_prep.speech.aligner import Mismatch, Unaligned, align
@@ -14,13 +13,6 @@ from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import recogniser_for
 
 _MOST_NAMED = 3
-
-
-class Hearing(NamedTuple):
-    words: list[Word]
-    failure: str
-    """Why there are no word times."""
-    findings: list[Finding]
 
 
 def hear(samples: Samples, text: str, extra: Pronunciations, limits: Thresholds) -> Hearing:
@@ -44,15 +36,14 @@ def hear(samples: Samples, text: str, extra: Pronunciations, limits: Thresholds)
             words, failure, [found("misread", span, len(slips), f"it sounds misread: {', '.join(named)}")]
         )
     return Hearing(
-        words, failure, [found("misread", (0, seconds), len(expected), failure)] if failure else []
+        words, failure, [found("misread", (0, seconds), len(expected), failure)] if failure and wanted else []
     )
 
 
 def with_words_checked(
     inspection: Inspection, samples: Samples, text: str, extra: Pronunciations, limits: Thresholds
 ) -> Inspection:
-    """Silence is named as that, and not as a misreading too."""
-    if not (text and len(samples)) or any(finding.code == "silence" for finding in inspection.findings):
+    if not (text and len(samples)):
         return inspection
     words, failure, findings = hear(samples, text, extra, limits)
     unheard = "" if findings else failure

@@ -1,5 +1,6 @@
 """The numbers that the report and the datasheet show."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -62,11 +63,16 @@ def coverage(rows: Sequence[Row], plan: Plan, enrolled: Iterable[str]) -> Covera
         failed = sum(not row.usable and not row.set_aside for row in own)
         return Cell(len(usable), plan.sets.get(name), sum(bool(row.findings) for row in usable), failed)
 
-    speakers = sorted({*enrolled, *(speaker for speaker, *_ in groups)}, key=lambda name: (len(name), name))
+    speakers = sorted({*enrolled, *(speaker for speaker, *_ in groups)}, key=_naturally)
     cells = {
         speaker: [cell(speaker, light, name) for light in lightings for name in sets] for speaker in speakers
     }
     return Coverage(lightings, sets, cells)
+
+
+def _naturally(name: str) -> str:
+    """So that s2 comes before s10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
 
 
 def partitions(usable: Sequence[Row]) -> list[Partition]:

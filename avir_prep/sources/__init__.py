@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import Corpus
-from avir_prep.corpus.store import is_recorded_corpus
+from avir_prep.corpus.store import MARKER, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.files import loosely
 from avir_prep.sources.decisions import Decisions, obeying
@@ -30,7 +30,7 @@ def decided(corpus: Corpus, decisions: Decisions) -> Corpus:
     takes, notes = corpus.takes, []
     if number := sum(any(decisions.of(take)) for take in takes):
         notes.append(f"{count(number, 'take')} had a reviewer's decision, from {decisions.path}.")
-    if decisions.are_own and (stray := decisions.naming_none_of(takes)):
+    if stray := decisions.naming_none_of(takes):
         notes.append(
             f"{decisions.path} names {count(len(stray), 'take')} that the source lacks, as {stray[0]}."
         )
@@ -44,7 +44,18 @@ def decided(corpus: Corpus, decisions: Decisions) -> Corpus:
 def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
     if is_recorded_corpus(root):
         return read_attempts(root)
+    if (whole := corpus_around(root)) and root.resolve().is_relative_to(whole / "takes"):
+        raise AvirError(
+            f"{root} is part of a recorded corpus, whose consent and reviews must hold. Name {whole}."
+        )
     listing = list_files(root)
+    if within := next(
+        (f.path.parent for f in listing.files if f.path.name == MARKER and is_recorded_corpus(f.path.parent)),
+        None,
+    ):
+        raise AvirError(
+            f"{root} holds a recorded corpus, whose consent and reviews must hold. Name {within}, or move it."
+        )
     readers: dict[str, Callable[[Listing], Corpus]] = {
         "folders": read_folders,
         "grid": read_grid,

@@ -1,11 +1,11 @@
 """Reviewers' decisions, which outrank the checks.
 
 A recorded corpus keeps its own. Those about outside corpora share one file in the user's data folder, and
-are tied to each video's content, so that they follow a corpus that is moved.
+go by each video's name and content, so that they follow a corpus that is moved.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,11 @@ REJECTED = "a reviewer rejected it"
 
 _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
+_COLUMNS = ["source", "decision", "text", "fingerprint"]
 _SAMPLED_BYTES = 2**16
+
+Key = tuple[str, str]
+"""A file's name and fingerprint; or for a row with none, as people type them, its path."""
 
 
 class Decision(NamedTuple):
@@ -37,42 +41,53 @@ class Decisions:
     def __init__(self, corpus: Path, named: Path | None = None) -> None:
         self._is_recorded = is_recorded_corpus(corpus)
         self.path = named or (corpus if self._is_recorded else user_data()) / _NAME
-        self.are_own = bool(named or self._is_recorded)
-        """Whether the file speaks of this corpus alone."""
-        self._rows = self._read()
-
-    def naming_none_of(self, takes: Iterable[Take]) -> list[str]:
-        return sorted(self._rows.keys() - {loosely(take.source) for take in takes}) if self._rows else []
+        self._is_own = bool(named or self._is_recorded)
+        self._read()
 
     def of(self, take: Take) -> Decision:
-        """A row with no fingerprint, as people type them, goes by the path alone."""
-        if not (self._rows and (by_content := self._rows.get(loosely(take.source)))):
-            return Decision()
-        return (by_content.get(self._fingerprint(take)) or by_content.get("") or ("", Decision()))[1]
+        rows = (self._rows.get(key) for key in self._keys(take)) if self._rows else ()
+        return next((_decision(row) for row in rows if row), Decision())
+
+    def naming_none_of(self, takes: Iterable[Take]) -> list[str]:
+        """Nothing, for the file that all outside corpora share."""
+        used = {key for take in takes for key in self._keys(take)} if self._is_own and self._rows else None
+        return [] if used is None else [row["source"] for key, row in self._rows.items() if key not in used]
 
     def change(self, changes: Mapping[Take, Decision]) -> None:
+        """Other columns, such as a reviewer's notes, are kept."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
-            rows = self._read()  # Another reviewer may have added some.
-            for take, decision in changes.items():
-                by_content = rows.setdefault(loosely(take.source), {})
-                by_content.pop("", None)
-                by_content[self._fingerprint(take)] = take.source, decision
-            cells = (
-                [source, *decision, fingerprint]
-                for by_content in rows.values()
-                for fingerprint, (source, decision) in by_content.items()
-                if any(decision)
+            self._read()  # Another reviewer may have added some.
+            rows = dict(self._rows)
+            for take, (choice, text) in changes.items():
+                earlier = [rows.pop(key) for key in self._keys(take) if key in rows]
+                own = {
+                    "source": take.source,
+                    "decision": choice,
+                    "text": text,
+                    "fingerprint": self._fingerprint(take),
+                }
+                row = (earlier[0] if earlier else {}) | own
+                if any(value for name, value in row.items() if name not in ("source", "fingerprint")):
+                    rows[_key(row)] = row
+            write_table(
+                self.path,
+                self._columns,
+                ([row.get(name, "") for name in self._columns] for row in rows.values()),
             )
-            write_table(self.path, ["source", "decision", "text", "fingerprint"], cells)
-        self._rows = rows
+        self._use(rows)
 
     def forget(self, folder: str) -> None:
         """Delete the decisions about every take under that folder."""
         if self.path.exists():
-            read_table(self.path, ["source", "decision"]).remove(
-                lambda row: loosely(row["source"]).startswith(loosely(folder))
-            )
+            table = read_table(self.path, _COLUMNS[:2])
+            table.remove(lambda row: loosely(row["source"]).startswith(loosely(folder)))
+
+    def _keys(self, take: Take) -> Iterator[Key]:
+        source = loosely(take.source)
+        if (name := source.rpartition("/")[2]) in self._fingerprinted:
+            yield name, self._fingerprint(take)
+        yield source, ""
 
     def _fingerprint(self, take: Take) -> str:
         if self._is_recorded:  # Its takes never change.
@@ -86,25 +101,31 @@ class Decisions:
         except OSError:
             return "unreadable"
 
-    def _read(self) -> dict[str, dict[str, tuple[str, Decision]]]:
-        """By source and fingerprint."""
-        rows: dict[str, dict[str, tuple[str, Decision]]] = {}
-        if self.path.exists():
-            table = read_table(self.path, ["source", "decision"])
-            for line, row in table.rows.items():
-                if (choice := _SPELLINGS.get(row["decision"].lower())) is None:
-                    raise table.error(
-                        line, f"the decision is {row['decision']!r}. Write accept or reject, or nothing."
-                    )
-                entry = row["source"], Decision(choice, one_line(row.get("text", "")))
-                if (
-                    rows.setdefault(loosely(row["source"]), {}).setdefault(
-                        row.get("fingerprint", "").lower(), entry
-                    )[1]
-                    != entry[1]
-                ):
-                    raise table.error(line, f"{row['source']} has another decision above. Keep one.")
-        return rows
+    def _read(self) -> None:
+        rows: dict[Key, dict[str, str]] = {}
+        table = read_table(self.path, _COLUMNS[:2]) if self.path.exists() else None
+        self._columns = list(dict.fromkeys([*_COLUMNS, *filter(None, table.columns if table else ())]))
+        for line, row in table.rows.items() if table else ():
+            assert table
+            if row["decision"].lower() not in _SPELLINGS:
+                raise table.error(
+                    line, f"the decision is {row['decision']!r}. Write accept or reject, or nothing."
+                )
+            if _decision(rows.setdefault(_key(row), row)) != _decision(row):
+                raise table.error(line, f"{row['source']} has another decision above. Keep one.")
+        self._use(rows)
+
+    def _use(self, rows: dict[Key, dict[str, str]]) -> None:
+        self._rows, self._fingerprinted = rows, {name for name, fingerprint in rows if fingerprint}
+
+
+def _key(row: dict[str, str]) -> Key:
+    source, fingerprint = loosely(row["source"]), row.get("fingerprint", "").lower()
+    return source.rpartition("/")[2] if fingerprint else source, fingerprint
+
+
+def _decision(row: dict[str, str]) -> Decision:
+    return Decision(_SPELLINGS[row["decision"].lower()], one_line(row.get("text", "")))
 
 
 def obeying(take: Take, decision: Decision) -> Take:

@@ -31,6 +31,7 @@ _NARROW_BAND_CAUTION, _NARROW_BAND_DB = 2.2, -42
 _KINDS = {word: slot for slot in (*GRID_SLOTS, tuple("abcdefghijklmnopqrstuvwxyz")) for word in slot}
 _COMMON = [word for word in _KINDS if len(word) > 1]
 _SLURRED = {"with": ("W UH", "IH DH"), "at": ("AH T",), "o": ("AH UW",)}
+_WITHOUT_HISS = {"six": ("IH K", "EY K"), "three": ("R IY",), "zero": ("IY R OW",)}
 _WEAK = {"a", "an", "and", "are", "at", "by", "he", "in", "is", "it", "of", "on", "or", "the", "to", "with"}
 _BREATHS = "P", "HH", "T"
 _SQUEEZED_S = 0.011  # More than the least that the decoder can give a word, which is 0.03 s a phone.
@@ -50,9 +51,10 @@ def departures(
 ) -> list[Departure]:
     """`words` are dictionary entries."""
     caution *= min(1 + _CAUTION_A_WORD * max(len(words) - _USUAL_WORDS, 0), _MOST_CAUTION)
-    caution *= _NARROW_BAND_CAUTION if _is_narrow_band(samples) else 1
+    is_narrow = _is_narrow_band(samples)
+    caution *= _NARROW_BAND_CAUTION if is_narrow else 1
     beam = 10 ** (-37 - _ADDED * caution)
-    path = recogniser.hear(samples, list(_arcs(recogniser, words, caution)), len(words), beam)
+    path = recogniser.hear(samples, list(_arcs(recogniser, words, caution, is_narrow)), len(words), beam)
     loudness, heard, found = loudness_db(samples), [], []
     voice_db = np.median(
         [during(loudness, word).max(initial=0) for word, _ in path if word.word in words] or [0]
@@ -63,8 +65,11 @@ def departures(
         parts = list(run)
         pause = Word(UNCLEAR, parts[0].start_s, parts[-1].end_s)
         if is_word:
-            heard += [word for word in parts if not _is_squeezed(word, recogniser)]
-        elif (during(loudness, pause) > voice_db - _LOUD_DB).sum() >= _SHORTEST_WORD_FRAMES * caution:
+            heard += [word for word in parts if is_narrow or not _is_squeezed(word, recogniser)]
+        elif (
+            not is_narrow
+            and (during(loudness, pause) > voice_db - _LOUD_DB).sum() >= _SHORTEST_WORD_FRAMES * caution
+        ):
             heard.append(pause)
     matcher = SequenceMatcher(None, words, [word.word for word in heard], autojunk=False)
     for kind, first, stop, start, end in matcher.get_opcodes():
@@ -84,14 +89,15 @@ def departures(
     return found
 
 
-def _arcs(recogniser: Recogniser, words: list[str], caution: float) -> Iterator[Arc]:
+def _arcs(recogniser: Recogniser, words: list[str], caution: float, is_narrow: bool) -> Iterator[Arc]:
     def chance(power: float) -> float:
         return float(10 ** (-power * caution))
 
     addable = DIGITS if set(words) <= set(DIGITS) else list(dict.fromkeys([*_COMMON, *words[:20]]))
     for place, word in enumerate(words):
         yield place, place + 1, 1.0, word
-        yield from ((place, place + 1, 1.0, recogniser.made_up(word, way)) for way in _SLURRED.get(word, ()))
+        ways = *_SLURRED.get(word, ()), *_WITHOUT_HISS.get(word, ()) * is_narrow
+        yield from ((place, place + 1, 1.0, recogniser.made_up(word, way)) for way in ways)
         yield place, place + 1, chance(_LEFT_OUT + _WEAK_WORD * (word in _WEAK))
         for rival in _KINDS.get(word, addable):
             if rival != word:

@@ -1,0 +1,128 @@
+"""avir-collect record, and avir-collect rehearse"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from avir_collect.cli import devices
+from avir_prep.cli import options
+from avir_prep.cli.options import FOLDER, Number
+from avir_prep.errors import AvirError
+
+if TYPE_CHECKING:
+    from avir_collect.ui.app import Checks
+    from avir_protocols.script import Script
+
+_corpus = click.argument("corpus", type=FOLDER)
+_script = click.option(
+    "--script",
+    "script_name",
+    metavar="NAME|FILE",
+    help="avir, avir-thesis, xm2vts, isolated-digits, or your own.  [default: the corpus's last, or avir]",
+)
+
+
+@click.command()
+@_corpus
+@_script
+@devices.lossless_option
+@options.thresholds
+@options.landmark_model
+@devices.device_choice
+def record(
+    corpus: Path,
+    script_name: str | None,
+    lossless: bool,
+    thresholds_file: Path | None,
+    landmark_model: Path | None,
+    **device_options: Any,
+) -> None:
+    """Open the recorder.
+
+    CORPUS is a folder that is new, empty or recorded into before.
+
+    \b
+    Examples:
+      avir-collect record corpus
+      avir-collect record corpus --device webcam --script prompts.txt
+    """
+    from avir_collect.ui import check_qt
+
+    script, checks = _choose_script(corpus, script_name), _checks(corpus, thresholds_file, landmark_model)
+    device = devices.open_device(**device_options)
+    check_qt()
+    from avir_collect.ui.app import run_recorder
+
+    for line in run_recorder(corpus, script, device, lossless, checks):
+        click.echo(line)
+
+
+@click.command()
+@_corpus
+@click.option("--takes", type=click.IntRange(1), default=6, show_default=True, metavar="N")
+@click.option(
+    "--seconds", type=Number(1.2, 3000), help="The length of each take.  [default: 3, or the video's]"
+)
+@_script
+@devices.lossless_option
+@devices.video_option
+@devices.fault_option
+@options.landmark_model
+def rehearse(
+    corpus: Path,
+    takes: int,
+    seconds: float | None,
+    script_name: str | None,
+    lossless: bool,
+    video: Path | None,
+    faults: tuple[str, ...],
+    landmark_model: Path | None,
+) -> None:
+    """Prove that this PC can record.
+
+    It runs the real window unattended, on a simulated Kinect, as a new speaker.
+
+    \b
+    Examples:
+      avir-collect rehearse trial
+      avir-collect rehearse trial --takes 1 --seconds 600
+    """
+    from avir_collect.ui import check_qt
+
+    script = _choose_script(corpus, script_name)
+    if takes > (slots := len(script.prompts()) * len(script.lighting)):
+        raise click.BadParameter(f"the script {script.name} has only {slots}.", param_hint="--takes")
+    check_qt(display_needed=False)
+    from avir_collect.ui.rehearsal import run_rehearsal
+
+    device = devices.simulated_kinect(video, faults)
+    seconds = seconds or (len(device.frames["rgb"]) / 30 if video else 3)
+    outcome = run_rehearsal(
+        corpus, script, device, lossless, _checks(corpus, None, landmark_model), takes, seconds
+    )
+    for line in outcome.describe():
+        click.echo(line)
+    if outcome.failure:
+        raise AvirError(outcome.failure)
+
+
+def _choose_script(corpus: Path, name: str | None) -> "Script":
+    from avir_prep.corpus.store import Store, is_recorded_corpus
+    from avir_protocols.script import load_script
+
+    last = Store(corpus).script() if not name and is_recorded_corpus(corpus) else None
+    return last or load_script(name or "avir")
+
+
+def _checks(corpus: Path, thresholds_file: Path | None, model: Path | None) -> "Checks | None":
+    """A speaker may be waiting, so the lack of a model does not stop a recording."""
+    from avir_landmarks.errors import LandmarkError
+    from avir_prep.quality.thresholds import load_thresholds
+
+    limits = load_thresholds(corpus, thresholds_file)
+    try:
+        return options.find_model(model), limits
+    except LandmarkError as error:
+        click.echo(f"{error}\nUntil then, takes are recorded but not checked.", err=True)
+        return None

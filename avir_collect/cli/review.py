@@ -1,0 +1,60 @@
+"""avir-collect review"""
+
+from pathlib import Path
+
+import click
+
+from avir_prep.cli import options
+
+
+@click.command()
+@click.argument("corpus", type=options.EXISTING_FOLDER)
+@options.protocol
+@options.pattern
+@options.new_decisions
+@options.thresholds
+@options.cache
+@options.landmark_model
+def review(
+    corpus: Path,
+    protocol_name: str | None,
+    pattern: str | None,
+    decisions_file: Path | None,
+    thresholds_file: Path | None,
+    cache: Path | None,
+    landmark_model: Path | None,
+) -> None:
+    """Watch takes, worst first, and accept, reject or correct them.
+
+    CORPUS is anything that build-splits reads, and the next build obeys your decisions. An outside corpus
+    is not written to.
+
+    \b
+    Example:
+      avir-collect review corpus
+    """
+    from contextlib import closing
+
+    from avir_collect.review import Review
+    from avir_collect.showings import Showings
+    from avir_collect.ui import check_qt
+    from avir_prep.build.settings import Settings
+    from avir_prep.cache import Cache
+    from avir_prep.quality.thresholds import load_thresholds
+
+    protocol, limits = (
+        options.find_protocol(protocol_name, corpus, pattern),
+        load_thresholds(corpus, thresholds_file),
+    )
+    settings = Settings.for_checking(options.find_model(landmark_model), protocol.fps, Cache(None), limits)
+    with closing(Showings(settings)) as showings:
+        check_qt()
+        from avir_collect.ui.reviewer import ReviewWindow
+        from avir_collect.ui.theme import show_until_interrupted, styled_application
+
+        application = styled_application()
+        window = ReviewWindow(Review(corpus, protocol, decisions_file, options.open_cache(cache)), showings)
+        show_until_interrupted(window)
+        application.exec()
+    if (path := window.review.decisions.path).exists():
+        click.echo(f"The decisions are in {path}. Build again to apply them.")

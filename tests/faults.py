@@ -122,6 +122,17 @@ def tilted(clip, random):
     return clip.throughout(lambda picture: moved(picture, degrees=degrees))
 
 
+def turned(clip, random):
+    """As a rounded face would: the nearer a point is to the nose, the further it moves."""
+    ys, xs = np.mgrid[:288, :360].astype(np.float32)
+    reach = random.choice([-1, 1]) * random.uniform(0.42, 0.5) * clip.eyes
+    nose = clip.mouth + reach - 0.35j * clip.eyes
+    relief = np.exp(-(((xs - nose.real) / clip.eyes / 0.55) ** 2) - ((ys - nose.imag) / clip.eyes) ** 2)
+    return clip.throughout(
+        lambda picture: cv2.remap(picture, np.float32(xs - reach * relief), ys, cv2.INTER_LINEAR)
+    )
+
+
 def moving(clip, random):
     reach = clip.eyes * random.uniform(0.3, 0.5) * np.exp(1j * random.uniform(0, 6.3))
     return clip.during(
@@ -245,4 +256,5 @@ FAULTS = {
     ),
     "noise": (noisy, "noise"),
     "speech cut off": (speech_cut, "speech_cut"),
+    "head turned": (turned, "head_turned"),
 }

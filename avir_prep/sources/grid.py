@@ -42,10 +42,15 @@ def read_grid(listing: Listing) -> Corpus:
     for video, speaker, name, take_id in rows:
         stem = video.path.stem.lower()
         take = Take(take_id, str(video.relative), speaker, video.path, video.path, sentence_from_name(stem))
-        nearest = max(
-            alignments[stem],
-            key=lambda file: (file.path.parent == video.path.parent, _speaker(root, file) == speaker),
-            default=None,
+        namesakes = alignments[stem]
+        nearest = (
+            namesakes[0]
+            if len(namesakes) == 1
+            else max(
+                namesakes,
+                key=lambda file: (file.path.parent == video.path.parent, _speaker(root, file) == speaker),
+                default=None,
+            )
         )
         take = with_sidecar(take, nearest) if nearest else with_sidecars(take, listing, video.bare)
         if not speaker:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from avir_prep.corpus import WORK_FOLDER
@@ -23,7 +24,7 @@ class File:
     path: Path
     relative: PurePosixPath
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return self.relative.suffix.lower()
 

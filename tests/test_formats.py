@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import h5py
 import pytest
 
 from avir_prep import open_dataset
-from helpers import build, clips_of, prep
+from helpers import build, prep
 
 STORED = Path(__file__).parent / "fixtures/format-1"
 ARRAYS = "rgb", "ir", "audio", "rgb_landmarks", "ir_landmarks", "rgb_transforms", "rgb_flags", "ir_flags"
@@ -35,10 +36,11 @@ def test_a_stored_dataset_reads_as_it_did(tmp_path):
 def test_a_stored_corpus_builds_over_its_dataset_and_can_be_sealed_and_withdrawn_from(tmp_path):
     corpus, dataset = (shutil.copytree(STORED / name, tmp_path / name) for name in ("corpus", "dataset"))
     assert "2 built, 0 reused, 1 rejected" in build(corpus, dataset, "--crop", "lipnet", "--no-align")
-    for name, clip in clips_of(dataset).items():
-        before = clips_of(STORED / "dataset")[name]
-        assert (clip.text, clip.ir.shape) == (before.text, before.ir.shape)
-        assert abs(clip.rgb_landmarks - before.rgb_landmarks).mean() < 1
+    with closing(open_dataset(dataset)) as new, closing(open_dataset(STORED / "dataset")) as stored:
+        for split in "train", "test":
+            clip, before = new[split][0], stored[split][0]
+            assert (clip.id, clip.text, clip.ir.shape) == (before.id, before.text, before.ir.shape)
+            assert abs(clip.rgb_landmarks - before.rgb_landmarks).mean() < 1
     assert "All 27 files match" in prep("verify", corpus, "--seal")
 
     old = shutil.copytree(STORED / "dataset", tmp_path / "old")

@@ -10,7 +10,8 @@ from helpers import assert_same_clips, build, prep, talking, write_video
 
 
 def test_long_paths_in_any_script_work_throughout(small_corpus, model, tmp_path):
-    root = tmp_path / "Zoë 唇読" / ("a long name " * 8).strip() / ("another " * 14).strip()
+    # The files pass Windows's usual 260 characters. Wine cannot resolve a folder's name that does.
+    root = tmp_path / "Zoë 唇読" / "long".ljust(215 - len(str(tmp_path)), "g")
     shutil.copytree(small_corpus / "p0", root / "videos/話者")
     os.link(shutil.copy(model, root / "copy"), root / "modèle 唇.dat")
     own = os.environ | {"AVIR_CACHE": str(root / "cache"), "AVIR_HOME": str(root / "home")}

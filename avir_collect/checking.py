@@ -86,7 +86,7 @@ class Checker:
         theirs.close()
 
     def _relay(self) -> None:
-        yield_to_capture()
+        """At full priority: a lower one could be kept waiting while it holds the GIL, and capture with it."""
         shrink, colour = Shrinker(_GLIMPSE_WIDTH), self._setup.streams["rgb"]
         assert isinstance(colour, VideoFormat)
         while (check := self._checks.get()) and not self._closed:

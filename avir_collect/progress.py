@@ -61,7 +61,7 @@ class Progress:
         for files, take in takes.items():
             if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
                 continue
-            if take.prompt.say != (now := self.slots[number].prompt.say):
+            if take.prompt.spoken != (now := self.slots[number].prompt.spoken):
                 raise AvirError(
                     f'{speaker.id} recorded {take.prompt.id} as "{take.prompt.say}", '
                     f'and the script {script.name} has "{now}" there. '

@@ -1,5 +1,6 @@
 """The thesis's 42 features of a mouth video. docs/exports.md gives the choices that it leaves open."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -17,16 +18,16 @@ _KEPT = [(down, order - down) for order in range(1, 5) for down in range(order +
 _BASIS = np.array([np.outer(_COSINES[down], _COSINES[across]).ravel() for down, across in _KEPT]).T
 
 
-def dct_features(frames: NDArray[np.uint8], fps: float) -> NDArray[np.float32]:
+def dct_features(frames: Iterable[NDArray[np.uint8]], fps: float) -> NDArray[np.float32]:
     """From (T, H, W) grey or (T, H, W, 3) RGB to (100 T / fps, 42): static, deltas and delta-deltas."""
-    small = np.array([_shrunk(frame) for frame in frames]).reshape(len(frames), -1)
+    small = np.array([_shrunk(frame).ravel() for frame in frames])
     static = small @ _BASIS
     deviation = static.std(0)
     static = (static - static.mean(0)) / np.where(deviation > 1e-6, deviation, np.inf)
 
-    count = max(round(len(frames) * FEATURES_A_SECOND / fps), 1)
-    places = np.minimum(np.arange(count) * fps / FEATURES_A_SECOND, len(frames) - 1)
-    static = make_interp_spline(np.arange(len(frames)), static, k=min(3, len(frames) - 1))(places)
+    count = max(round(len(small) * FEATURES_A_SECOND / fps), 1)
+    places = np.minimum(np.arange(count) * fps / FEATURES_A_SECOND, len(small) - 1)
+    static = make_interp_spline(np.arange(len(small)), static, k=min(3, len(small) - 1))(places)
     deltas = _deltas(static)
     return np.hstack([static, deltas, _deltas(deltas)], dtype=np.float32)
 

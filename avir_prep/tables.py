@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from avir_prep.errors import AvirError
@@ -70,10 +72,14 @@ def _column_name(cell: str) -> str:
 
 
 def _find_header(text: str, delimiter: str, required: Sequence[str]) -> tuple[int, list[str]] | None:
-    for line, row in zip(range(1, _HEADER_WITHIN_ROWS), io.StringIO(text, newline=None), strict=False):
-        columns = [_column_name(cell) for cell in row.split(delimiter)]
-        if set(required) <= set(columns):
-            return line, columns
+    """Give the header's last line and its columns. Each line is tried afresh, since a title is not CSV."""
+    lines = list(islice(io.StringIO(text, newline=None), _HEADER_WITHIN_ROWS))
+    for start in range(len(lines)):
+        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
+            columns = [_column_name(cell) for cell in next(reader)]
+            if set(required) <= set(columns):
+                return start + reader.line_num, columns
     return None
 
 

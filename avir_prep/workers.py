@@ -121,18 +121,12 @@ def call(function: str, *arguments: Any) -> Any:
     """Run one task, in a worker."""
     import cv2
 
-    from avir_prep.media.container import MediaError
-
     cv2.setNumThreads(1)
     task = resolve_name(function)
     try:
         return task(*arguments)
     except Rejected as rejection:
         return Rejected(str(rejection))
-    except MediaError as error:
-        if error.errno in _WRITE_FAILURES:
-            raise OSError(error.errno, error.strerror) from error
-        return Rejected(f"it cannot be decoded ({error.strerror})")
     except (AvirError, LandmarkError, OSError):
         raise  # These would fail every task, so they stop the job.
     except Exception as error:

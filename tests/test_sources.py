@@ -91,7 +91,9 @@ def test_extra_columns_and_stray_rows(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["né", "grüß Gott", "one two", "¿qué tal?"])
+@pytest.mark.parametrize(
+    "text", ["né", "grüß Gott", "one two", "¿qué tal?", "einhundertfünfundzwanzig", "Hyvää päivää", "œ"]
+)
 def test_text_files_as_notepad_saves_them(tmp_path, encoding, text):
     assert takes(tmp_path, {"p/a.mp4": "", "p/A.TXT": f"{text}\r\n".encode(encoding)})["p/a"].text == text
 
@@ -152,3 +154,15 @@ def test_a_table_never_moves_a_clip_to_another_folders_speaker_or_splits_one_in_
     found = takes(tmp_path, dict.fromkeys(names, "") | {"transcripts.csv": table})
     expected = [("P1", "one"), ("P1", ""), ("bob", "three"), ("bob", "four"), ("unknown", "")]
     assert [(take.speaker, take.text) for take in found.values()] == expected
+
+
+@pytest.mark.parametrize("notes", ['"Notes (age, accent)"', '"Notes:\nage, accent"'])
+def test_a_quoted_heading_is_one_column(tmp_path, notes):
+    table = f'The "best takes\nfile,{notes},text,speaker\na.mp4,old,one two,ann\n'
+    (take,) = takes(tmp_path, {"a.mp4": "", "transcripts.csv": table}).values()
+    assert (take.text, take.speaker) == ("one two", "ann")
+
+
+@pytest.mark.parametrize("content", ["one two".encode("utf-16-le"), b"\x81\x8d\x90 \xe9"], ids=range(2))
+def test_text_in_no_known_encoding_is_never_a_label(tmp_path, content):
+    assert "save it as UTF-8" in takes(tmp_path, {"p/a.mp4": "", "p/a.txt": content})["p/a"].rejection

@@ -15,18 +15,49 @@ from avir_prep.sources import read_corpus
 from avir_prep.sources.timings import read_timings
 from avir_prep.speech.aligner import Unaligned, align
 from avir_prep.speech.dictionary import read_dictionary
-from avir_prep.speech.readings import readings
 from avir_prep.speech.recogniser import recogniser_for
 from avir_protocols.protocol import load_protocol
+from avir_protocols.script import Prompt
 from avir_protocols.windows import windows
-from avir_protocols.words import DIGITS
+from avir_protocols.words import DIGITS, spoken_words, tokens_of
 from helpers import build, clips_of, rows_of
 from test_sources import takes, tree
 from xm2vts_tree import PHRASE, spoken, write_dv, write_wav
 
+PATTERN = load_protocol("xm2vts").pattern
+
 
 def sound(path, count=48000):
     return np.concatenate([block for block, _ in read_audio(path, 0, count)])
+
+
+def readings(text):
+    return [token.readings for token in tokens_of(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("3.5", "three point five"),
+        ("1,000 cats.", "one thousand cats"),
+        ("1,200.25", "one thousand two hundred point two five"),
+        ("It is 3. Then 4.5.", "it is three then four point five"),
+        ("007, the 21st, B2", "zero zero seven the twenty first b two"),
+        ("5% R&D", "five percent r and d"),
+        ("1,2,3", "one two three"),
+        ("1984 at 2:30 for $3.50 or 3,5", "1984 at 2:30 for $3.50 or 3,5"),
+    ],
+)
+def test_a_numeral_is_spelled_as_the_aligner_reads_it_or_left_whole(text, said):
+    assert spoken_words(text) == spoken_words(said) == said.split()
+
+
+def test_a_take_recorded_with_a_split_numeral_gets_its_right_label():
+    assert (
+        Prompt("a-01", "a", "3.5 or 1,000", "three five or one 000").spoken
+        == "three point five or one thousand"
+    )
+    assert Prompt("a-01", "a", "3.5", "three and a half").spoken == "three and a half"
 
 
 def test_numbers_have_several_readings():
@@ -35,8 +66,8 @@ def test_numbers_have_several_readings():
     assert ("one", "thousand") in readings("1,000")[0]
     assert readings("5star [laughs]")[1:] == [[("star",)]]
     for text in "$5", "the 1990s", "at 2:00":
-        with pytest.raises(ValueError, match="write it in words"):
-            readings(text)
+        with pytest.raises(Unaligned, match="write it in words"):
+            align(recogniser_for(()), np.zeros(1600, np.int16), text)
     assert ("twenty", "first") in readings("21st")[0]
 
 
@@ -267,3 +298,66 @@ def test_an_xm2vts_tree_gives_its_windows(data, tmp_path):
         np.testing.assert_array_equal(window.audio, whole.audio[640 * offset :][: 640 * window.frame_count])
     stored = sum(path.stat().st_size for path in (tmp_path / "out/shards").iterdir())
     assert stored < 2 * sum(clip.rgb.nbytes + clip.audio.nbytes for clip in wholes.values())
+
+
+LONG_TEXTGRID = """File type = "ooTextFile"
+Object class = "TextGrid"
+
+xmin = 0
+xmax = 1
+tiers? <exists>
+size = 2
+item []:
+    item [1]:
+        class = "TextTier"
+        name = "notes"
+        xmin = 0
+        xmax = 1
+        points: size = 1
+        points [1]:
+            number = 0.5
+            mark = "a ""cough"" [2] ! 7"
+    item [2]:
+        class = "IntervalTier"
+        name = "words"
+        xmin = 0
+        xmax = 1
+        intervals: size = 2
+        intervals [1]:
+            xmin = 5e-05
+            xmax = 0.5
+            text = "one"
+        intervals [2]:
+            xmin = 0.5
+            xmax = 1
+            text = "two"
+"""
+
+
+def test_a_textgrid_may_have_exponents_and_point_tiers(tmp_path):
+    take = takes(tmp_path, {"p/a.mp4": "", "p/a.TextGrid": LONG_TEXTGRID})["p/a"]
+    assert take.words == (("one", 5e-05, 0.5), ("two", 0.5, 1))
+
+
+@pytest.mark.parametrize("whole", [TEXTGRID, LONG_TEXTGRID], ids=["short form", "long form"])
+def test_a_textgrid_cut_anywhere_is_refused(tmp_path, whole):
+    for length in range(len(whole.rstrip())):
+        (tmp_path / "a.TextGrid").write_text(whole[:length], "utf-8")
+        with pytest.raises(ValueError, match="TextGrid"):
+            read_timings(tmp_path / "a.TextGrid")
+
+
+@pytest.mark.parametrize("name", ["001_1_{}.avi", "001_1_1_{}.avi"])
+def test_the_second_xm2vts_reading_may_be_sentences_4_and_5(tmp_path, name):
+    found = read_corpus(
+        tree(tmp_path, {name.format(number): "" for number in range(1, 7)}), "xm2vts", PATTERN
+    )
+    readings = {
+        take.id: [path.name for path in (take.rgb, *take.later_videos)]
+        for take in found.takes
+        if not take.rejection
+    }
+    assert readings == {
+        "001/001_1_1": [name.format(1), name.format(2)],
+        "001/001_1_2": [name.format(4), name.format(5)],
+    }

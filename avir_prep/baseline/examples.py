@@ -1,5 +1,6 @@
 """Clips as the network sees them."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from tempfile import TemporaryFile
@@ -13,6 +14,7 @@ from torch.nn import functional
 
 from avir_prep.baseline.design import Design
 from avir_prep.dataset.reader import Clip
+from avir_prep.files import digest_of
 from avir_protocols.windows import windows
 from avir_protocols.words import spoken_words
 
@@ -43,6 +45,8 @@ class Examples:
                     file.write(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA).data)
             file.flush()
             frames = np.memmap(file, np.uint8, "r", shape=(edges[-1], height, width))
+        self.digest = hashlib.sha256(frames.data).hexdigest() + digest_of(self.texts, self._words, edges)
+        """Changes with anything that training sees: pixels, texts or word times."""
         self._videos = [frames[start:stop] for start, stop in pairwise(edges)]
 
     def __len__(self) -> int:

@@ -56,8 +56,9 @@ class Training:
         origins = ledger.origins_of_dataset(self.dataset.path, self.dataset.provenance)
         ledger.refuse_without_consent(self.dataset.path, origins, {clip.speaker for clip in train + val})
 
-        clips = [[(clip.id, clip.spoken_text, clip.frame_count) for clip in split] for split in (train, val)]
-        run = digest_of(design, clips, self.seed, self.init and file_digest(self.init))
+        train_examples, val_examples = Examples(train, design), Examples(val, design)
+        data = train_examples.digest, val_examples.digest
+        run = digest_of(design, data, self.seed, self.init and file_digest(self.init))
         checkpoint = self._beside(".checkpoint")
         resuming = self._may_resume(checkpoint, run)
         torch.manual_seed(self.seed)
@@ -73,7 +74,7 @@ class Training:
             f"{len(design.vocabulary) - 1} {design.units}) for {count(design.size.epochs, 'epoch')}, "
             f"on the {'GPU' if best_device().type == 'cuda' else 'CPU'}."
         )
-        trainer = Trainer(model, Examples(train, design), Examples(val, design), self.seed)
+        trainer = Trainer(model, train_examples, val_examples, self.seed)
         if resuming:
             trainer.resume(checkpoint)
             say(f"Resuming after epoch {len(trainer.history)}.")

@@ -13,8 +13,8 @@ from avir_prep.stages.presets import CROP_SIZES
 from avir_prep.stages.tracking_settings import Tracking
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
-_TRACKING_VERSION = 2  # Decoding, resampling and tracking.
-_CROPPING_VERSION = 1  # Cropping and audio.
+_TRACKING_VERSION = 3  # Decoding, resampling and tracking.
+_CROPPING_VERSION = 2  # Cropping and audio.
 _CHECKING_VERSION = 1
 
 

@@ -1,7 +1,7 @@
 """One self-contained HDF5 file of clips, for handing over. Windows get pixels of their own in it."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
@@ -37,10 +37,9 @@ def write_flat(path: Path, clips: Sequence[Clip], stream: str, ticks: Iterable[o
         )
         audio = file.create_dataset("audio", (sum(samples),), "int16")
         for clip, frame, sample, _ in zip(clips, starts["frame"], starts["sample"], ticks, strict=True):
-            for part in "frames", "landmarks", "flags":
-                rows = clip.read(stream, part)
-                file.require_dataset(part, (sum(frames), *rows.shape[1:]), rows.dtype)[
-                    frame : frame + len(rows)
-                ] = rows
+            for part, block in product(("frames", "landmarks", "flags"), clip.blocks()):
+                rows = clip.read(stream, part, block)
+                array = file.require_dataset(part, (sum(frames), *rows.shape[1:]), rows.dtype)
+                array[frame + block.start : frame + block.stop] = rows
             if (sound := clip.read_audio()) is not None:
                 audio[sample : sample + len(sound)] = sound

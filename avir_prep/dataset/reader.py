@@ -20,6 +20,7 @@ __all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_d
 
 Number = TypeVar("Number", bound=np.generic)
 
+_FRAMES_A_BLOCK = 250
 _MOST_OPEN_SHARDS = 100  # macOS allows a process 256 files by default.
 
 
@@ -188,6 +189,16 @@ class Clip:
         return (to_8_bits(rows, self._ir_white) if self._ir_white else (rows >> 8).astype(np.uint8)).reshape(
             pixels.shape
         )
+
+    def blocks(self) -> list[slice]:
+        """Divide the clip into runs of frames that are small enough to hold in memory at once."""
+        starts = range(0, self.frame_count, _FRAMES_A_BLOCK)
+        return [slice(start, min(start + _FRAMES_A_BLOCK, self.frame_count)) for start in starts]
+
+    def pictures(self, stream: str) -> Iterator[NDArray[np.uint8]]:
+        """Yield each frame as `visible` gives it, without holding a long clip in memory."""
+        for block in self.blocks():
+            yield from self.visible(stream, block)
 
     rgb = _PerFrame[np.uint8]("rgb", "frames")
     """(T, H, W, 3) in RGB order, or (T, H, W) in a grey dataset."""

@@ -9,14 +9,15 @@ from avir_prep.exporters.base import Exporter, Item
 from avir_prep.exporters.subwords import load_subwords, pieces_of, train_subwords
 
 _MODEL, _UNITS = "spm/unigram5000.model", "spm/unigram5000_units.txt"
-_MOST_FRAMES = 1600
+_MOST_FRAMES, _MOST_FRAMES_IN_VAL = 1600, 1000
 
 
 class AutoAvsr(Exporter):
     crops, fps, needs = ("auto-avsr", "av-hubert"), 25, ("text",)
 
     def past_limits(self, item: Item) -> str:
-        return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
+        most = _MOST_FRAMES_IN_VAL if item.label.partition("-")[0] == "val" else _MOST_FRAMES
+        return f"it has over {most} frames" if item.clip.frame_count > most else ""
 
     def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
         if self.tokenizer:

@@ -24,8 +24,8 @@ class Item(NamedTuple):
     """Unique within the export: the speaker, a hyphen, and more ASCII letters, digits and _."""
 
     @property
-    def pictures(self) -> Image:
-        return self.clip.visible(self.stream)
+    def pictures(self) -> Iterator[Image]:
+        return self.clip.pictures(self.stream)
 
     @property
     def words(self) -> str:

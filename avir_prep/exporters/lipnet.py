@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from avir_landmarks.drawing import as_rgb
 from avir_prep.corpus import ALIGN_TICKS_A_SECOND
@@ -37,12 +38,12 @@ class LipNet(Exporter):
             )
 
     def write_item(self, item: Item) -> None:
-        pictures = list(item.pictures)
-        pictures += pictures[-1:] * (_FRAMES - len(pictures))
-        for number, picture in enumerate(pictures):
+        frame_count = max(item.clip.frame_count, _FRAMES)
+        (last,) = item.clip.visible(item.stream, slice(-1, None))
+        for number, picture in zip(range(frame_count), chain(item.pictures, repeat(last)), strict=False):
             self.write_png(f"{item.label}/{item.speaker}/{item.name}/mouth_{number:03}.png", as_rgb(picture))
         spans, done = [], 0
-        for word, start_s, end_s in [*item.clip.words, ("", len(pictures) / item.clip.fps, 0)]:
+        for word, start_s, end_s in [*item.clip.words, ("", frame_count / item.clip.fps, 0)]:
             start, end = max(round(start_s * ALIGN_TICKS_A_SECOND), done), round(end_s * ALIGN_TICKS_A_SECOND)
             spans += [(done, start, "sil")] * (start > done)
             # The loader takes one word a line.

@@ -13,7 +13,7 @@ from av.stream import Discard
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
-from avir_prep.media.container import open_media
+from avir_prep.media.container import decoding, open_media
 
 Samples = NDArray[np.int16]
 
@@ -21,6 +21,7 @@ _FRAMES_JOINED = 128
 _BLOCK = 4 * SAMPLE_RATE
 # Containers round their time stamps. A block this close to the one before is taken to follow on from it.
 _STAMP_JITTER_S = 0.015
+_OPPOSED = 0.3  # The share of their power that two channels lose by cancelling.
 
 
 def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples, int]]:
@@ -32,10 +33,20 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
 
 
 def sound_of(path: Path) -> Iterator[av.AudioFrame]:
-    with open_media(path, pictures=False) as container:
-        stream = container.streams.best("audio")
-        if isinstance(stream, AudioStream):
-            yield from _decoded(container, stream)
+    """Decode the file's main sound track or, if nothing of it decodes, the next one that does."""
+    tried: set[int] = set()
+    while True:
+        with open_media(path, pictures=False) as container:
+            tracks = [container.streams.best("audio"), *container.streams.audio]
+            untried = [t for t in tracks if isinstance(t, AudioStream) and t.index not in tried]
+            if not untried:
+                return
+            tried.add(untried[0].index)
+            frames = _decoded(container, untried[0])
+            if first := next(frames, None):
+                yield first
+                yield from frames
+                return
 
 
 def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[av.AudioFrame]:
@@ -79,12 +90,15 @@ def _pieces(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iter
 
 
 def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame]:
+    if stream.codec_context is None:  # FFmpeg has no decoder for it.
+        return
     for other in container.streams:
         if other is not stream:
             other.discard = Discard.all
-    for packet in container.demux(stream):
-        with suppress(av.FFmpegError):  # A bad packet becomes a gap, which the caller counts.
-            yield from stream.decode(packet)
+    with decoding():
+        for packet in container.demux(stream):
+            with suppress(av.FFmpegError):  # A bad packet becomes a gap, which the caller counts.
+                yield from stream.decode(packet)
 
 
 class _RunStart:
@@ -107,11 +121,30 @@ def _resampled(run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
     """Frames are joined first, since a call to the resampler costs more than its work on one of them."""
     resampler, joined = av.AudioResampler("s16", "mono", SAMPLE_RATE, threads=1), av.AudioFifo()
     while True:
-        for frame in islice(run, _FRAMES_JOINED):
-            frame.pts = None
-            joined.write(frame)
-        block = joined.read()
-        for part in resampler.resample(block):
+        with decoding():
+            for frame in islice(run, _FRAMES_JOINED):
+                frame.pts = None
+                joined.write(frame)
+            block = joined.read()
+            parts = resampler.resample(block and _in_phase(block))
+        for part in parts:
             yield np.asarray(part.to_ndarray()[0], np.int16)
         if block is None:
             return
+
+
+def _in_phase(block: av.AudioFrame) -> av.AudioFrame:
+    """Invert the right channel if it opposes the left, as from a miswired cable. Mixed, they would cancel."""
+    if block.layout.nb_channels != 2:
+        return block
+    samples = block.to_ndarray()
+    channels = samples if block.format.is_planar else samples.reshape(-1, 2).T
+    sparse = channels[:, ::7].astype(np.float32)
+    left, right = sparse - sparse.mean(axis=1, keepdims=True)
+    if 2 * (left @ right) >= -_OPPOSED * (left @ left + right @ right):
+        return block
+    # For integers, ~ inverts the wave without overflow, whether or not they are signed.
+    channels[1] = -channels[1] if channels.dtype.kind == "f" else ~channels[1]
+    mended = av.AudioFrame.from_ndarray(samples, block.format.name, block.layout)
+    mended.sample_rate, mended.time_base = block.sample_rate, block.time_base
+    return mended

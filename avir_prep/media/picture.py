@@ -1,5 +1,6 @@
 """A decoded frame, seen upright. Only the parts asked for are ever turned or converted to RGB."""
 
+from copy import copy
 from functools import cache, cached_property
 
 import cv2
@@ -11,6 +12,8 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Image, Matrix
+from avir_prep.media import hdr
+from avir_prep.media.container import decoding
 
 # 8-bit planar formats, with the luma pixels across and down that share one chroma pixel.
 _CHROMA_BLOCKS = {
@@ -18,6 +21,7 @@ _CHROMA_BLOCKS = {
     for j in ("", "j")
     for name, block in {"420": (2, 2), "422": (2, 1), "444": (1, 1), "411": (4, 1)}.items()
 }
+_TEN_BIT_BLOCKS = {"yuv420p10le": (2, 2), "yuv422p10le": (2, 1), "yuv444p10le": (1, 1)}
 
 
 class Geometry:
@@ -38,6 +42,15 @@ class Geometry:
         corner = np.maximum(-turn, 0) @ (frame.width - 1, frame.height - 1)
         self.stored_to_upright = self.source_to_upright @ _affine(turn, corner)
 
+    def fitted_into(self, first: "Geometry") -> "Geometry":
+        """Give the geometry that centres this picture in `first`, as a player does when the size changes."""
+        own, wanted = np.array(self.size), np.array(first.size)
+        scale = (wanted / own).min()
+        placing = _affine(scale * np.eye(2), (wanted - 1) / 2 - scale * (own - 1) / 2)
+        fitted = copy(first)
+        fitted.stored_size, fitted.stored_to_upright = self.stored_size, placing @ self.stored_to_upright
+        return fitted
+
 
 class Picture:
     def __init__(self, frame: VideoFrame, geometry: Geometry, reformatter: VideoReformatter) -> None:
@@ -50,19 +63,30 @@ class Picture:
         frame, layout = self._frame, self._frame.format
         if layout.name in _CHROMA_BLOCKS:
             return frame
-        if layout.is_rgb or layout.has_palette:
-            return frame.reformat(
-                format="yuv444p", dst_colorspace="ITU601", dst_color_range=ColorRange.JPEG, threads=1
+        with decoding():
+            if layout.is_rgb or layout.has_palette:
+                return frame.reformat(
+                    format="yuv444p", dst_colorspace="ITU601", dst_color_range=ColorRange.JPEG, threads=1
+                )
+            subsampling = (
+                "420" if layout.chroma_height(2) == 1 else "422" if layout.chroma_width(2) == 1 else "444"
             )
-        subsampling = (
-            "420" if layout.chroma_height(2) == 1 else "422" if layout.chroma_width(2) == 1 else "444"
-        )
-        return frame.reformat(format=f"yuv{subsampling}p", threads=1)
+            return frame.reformat(format=f"yuv{subsampling}p", threads=1)
+
+    @property
+    def _is_hdr(self) -> bool:
+        return self._frame.color_trc in (hdr.PQ, hdr.HLG)
 
     @cached_property
     def luma(self) -> Plane:
-        black = 0 if self._yuv.color_range == ColorRange.JPEG else 16
-        return Plane(_pixels(self._yuv, 0), self.geometry.stored_to_upright, self.geometry.size, black)
+        """The picture's brightness at 8 bits."""
+        pixels, is_full_range = _pixels(self._yuv, 0), self._yuv.color_range == ColorRange.JPEG
+        if self._is_hdr:
+            pixels, is_full_range = (
+                cv2.LUT(pixels, hdr.luma_table(self._frame.color_trc, is_full_range)),
+                True,
+            )
+        return Plane(pixels, self.geometry.stored_to_upright, self.geometry.size, 0 if is_full_range else 16)
 
     @property
     def has_16_bits(self) -> bool:
@@ -89,30 +113,37 @@ class Picture:
 
     def grey(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """Full-range luma, warped to `size`."""
+        if self._is_hdr:
+            return cv2.cvtColor(self.rgb(to_crop, size), cv2.COLOR_RGB2GRAY)
         crop = self.luma.sample(to_crop, size, outside=self.luma.black)
         return cv2.LUT(crop, _full_range(self.luma.black))
 
     def rgb(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """RGB, warped to `size`."""
-        source = self._yuv
+        # Tone-mapping stretches the levels, so HDR keeps its ten bits until then.
+        source = self._frame if self._is_hdr and self._frame.format.name in _TEN_BIT_BLOCKS else self._yuv
         # A coarse grid keeps the part's size steady, and swscale then sets itself up only once.
         region = self.luma.region(to_crop, size, alignment=16)
         top, left = region.rows.start, region.columns.start
         part = VideoFrame(region.columns.stop - left, region.rows.stop - top, source.format.name)
         part.colorspace, part.color_range = source.colorspace, source.color_range
-        chroma = _CHROMA_BLOCKS[source.format.name]
+        chroma = _CHROMA_BLOCKS.get(source.format.name) or _TEN_BIT_BLOCKS[source.format.name]
         for index, (across, down) in enumerate([(1, 1), chroma, chroma]):
             target = _pixels(part, index)
             height, width = target.shape
             target[:] = _pixels(source, index)[top // down :, left // across :][:height, :width]
-        return region.warp(
-            self._reformatter.reformat(part, format="rgb24", threads=1).to_ndarray(), outside=0
-        )
+        layout = "rgb48le" if self._is_hdr else "rgb24"
+        with decoding():
+            converted = self._reformatter.reformat(part, format=layout, threads=1)
+        crop = region.warp(converted.to_ndarray(), outside=0)
+        if self._is_hdr:
+            return hdr.tone_map(crop, self._frame.color_trc, self._frame.color_primaries)
+        return crop
 
 
 def _pixels(frame: VideoFrame, index: int) -> Image:
-    plane = VideoPlane(frame, index)
-    return np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))  # type: ignore[arg-type]
+    plane, size = VideoPlane(frame, index), 2 if frame.format.name in _TEN_BIT_BLOCKS else 1
+    return np.ndarray((plane.height, plane.width), f"<u{size}", plane, 0, (plane.line_size, size))  # type: ignore[arg-type]
 
 
 def _display_turn(frame: VideoFrame) -> Matrix:

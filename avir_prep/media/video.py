@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.container import LARGEST_PICTURE, PIXEL_LIMIT, open_media, video_stream
+from avir_prep.media.container import LARGEST_PICTURE, PIXEL_LIMIT, decoding, open_media, video_stream
 from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame, check_length
 
@@ -22,18 +22,20 @@ _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of au
 
 def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterator[Frame]:
     """Every frame that decodes, de-interlaced. Raises Rejected, at the latest after the last frame."""
-    with open_media(path) as container:
+    with open_media(path) as container, decoding():
         stream = video_stream(container)
         _check_limits(container, stream)
         stream.thread_type, stream.thread_count = "AUTO", threads
         stream.codec_context.options = dict(PIXEL_LIMIT)
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         tick_s, reformatter = float(stream.time_base or 0), VideoReformatter()
-        geometry, next_time_s, damaged = None, 0.0, False
+        pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        first, geometry, next_time_s, damaged = None, None, 0.0, False
         for frame in _deinterlaced(_decoded(container, stream), stream):
-            geometry = geometry or Geometry(frame, float(stream.sample_aspect_ratio or 1), mirrored)
-            if (frame.width, frame.height) != geometry.stored_size:
-                raise Rejected("its picture size changes midway; cut it there")
+            if geometry is None or first is None:
+                first = geometry = Geometry(frame, pixel_aspect, mirrored)
+            elif (frame.width, frame.height) != geometry.stored_size:  # As in calls and browser recordings.
+                geometry = Geometry(frame, pixel_aspect, mirrored).fitted_into(first)
             time_s = next_time_s if frame.pts is None else frame.pts * tick_s
             duration_s = frame.duration * tick_s or usual_duration_s
             next_time_s = time_s + duration_s
@@ -100,11 +102,12 @@ def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int,
 
 
 def _deinterlaced(frames: Iterator[av.VideoFrame], stream: VideoStream) -> Iterator[av.VideoFrame]:
-    for frame in frames:
-        if frame.interlaced_frame:
-            yield from _through_bwdif(frame, frames, stream)
-        else:
-            yield frame
+    for _, alike in groupby(frames, lambda frame: (frame.width, frame.height)):  # A filter takes one size.
+        for frame in alike:
+            if frame.interlaced_frame:
+                yield from _through_bwdif(frame, alike, stream)  # noqa: B031
+            else:
+                yield frame
 
 
 def _through_bwdif(

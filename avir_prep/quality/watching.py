@@ -106,6 +106,8 @@ class Watcher:
         pixels = (frame.picture.infrared if infrared else frame.picture.luma).pixels
         step, level = max(len(pixels) // _GLANCE_ROWS, 1), 255 / (infrared or 255)
         glance, before = pixels[step // 2 :: step, step // 2 :: step].copy(), self._glances.get(stream)
+        if before is not None and before.shape != glance.shape:  # The video has changed its size.
+            glance = cv2.resize(glance, before.shape[::-1], interpolation=cv2.INTER_NEAREST)
         self._glances[stream] = glance
         is_new = before is not None and not is_repeat
         self.changes[stream].append(level * cv2.norm(glance, before) / glance.size**0.5 if is_new else np.nan)  # type: ignore[arg-type]

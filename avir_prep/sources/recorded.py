@@ -95,7 +95,7 @@ def recorded_take(folder: Path, record: TakeRecord, sex: str = "") -> Take:
     has_depth = depth and depth.exists()
     return Take(
         *_basics(folder),
-        record.prompt.say,
+        record.prompt.spoken,
         ir=_if_recorded(folder, "ir", record),
         depth=depth if has_depth else None,
         sex=sex,

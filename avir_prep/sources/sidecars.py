@@ -61,7 +61,7 @@ def with_text(take: Take, origin: File, text: str, words: Words) -> Take:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.replace("\0", " ").split())
+    return " ".join(text.split())
 
 
 def _parse_txt(content: str) -> str:

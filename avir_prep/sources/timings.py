@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from avir_prep.corpus import ALIGN_TICKS_A_SECOND, Word
+from avir_prep.sources.textgrid import read_word_tier
 from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 UNKNOWN_WORD = "<unk>"
@@ -22,7 +23,7 @@ def read_timings(path: Path) -> Words:
         if len(recordings) > 1:
             raise ValueError("it holds several recordings; put it at the top of the source instead")
         return next(iter(recordings.values()), ())
-    return _checked(_align(path) if path.suffix.lower() == ".align" else _textgrid(path))
+    return _checked(_align(path) if path.suffix.lower() == ".align" else read_word_tier(read_text(path)))
 
 
 def read_ctm(path: Path) -> dict[str, Words]:
@@ -54,25 +55,9 @@ def _align(path: Path) -> list[Word]:
     return words
 
 
-def _textgrid(path: Path) -> list[Word]:
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
-    content = read_text(path) + "\n"  # Or praatio drops the last interval.
-    try:
-        tiers = [tier for tier in parseTextgridStr(content)["tiers"] if tier["class"] == "IntervalTier"]
-    except Exception as error:  # praatio lets whatever its parsing trips over escape.
-        raise ValueError("it is not a TextGrid; save it again from Praat as a text file") from error
-    named = [tier for tier in tiers if "word" in tier["name"].lower()] or [
-        tier for tier in tiers if "phon" not in tier["name"].lower()
-    ]
-    if len(named) != 1:
-        raise ValueError('it needs exactly one interval tier whose name contains "word"')
-    return [Word(label, float(start), float(end)) for start, end, label in named[0]["entries"]]
-
-
 def _bare(word: str) -> str:
     """Without a pronunciation's number, as in zero(2)."""
-    text = re.sub(r"\(\d+\)$", "", " ".join(word.replace("\0", " ").split()))
+    text = re.sub(r"\(\d+\)$", "", " ".join(word.split()))
     return UNKNOWN_WORD if text.lower() == UNKNOWN_WORD else text
 
 

@@ -12,6 +12,7 @@ from avir_prep.wording import count
 from avir_protocols.words import DIGITS
 
 _SENTENCES = {1: "0123456789", 2: "5069281374"}
+_SENTENCES_A_SHOT = 3  # The third has no digits.
 _WHOLE = 0
 _FIELDS = "subject", "session", "shot", "sentence"
 
@@ -23,17 +24,13 @@ def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
     expression, corpus = _compile(pattern), Corpus()
     videos: dict[str, Files] = defaultdict(dict)
     sounds: dict[str, Files] = defaultdict(dict)
-    for file in [*listing.videos, *(file for file in listing.files if file.suffix == ".wav")]:
-        match, reason = expression.search(file.bare), f"its name does not follow {pattern}; see --pattern"
-        if match:
-            fields = match.groupdict()
-            numbers = (str(int(fields[name])) for name in ("session", "shot") if fields.get(name))
-            reading, sentence = (
-                "_".join([f"{int(fields['subject']):03}", *numbers]),
-                int(fields.get("sentence") or _WHOLE),
-            )
+    files = [*listing.videos, *(file for file in listing.files if file.suffix == ".wav")]
+    for file, fields in zip(files, _fields_of(files, expression), strict=True):
+        reason = f"its name does not follow {pattern}; see --pattern"
+        if fields:
+            reading, sentence = _reading_and_sentence(fields)
             if sentence > len(_SENTENCES):
-                reason = "only sentences 1 and 2 are digits"
+                reason = "only sentences 1 and 2, or 4 and 5, are digits"
             else:
                 first = (sounds if file.suffix == ".wav" else videos)[reading].setdefault(sentence, file)
                 reason = "" if first is file else f"{first.relative} is the same recording"
@@ -41,20 +38,50 @@ def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
             corpus.takes.append(_rejected(file, reason))
 
     joined = 0
-    for reading, files in videos.items():
-        if _WHOLE in files:
-            others = (file for sentence, file in files.items() if sentence != _WHOLE)
+    for reading, parts in videos.items():
+        if _WHOLE in parts:
+            others = (file for sentence, file in parts.items() if sentence != _WHOLE)
             corpus.takes += [
-                _rejected(file, f"{files[_WHOLE].relative} holds the whole reading") for file in others
+                _rejected(file, f"{parts[_WHOLE].relative} holds the whole reading") for file in others
             ]
-            files = {_WHOLE: files[_WHOLE]}
-        corpus.takes.append(_take(listing, reading, files, sounds[reading]))
-        joined += len(files) > 1
+            parts = {_WHOLE: parts[_WHOLE]}
+        corpus.takes.append(_take(listing, reading, parts, sounds[reading]))
+        joined += len(parts) > 1
     if joined:
         corpus.notes.append(
             f"Two files were joined for {count(joined, 'reading')}; clips.csv names the first."
         )
     return corpus
+
+
+def _fields_of(files: list[File], expression: re.Pattern[str]) -> list[dict[str, int]]:
+    """Give the numbers in each file's name, or none for a name that does not follow the pattern."""
+    found = []
+    for file in files:
+        match = expression.search(file.bare)
+        groups = match.groupdict() if match else {}
+        found.append({name: int(digits) for name, digits in groups.items() if digits})
+    for is_sound in False, True:
+        alike = [
+            fields
+            for file, fields in zip(files, found, strict=True)
+            if (file.suffix == ".wav") == is_sound and "shot" in fields and "sentence" not in fields
+        ]
+        # A session has two shots, so a higher number there counts the session's sentences.
+        counts_sentences = any(fields["shot"] > _SENTENCES_A_SHOT for fields in alike)
+        for fields in alike:
+            if counts_sentences or fields["shot"] == _SENTENCES_A_SHOT:
+                fields["sentence"], fields["shot"] = fields["shot"], 1
+    return found
+
+
+def _reading_and_sentence(fields: dict[str, int]) -> tuple[str, int]:
+    """Name a file's reading. Sentences 4 to 6 of a session are sentences 1 to 3 of its second shot."""
+    shot, sentence = fields.get("shot"), fields.get("sentence", _WHOLE)
+    if sentence > _SENTENCES_A_SHOT:
+        shot, sentence = 2, sentence - _SENTENCES_A_SHOT
+    numbers = [str(number) for number in (fields.get("session"), shot) if number is not None]
+    return "_".join([f"{fields['subject']:03}", *numbers]), sentence
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

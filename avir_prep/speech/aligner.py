@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, Word
-from avir_prep.speech.readings import Reading, readings
 from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Recogniser, during, loudness_db
+from avir_protocols.words import Reading, tokens_of
 
 LONGEST_S = 600
 
@@ -34,10 +34,10 @@ class Mismatch(Unaligned):
 
 def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list[Word]:
     """The words as they were spoken: in lower case, with numbers spelled out. Raises Unaligned."""
-    try:
-        slots = readings(text)
-    except ValueError as error:
-        raise Unaligned(str(error)) from error
+    tokens = tokens_of(text)
+    if unclear := [token.written for token in tokens if not token.readings]:
+        raise Unaligned(f"{unclear[0]!r} could be read in many ways; write it in words")
+    slots = [token.readings for token in tokens]
     if not slots:
         raise Unaligned("its text has no words")
     if len(samples) > LONGEST_S * SAMPLE_RATE:

@@ -43,10 +43,14 @@ class Window:
         pose = face_pose(points)
         self.to_patch = Similarity.placing(pose.shift, _MIDDLE, _RADIUS / pose.factor)
         self._region = plane.region(self.to_patch.matrix(), (_SIDE, _SIDE))
+        self._stored_shape = plane.pixels.shape
         face = plane.read(self._region)[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
         self._gain = min(max(_BRIGHTNESS / max(cv2.mean(face)[0] - plane.black, 1), 1), _MOST_GAIN)
 
     def cut(self, plane: Plane) -> Image:
+        if plane.pixels.shape != self._stored_shape:  # The video has changed its size.
+            self._region = plane.region(self.to_patch.matrix(), (_SIDE, _SIDE))
+            self._stored_shape = plane.pixels.shape
         return cv2.convertScaleAbs(plane.read(self._region), alpha=self._gain, beta=-self._gain * plane.black)
 
 

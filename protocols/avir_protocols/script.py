@@ -1,5 +1,6 @@
 """A script: the prompts that a speaker reads, and the lighting conditions to read them under."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -60,6 +61,14 @@ class Prompt(Strict, frozen=True):
     set: str
     show: str
     say: str
+
+    @property
+    def spoken(self) -> str:
+        """The words to be said. Takes from AVIR 0.2 have a `say` that splits 3.5 or 1,000 in two."""
+        pieces = re.sub(r"[^\w'\[\]]", " ", self.show)
+        if re.search(r"[0-9%&]", self.show) and spoken_words(self.say) == spoken_words(pieces):
+            return " ".join(spoken_words(self.show))
+        return self.say
 
 
 class Script(Strict, frozen=True):

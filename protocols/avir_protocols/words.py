@@ -1,7 +1,8 @@
-"""From text as it is shown to the words that are spoken."""
+"""From text as it is shown to the words that are spoken. Labels and the aligner share this one reading."""
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 GRID_SLOTS = (
@@ -13,17 +14,98 @@ GRID_SLOTS = (
     ("again", "now", "please", "soon"),
 )
 """A GRID sentence has one word from each."""
-_DIGIT_NAMES = {str(number): name for number, name in enumerate(DIGITS)}
+_NOTE = re.compile(r"\[[^\[\]]*\]")  # Such as [laughs].
+_NUMERAL = re.compile(
+    r"""(
+        (?<![0-9][.,]) (?: [1-9][0-9]{0,2} (?:,[0-9]{3})+ | [0-9]+ ) \.[0-9]+ (?![0-9.,]*[0-9]|\s?[$£€°])
+      | [$£€]\s?[0-9]+ (?:[.,][0-9]+)*
+      | [0-9]+ (?:[.,:/\N{FRACTION SLASH}][0-9]+)* (?: \s?[$£€°] | (?:'?s|st|nd|rd|th)\b )?
+    )""",
+    re.VERBOSE,
+)
+_SYMBOLS = {"%": " percent ", "&": " and "}
+_LONGEST_NAMED = 12  # Digits.
+
+Reading = tuple[str, ...]
+
+
+class Token(NamedTuple):
+    """A word or a numeral of a text."""
+
+    written: str
+    readings: list[Reading]
+    """The runs of words that it could be spoken as. A price or a time of day has too many to list any."""
+
+
+def tokens_of(text: str) -> list[Token]:
+    """Split a text into words and numerals, in lower case and without punctuation."""
+    text = re.sub(r"(?<=[0-9])(?=[¼½¾])", " ", text)  # Or 1½ would become 11/2.
+    text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    tokens = []
+    for place, part in enumerate(_NUMERAL.split(_NOTE.sub(" ", text))):
+        if place % 2 == 0:
+            tokens += [Token(word, [(word,)]) for word in _words_in(part)]
+        elif re.fullmatch(r"[0-9](,[0-9]){2,}", part):
+            tokens += [Token(digit, [_digit_by_digit(digit)]) for digit in part.split(",")]
+        else:
+            tokens.append(Token("".join(part.split()), _numeral_readings(part)))
+    return tokens
 
 
 def spoken_words(text: str) -> list[str]:
-    """Lower case, without punctuation, and with lone digits spelled out."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    text = re.sub(r"\[[^\[\]]*\]", " ", text)  # Notes such as [laughs].
+    """Give the words of a text as they are said, in lower case and without punctuation.
+
+    A numeral with one reading, such as 7, 3.5 or 1,000, is spelled out. One that is read in several ways,
+    such as 1984 or 2:30, stays as it is written, since only the sound can tell which was said.
+    """
+    words: list[str] = []
+    for written, readings in tokens_of(text):
+        # "One hundred and one" and "one hundred one" count as one reading.
+        distinct = {_without_and(reading) for reading in readings}
+        words += readings[0] if len(distinct) == 1 else [written]
+    return words
+
+
+def _words_in(text: str) -> list[str]:
     # By category, since a regular expression's \w leaves out the vowel signs of Indic scripts.
-    kept = "".join(c if unicodedata.category(c)[0] in "LMN" or c == "'" else " " for c in text)
-    words = (word.strip("'") for word in kept.split())
-    return [_DIGIT_NAMES.get(word, word) for word in words if word]
+    kept = (c if unicodedata.category(c)[0] in "LMN" or c == "'" else _SYMBOLS.get(c, " ") for c in text)
+    words = (word.strip("'") for word in "".join(kept).split())
+    return [word for word in words if word]
+
+
+def _numeral_readings(numeral: str) -> list[Reading]:
+    match = re.fullmatch(r"([1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.([0-9]+)|(st|nd|rd|th))?", numeral)
+    if not match:
+        return []
+    whole, decimals, ordinal = match.groups()
+    digits = whole.replace(",", "")
+    if len(digits) > _LONGEST_NAMED or digits.startswith("0") or (len(digits) == 1 and not ordinal):
+        readings = [_digit_by_digit(digits)]
+    elif ordinal:
+        readings = _named(digits, "ordinal")
+    elif decimals or whole != digits:
+        readings = _named(digits, "cardinal")
+    else:
+        readings = [_digit_by_digit(digits), *_named(digits, "cardinal")]
+        if len(digits) == 4:
+            readings += _named(digits, "year")
+    fraction = ("point", *_digit_by_digit(decimals)) if decimals else ()
+    return list(dict.fromkeys(reading + fraction for reading in readings))
+
+
+def _digit_by_digit(digits: str) -> Reading:
+    return tuple(DIGITS[int(digit)] for digit in digits)
+
+
+def _named(digits: str, form: str) -> list[Reading]:
+    from num2words import num2words  # Slow to import, and most texts have no such number.
+
+    reading = tuple(_words_in(num2words(int(digits), to=form)))
+    return [reading, _without_and(reading)]
+
+
+def _without_and(reading: Reading) -> Reading:
+    return tuple(word for word in reading if word != "and")
 
 
 def grouped_for_reading(text: str) -> list[str]:

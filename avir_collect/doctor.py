@@ -22,9 +22,9 @@ from avir_prep.corpus.store import stream_path
 from avir_prep.errors import AvirError
 from avir_prep.media.raw import Sample, VideoFormat
 from avir_prep.media.recording import StreamFile
+from avir_prep.runtime.wording import describe_os_error
+from avir_prep.runtime.workers import available_cores
 from avir_prep.simulate.performance import drawn_performance
-from avir_prep.wording import describe_os_error
-from avir_prep.workers import available_cores
 
 _WATCH_S = 2.5
 _STARTS_WITHIN_S = 10
@@ -41,7 +41,7 @@ _PACKAGES = (
 )
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     verdict: Literal["ok", "warn", "FAIL"]
     topic: str
     text: str
@@ -57,34 +57,36 @@ def describe_machine() -> Iterator[str]:
             yield f"{name} is not installed"
 
 
-def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> Iterator[Finding]:
+def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> Iterator[Diagnosis]:
     yield from _guarded("window", "FAIL", _window())
     yield from _guarded("sensor", "FAIL", _sensor(open_device))
     yield from _guarded("playback", "warn", _playback())
     yield from _guarded("disk", "FAIL", _storage(folder, lossless))
 
 
-def _guarded(topic: str, verdict: Literal["warn", "FAIL"], findings: Iterator[Finding]) -> Iterator[Finding]:
+def _guarded(
+    topic: str, verdict: Literal["warn", "FAIL"], findings: Iterator[Diagnosis]
+) -> Iterator[Diagnosis]:
     try:
         yield from findings
     except AvirError as error:
-        yield Finding(verdict, topic, str(error))
+        yield Diagnosis(verdict, topic, str(error))
     except OSError as error:
-        yield Finding(verdict, topic, describe_os_error(OSError(error.errno, error.strerror)))
+        yield Diagnosis(verdict, topic, describe_os_error(OSError(error.errno, error.strerror)))
 
 
 def _judge(
     good: bool, topic: str, measured: str, mend: str, bad: Literal["warn", "FAIL"] = "FAIL"
-) -> Finding:
-    return Finding("ok", topic, measured) if good else Finding(bad, topic, f"{measured} {mend}")
+) -> Diagnosis:
+    return Diagnosis("ok", topic, measured) if good else Diagnosis(bad, topic, f"{measured} {mend}")
 
 
-def _window() -> Iterator[Finding]:
+def _window() -> Iterator[Diagnosis]:
     check_qt()
-    yield Finding("ok", "window", "Qt loads, and there is a display.")
+    yield Diagnosis("ok", "window", "Qt loads, and there is a display.")
 
 
-def _sensor(open_device: Callable[[], Device]) -> Iterator[Finding]:
+def _sensor(open_device: Callable[[], Device]) -> Iterator[Diagnosis]:
     device = open_device()
     with closing(Capture(device)) as capture:
         deadline = time.monotonic() + _STARTS_WITHIN_S
@@ -99,7 +101,7 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Finding]:
             rate, dropped = capture.rate(name), capture.dropped(name)
             topic = name if isinstance(stream, VideoFormat) else "microphone"
             if not rate:
-                yield Finding("FAIL", topic, f"Nothing arrives. {advice}")
+                yield Diagnosis("FAIL", topic, f"Nothing arrives. {advice}")
             elif not isinstance(stream, VideoFormat):
                 measured = (
                     f"{stream.rate} Hz, peak {20 * np.log10(peak + 1e-6):.0f} dBFS, {dropped} blocks lost."
@@ -108,7 +110,7 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Finding]:
                 yield (
                     _judge(peak > 0, topic, measured, mend)
                     if not dropped
-                    else Finding("warn", topic, measured)
+                    else Diagnosis("warn", topic, measured)
                 )
             else:
                 measured = f"{stream.width}x{stream.height} at {rate:.1f} fps, {dropped} dropped."
@@ -119,7 +121,7 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Finding]:
         yield _judge(spread_s < 0.2, "clocks", measured, "Unplug the sensor, and plug it in again.")
 
 
-def _playback() -> Iterator[Finding]:
+def _playback() -> Iterator[Diagnosis]:
     devices = load_sounddevice().query_devices()
     inputs = [f"{device['index']} {device['name']}" for device in devices if device["max_input_channels"]]
     works = any(device["max_output_channels"] for device in devices)
@@ -131,10 +133,10 @@ def _playback() -> Iterator[Finding]:
         "warn",
     )
     if inputs:
-        yield Finding("ok", "inputs", f"For --microphone: {'; '.join(inputs)}")
+        yield Diagnosis("ok", "inputs", f"For --microphone: {'; '.join(inputs)}")
 
 
-def _storage(folder: Path, lossless: bool) -> Iterator[Finding]:
+def _storage(folder: Path, lossless: bool) -> Iterator[Diagnosis]:
     """Encodes a simulated second at a Kinect's full size, with sensor noise."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.is_dir())
     with TemporaryDirectory(dir=existing, prefix=".avir-doctor-") as name:

@@ -5,12 +5,12 @@ from enum import Enum
 from typing import NamedTuple
 
 from avir_prep.corpus import Take
+from avir_prep.corpus.decisions import REJECTED, Decisions
 from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import FINDINGS, Store
 from avir_prep.errors import AvirError
-from avir_prep.findings import Finding, unusable, verdict_of
+from avir_prep.quality.findings import Finding, unusable, verdict_of
 from avir_prep.quality.log import FindingsLog
-from avir_prep.sources.decisions import REJECTED, Decisions
 from avir_prep.sources.recorded import recorded_take
 from avir_protocols.script import Lighting, Prompt, Script
 

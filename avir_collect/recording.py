@@ -10,13 +10,13 @@ from queue import SimpleQueue
 from msgspec.structs import replace
 
 from avir_collect.capture import Arrival
-from avir_collect.checking import TakeCheck
+from avir_collect.checking.client import TakeCheck
 from avir_collect.priority import yield_to_capture
 from avir_prep.corpus.records import Status, StreamCounts, TakeRecord, write_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.media.raw import StreamFormat, VideoFormat
 from avir_prep.media.recording import StreamFile
-from avir_prep.wording import describe_os_error
+from avir_prep.runtime.wording import describe_os_error
 
 _LONGEST_BACKLOG_S = 3.0  # About 450 MB of Kinect frames.
 _MISSING_END_S = 0.35

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from avir_collect.capture import Capture
-from avir_collect.checking import Checker
+from avir_collect.checking.client import Checker
 from avir_collect.progress import Mark, Progress, Slot, take_of
 from avir_collect.recording import Recording
 from avir_prep.corpus.records import Status, TakeRecord
@@ -16,7 +16,7 @@ from avir_prep.errors import AvirError
 from avir_prep.media.raw import VideoFormat
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.quality.log import FindingsLog
-from avir_prep.wording import count, describe_os_error
+from avir_prep.runtime.wording import count, describe_os_error
 from avir_protocols.script import Script
 
 TAIL_S = 0.3

@@ -6,13 +6,11 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dct
-from scipy.interpolate import make_interp_spline
 
 FEATURES_A_SECOND = 100
 
 _SIDE = 16
-_COSINES = dct(np.eye(_SIDE), norm="ortho", axis=0)
+_COSINES = cv2.dct(np.eye(_SIDE), flags=cv2.DCT_ROWS).T  # A row for each frequency.
 # The lowest frequencies by diagonal, as (vertical, horizontal), without the first.
 _KEPT = [(down, order - down) for order in range(1, 5) for down in range(order + 1)]
 _BASIS = np.array([np.outer(_COSINES[down], _COSINES[across]).ravel() for down, across in _KEPT]).T
@@ -20,6 +18,8 @@ _BASIS = np.array([np.outer(_COSINES[down], _COSINES[across]).ravel() for down, 
 
 def dct_features(frames: Iterable[NDArray[np.uint8]], fps: float) -> NDArray[np.float32]:
     """From (T, H, W) grey or (T, H, W, 3) RGB to (100 T / fps, 42): static, deltas and delta-deltas."""
+    from scipy.interpolate import make_interp_spline  # Slow to import, and most exports need none of it.
+
     small = np.array([_shrunk(frame).ravel() for frame in frames])
     static = small @ _BASIS
     deviation = static.std(0)

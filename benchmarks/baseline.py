@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from avir_prep import open_dataset
-from avir_prep.baseline.scoring import word_error_rate
 from avir_prep.liveness import challenge_from
 from avir_prep.media.raw import Sample, VideoFormat
 from avir_prep.media.recording import StreamFile
+from avir_prep.models.scoring import word_error_rate
 from avir_prep.simulate.kinect import Scene
 from avir_protocols.words import GRID_SLOTS
 from common import pictures, run_prep, session, timed_prep

@@ -16,13 +16,13 @@ import numpy as np
 from avir_landmarks.models import load_models
 from avir_prep.cli.options import find_model
 from avir_prep.media.audio import read_audio
+from avir_prep.quality.rules.words import hear
 from avir_prep.quality.thresholds import load_thresholds
-from avir_prep.quality.words import hear
 from avir_prep.sources.grid import sentence_from_name
 from avir_protocols.words import DIGITS, GRID_SLOTS
 from common import session, timed_prep
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from faults import FAULTS, Clip
 from xm2vts_tree import spoken
 

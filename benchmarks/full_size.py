@@ -24,7 +24,7 @@ from avir_prep.sources import read_corpus
 from avir_protocols.script import load_script
 from common import encode, session, timed_prep
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from browser import chromium
 
 SMALL = "--crop", "lipnet", "--grey", "--no-align"

@@ -14,9 +14,9 @@ import psutil
 
 from avir_collect.devices.simulated import SimulatedKinect
 from avir_prep.corpus.store import Store, stream_path
-from avir_prep.files import file_digest
 from avir_prep.media.raw import Sample
 from avir_prep.media.recording import StreamFile
+from avir_prep.runtime.files import file_digest
 from avir_prep.simulate.performance import video_performance
 from common import decoded, on_cores, session
 

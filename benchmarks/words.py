@@ -13,7 +13,7 @@ from avir_prep.speech.aligner import align
 from avir_prep.speech.recogniser import recogniser_for
 from common import on_cores, session, timed_prep
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from literal_features import literal_features
 from xm2vts_tree import PHRASE, spoken, write_dv
 

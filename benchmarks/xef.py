@@ -20,7 +20,7 @@ from avir_prep.simulate.performance import video_performance
 from avir_prep.simulate.takes import samples
 from common import on_cores, prep_command, session, timed_prep
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from xef_writer import events_of, write_xef
 
 

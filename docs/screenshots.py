@@ -8,19 +8,19 @@ from tempfile import TemporaryDirectory
 from PyQt6.QtTest import QTest
 
 from avir_collect.capture import Capture
-from avir_collect.checking import Checker
+from avir_collect.checking.client import Checker
 from avir_collect.devices.simulated import SimulatedKinect
-from avir_collect.review import Review
-from avir_collect.showings import Showings
+from avir_collect.review.loader import PreviewLoader
+from avir_collect.review.state import Review
 from avir_collect.ui.reviewer import ReviewWindow
 from avir_collect.ui.theme import styled_application
 from avir_collect.ui.window import RecorderWindow
-from avir_prep.build.settings import Settings
-from avir_prep.cache import Cache
 from avir_prep.cli.options import find_model
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
+from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
+from avir_prep.runtime.cache import Cache
 from avir_prep.simulate.performance import drawn_performance
 from avir_protocols.protocol import load_protocol
 from avir_protocols.script import load_script
@@ -68,7 +68,7 @@ def recorder(store):
 def reviewer(store):
     settings = Settings.for_checking(find_model(None), 30, Cache(None), load_thresholds())
     review = Review(store.root, load_protocol("avir"), None, Cache(None))
-    with closing(Showings(settings)) as showings, closing(ReviewWindow(review, showings)) as window:
+    with closing(PreviewLoader(settings)) as showings, closing(ReviewWindow(review, showings)) as window:
         window.show()
         while not window.player.showing:
             QTest.qWait(100)

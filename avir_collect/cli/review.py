@@ -35,19 +35,19 @@ def review(
     """
     from contextlib import closing
 
-    from avir_collect.review import Review
-    from avir_collect.showings import Showings
+    from avir_collect.review.loader import PreviewLoader
+    from avir_collect.review.state import Review
     from avir_collect.ui import check_qt
-    from avir_prep.build.settings import Settings
-    from avir_prep.cache import Cache
+    from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
+    from avir_prep.runtime.cache import Cache
 
     protocol, limits = (
         options.find_protocol(protocol_name, corpus, pattern),
         load_thresholds(corpus, thresholds_file),
     )
     settings = Settings.for_checking(options.find_model(landmark_model), protocol.fps, Cache(None), limits)
-    with closing(Showings(settings)) as showings:
+    with closing(PreviewLoader(settings)) as showings:
         check_qt()
         from avir_collect.ui.reviewer import ReviewWindow
         from avir_collect.ui.theme import show_until_interrupted, styled_application

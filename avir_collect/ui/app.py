@@ -10,13 +10,13 @@ from pathlib import Path
 import cv2
 
 from avir_collect.capture import Capture
-from avir_collect.checking import Checker
+from avir_collect.checking.client import Checker
 from avir_collect.devices import Device
 from avir_collect.ui.theme import show_until_interrupted, styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.store import Store
 from avir_prep.quality.thresholds import Thresholds
-from avir_prep.wording import count
+from avir_prep.runtime.wording import count
 from avir_protocols.script import Script
 
 Checks = tuple[Path, Thresholds]

@@ -15,7 +15,7 @@ from avir_collect.ui.instruments import Instruments, distance_advice
 from avir_collect.ui.preview import Preview
 from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
 from avir_collect.ui.verdict import VerdictPanel
-from avir_prep.findings import codes_of
+from avir_prep.quality.findings import codes_of
 
 Key = Qt.Key
 # Pedals and presenters send page or arrow keys.
@@ -204,8 +204,8 @@ class OperatorPage(QWidget):
             listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
                 len(names) > _MOST_NAMED
             )
-            moment = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
-            self.prompt.say(f"Before {moment}, press F to redo {listed}.\n{instructions}", AMBER)
+            frame_set = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
+            self.prompt.say(f"Before {frame_set}, press F to redo {listed}.\n{instructions}", AMBER)
         elif session.being_checked():
             self.prompt.say(f"Wait for the last verdict.\n{instructions}", AMBER)
 

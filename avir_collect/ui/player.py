@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from avir_collect.review.preview import TakePreview
 from avir_collect.sound import Loudspeaker
 from avir_collect.ui.preview import Preview
 from avir_collect.ui.waveform import Waveform
-from avir_prep.check.showing import Showing
 from avir_prep.corpus import to_samples
 
 _TITLES = {"rgb": "Colour", "ir": "Infrared", "rgb crop": "Colour crop", "ir crop": "IR crop"}
@@ -19,7 +19,7 @@ class Player(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.panes, self.waveform = {name: Preview(title) for name, title in _TITLES.items()}, Waveform()
-        self.showing: Showing | None = None
+        self.showing: TakePreview | None = None
         self.frame, self.loudspeaker = 0, Loudspeaker()
         self._started_s: float | None = None
         self.waveform.sought.connect(self.play)
@@ -38,7 +38,7 @@ class Player(QWidget):
     def is_playing(self) -> bool:
         return self._started_s is not None
 
-    def load(self, showing: Showing | None, words: list[tuple[str, float, float]]) -> None:
+    def load(self, showing: TakePreview | None, words: list[tuple[str, float, float]]) -> None:
         self.pause()
         self.showing = showing
         self.waveform.load(showing, words)

@@ -14,8 +14,8 @@ from avir_collect.session import SHORTEST_TAKE_S, TAIL_S, State
 from avir_collect.ui.app import Checks, recorder
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import TakeRecord
-from avir_prep.findings import codes_of, verdict_of
-from avir_prep.wording import count
+from avir_prep.quality.findings import codes_of, verdict_of
+from avir_prep.runtime.wording import count
 from avir_protocols.script import Script
 
 _PATIENCE_S = 10
@@ -24,7 +24,7 @@ Until = Callable[[], object]
 
 
 @dataclass
-class Outcome:
+class RehearsalResult:
     takes: list[TakeRecord] = field(default_factory=list)
     to_ready_s: list[float] = field(default_factory=list)
     to_saved_s: list[float] = field(default_factory=list)
@@ -70,8 +70,8 @@ def run_rehearsal(
     checks: Checks | None,
     takes: int,
     seconds: float,
-) -> Outcome:
-    outcome = Outcome()
+) -> RehearsalResult:
+    outcome = RehearsalResult()
     with recorder(corpus, script, device, lossless, checks) as window:
         steps = _operate(window, device, takes, seconds, outcome)
         until: Until = lambda: True  # noqa: E731
@@ -94,7 +94,7 @@ def _after(seconds: float) -> Until:
 
 
 def _operate(
-    window: RecorderWindow, device: SimulatedKinect, takes: int, seconds: float, outcome: Outcome
+    window: RecorderWindow, device: SimulatedKinect, takes: int, seconds: float, outcome: RehearsalResult
 ) -> Iterator[Until]:
     """Yields what to wait for."""
     window.enrolment.form.setText("simulated speaker")

@@ -8,15 +8,15 @@ from PyQt6.QtCore import QAbstractListModel, QModelIndex, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QColor, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QListView, QMainWindow, QVBoxLayout, QWidget
 
-from avir_collect.review import Review
-from avir_collect.showings import Showings
+from avir_collect.review.loader import PreviewLoader
+from avir_collect.review.preview import TakePreview
+from avir_collect.review.state import Review
 from avir_collect.ui.player import Player
 from avir_collect.ui.theme import AMBER, MUTED, RED, Text
 from avir_collect.ui.verdict import COLOURS, VerdictPanel
-from avir_prep.check.showing import Showing
 from avir_prep.errors import AvirError
-from avir_prep.findings import codes_of, verdict_of
-from avir_prep.wording import count, describe_os_error
+from avir_prep.quality.findings import codes_of, verdict_of
+from avir_prep.runtime.wording import count, describe_os_error
 
 _TICK_MS = 15
 _PREPARED_AHEAD = 2
@@ -47,7 +47,7 @@ class _Takes(QAbstractListModel):
 
 
 class ReviewWindow(QMainWindow):
-    def __init__(self, review: Review, showings: Showings) -> None:
+    def __init__(self, review: Review, showings: PreviewLoader) -> None:
         super().__init__()
         self.setWindowTitle("AVIR review")
         self.resize(1280, 700)
@@ -177,7 +177,7 @@ class ReviewWindow(QMainWindow):
         take = self.review.as_corrected(self.review.item.take)
         if not self._is_loaded and (result := self._showings.get(take)) is not None:
             self._is_loaded = True
-            if isinstance(result, Showing):
+            if isinstance(result, TakePreview):
                 self.player.load(result, list(take.words) or result.inspection.words)
                 self.review.note(take, result.inspection, result.trouble)
             self._tell()

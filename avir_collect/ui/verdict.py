@@ -1,7 +1,7 @@
 """A take's verdict, with what to do about it."""
 
 from avir_collect.ui.theme import AMBER, GREEN, MUTED, RED, Panel, Text
-from avir_prep.findings import Finding, verdict_of
+from avir_prep.quality.findings import Finding, verdict_of
 
 COLOURS = {"pass": GREEN, "warn": AMBER, "fail": RED}
 

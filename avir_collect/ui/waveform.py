@@ -5,8 +5,8 @@ from PyQt6.QtCore import QLineF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
+from avir_collect.review.preview import TakePreview
 from avir_collect.ui.theme import AMBER, BLUE, LINE, PANEL, RED, TEXT
-from avir_prep.check.showing import Showing
 
 _COLUMNS = 1200
 _WORD_ROW, _FINDING_ROW = 22, 6
@@ -19,11 +19,11 @@ class Waveform(QWidget):
         super().__init__()
         self.setFixedHeight(110)
         self.words: list[tuple[str, float, float]] = []
-        self._showing: Showing | None = None
+        self._showing: TakePreview | None = None
         self._peaks: list[float] = []
         self._time_s = 0.0
 
-    def load(self, showing: Showing | None, words: list[tuple[str, float, float]]) -> None:
+    def load(self, showing: TakePreview | None, words: list[tuple[str, float, float]]) -> None:
         self._showing, self.words, self._peaks = showing, words, []
         if showing and len(showing.sound) >= _COLUMNS:
             starts = np.arange(_COLUMNS) * len(showing.sound) // _COLUMNS

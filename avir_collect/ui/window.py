@@ -7,7 +7,7 @@ from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QMainWindow, QStackedWidget
 
 from avir_collect.capture import Capture
-from avir_collect.checking import Checker
+from avir_collect.checking.client import Checker
 from avir_collect.session import Notice, Session, salvage_notice
 from avir_collect.ui.enrol import EnrolPage
 from avir_collect.ui.operator import KEYS, OperatorPage
@@ -15,7 +15,7 @@ from avir_collect.ui.speaker import SpeakerWindow
 from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError
-from avir_prep.wording import describe_os_error
+from avir_prep.runtime.wording import describe_os_error
 from avir_protocols.script import Script
 
 _TICK_MS = 20

@@ -72,9 +72,9 @@ def train(dataset: Path, **settings: Any) -> None:
       avir-prep baseline train dataset --stream ir --init colour --out infrared
     """
     _require_extra()
-    from avir_prep.baseline.session import Training
-    from avir_prep.cli.progress import progress_bar
     from avir_prep.dataset.reader import open_dataset
+    from avir_prep.pipelines.baseline.train import Training
+    from avir_prep.runtime.progress import progress_bar
 
     with progress_bar("Reading the clips", "Training") as advance:
         Training(open_dataset(dataset), **settings).run(
@@ -97,7 +97,7 @@ def evaluate(out: Path, dataset: Path, **reading: Any) -> None:
             f"{out} is not an earlier list of hypotheses, so it was left alone. Choose another --out."
         )
     readings, _ = _read(dataset, **reading)
-    from avir_prep.baseline.evaluation import summary, write_hypotheses
+    from avir_prep.models.evaluation import summary, write_hypotheses
 
     lists = write_hypotheses(out, readings)
     for line in *summary(readings), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}":
@@ -121,10 +121,10 @@ def liveness(out: Path, seed: int, dataset: Path, **reading: Any) -> None:
       avir-prep baseline liveness model dataset --out liveness
     """
     readings, simulated = _read(dataset, **reading)
-    from avir_prep.baseline.plots import draw_liveness
-    from avir_prep.baseline.spoofing import Rates, error_rates, operating_points, trials_of
     from avir_prep.dataset.reader import open_dataset
-    from avir_prep.tables import write_table
+    from avir_prep.models.plots import draw_liveness
+    from avir_prep.models.spoofing import Rates, error_rates, operating_points, trials_of
+    from avir_prep.runtime.tables import write_table
 
     rates = list(error_rates(trials_of(readings, open_dataset(dataset)), seed))
     write_table(out / "liveness.csv", Rates._fields, rates)
@@ -147,9 +147,9 @@ def _read(
 ) -> tuple[list[Any], bool]:
     """The readings, and whether they are simulated."""
     _require_extra()
-    from avir_prep.baseline.evaluation import Evaluation
-    from avir_prep.cli.progress import progress_bar
     from avir_prep.dataset.reader import open_dataset
+    from avir_prep.models.evaluation import Evaluation
+    from avir_prep.runtime.progress import progress_bar
 
     evaluation = Evaluation(model, open_dataset(dataset), label, stream, prompt_set, click.echo)
     if evaluation.simulated:

@@ -7,7 +7,7 @@ import click
 
 from avir_prep.cli import options
 from avir_prep.errors import AvirError
-from avir_prep.stages.presets import CROP_SIZES
+from avir_prep.vision.presets import CROP_SIZES
 
 
 @click.command()
@@ -109,15 +109,15 @@ def build_splits(
 
     from msgspec.structs import replace
 
-    from avir_prep.build.run import Build
-    from avir_prep.build.settings import Settings
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.cli.summary import summarise
-    from avir_prep.ledger import as_arguments
+    from avir_prep.corpus.ledger import as_arguments
+    from avir_prep.pipelines.build_splits.run import Build
+    from avir_prep.pipelines.build_splits.summary import summarise
+    from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.workers import Workers
     from avir_prep.speech.dictionary import read_dictionary
-    from avir_prep.stages.tracking_settings import Tracking
-    from avir_prep.workers import Workers
+    from avir_prep.vision.settings import TrackingSettings
     from avir_protocols.protocol import SPLITS, Label
 
     if scheduler:
@@ -143,7 +143,7 @@ def build_splits(
         )
     limits = load_thresholds(source, thresholds_file)
     limits = limits if max_gap is None else replace(limits, longest_gap_s=max_gap)
-    tracking = Tracking(
+    tracking = TrackingSettings(
         options.find_model(landmark_model), fps or protocol.fps, limits.longest_gap_s, ir_predictor
     )
     settings = Settings(crop, grey, compress, tracking, options.open_cache(cache, no_cache), limits)
@@ -163,7 +163,7 @@ def build_splits(
         source, out, protocol, settings, split_by, splits_file, calibration, decisions_file, words, arguments
     )
     if scheduler:
-        from avir_prep.cluster import Cluster
+        from avir_prep.runtime.cluster import Cluster
 
         shared_paths = filter(None, (source, out, tracking.model, ir_predictor))
         workers: Workers = (cluster := Cluster(scheduler, list(shared_paths)))

@@ -57,11 +57,12 @@ def calibrate(
     from avir_landmarks.errors import LandmarkError
     from avir_landmarks.fitting import held_out_errors
     from avir_prep.corpus.records import write_record
-    from avir_prep.infrared import survey, targets
-    from avir_prep.infrared.views import grouped, overlay
+    from avir_prep.pipelines.calibrate import targets
+    from avir_prep.runtime.wording import count
+    from avir_prep.runtime.workers import Workers
     from avir_prep.sources import read_corpus
-    from avir_prep.wording import count
-    from avir_prep.workers import Workers
+    from avir_prep.vision import survey
+    from avir_prep.vision.views import grouped, overlay
 
     if out.exists():
         try:

@@ -50,15 +50,15 @@ def check(
     Example:
       avir-prep check corpus --out checks
     """
-    from avir_prep.build.settings import Settings
-    from avir_prep.check.run import CHECKS_TABLE, Check
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.cli.summary import listed
+    from avir_prep.pipelines.build_splits.summary import listed
+    from avir_prep.pipelines.check.run import CHECKS_TABLE, Check
+    from avir_prep.pipelines.settings import Settings
+    from avir_prep.quality.report.page import REPORT
     from avir_prep.quality.thresholds import load_thresholds
-    from avir_prep.report.page import REPORT
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.wording import count
+    from avir_prep.runtime.workers import Workers
     from avir_prep.speech.dictionary import read_dictionary
-    from avir_prep.wording import count
-    from avir_prep.workers import Workers
 
     protocol, limits = (
         options.find_protocol(protocol_name, source, pattern),

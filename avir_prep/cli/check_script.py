@@ -15,7 +15,7 @@ def check_script(script_name: str) -> None:
     Example:
       avir-prep check-script avir-thesis
     """
-    from avir_prep.wording import count
+    from avir_prep.runtime.wording import count
     from avir_protocols.script import load_script
     from avir_protocols.script_audit import audit
 

@@ -32,14 +32,13 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     """
     from contextlib import closing
 
-    from avir_prep import ledger
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.cli.summary import listed
-    from avir_prep.convert.plan import find_takes
-    from avir_prep.corpus import Take
+    from avir_prep.corpus import Take, ledger
     from avir_prep.corpus.store import corpus_around
-    from avir_prep.wording import count
-    from avir_prep.workers import Workers
+    from avir_prep.pipelines.build_splits.summary import listed
+    from avir_prep.pipelines.convert.plan import find_takes
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.wording import count
+    from avir_prep.runtime.workers import Workers
 
     takes = find_takes(paths)
     results: dict[Take, Rejected | tuple[bool, list[str]]]
@@ -52,7 +51,7 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     with closing(Workers(jobs)) as workers, progress_bar("Starting", "Converting") as advance:
         tasks = [(take, out / take.id, full_range, workers.threads_for(len(to_do))) for take in to_do]
         for done, (take, result) in enumerate(
-            zip(to_do, workers.map("avir_prep.convert.task:convert_take", tasks), strict=True), 1
+            zip(to_do, workers.map("avir_prep.pipelines.convert.task:convert_take", tasks), strict=True), 1
         ):
             results[take] = result
             advance(done, len(to_do), done / len(to_do))

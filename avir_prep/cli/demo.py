@@ -30,9 +30,9 @@ def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None
     from avir_prep.corpus.store import Store
     from avir_prep.dataset.format import INDEX
     from avir_prep.dataset.reader import open_dataset
+    from avir_prep.runtime.workers import Workers
     from avir_prep.simulate.demo import SPEAKER_PREFIX
-    from avir_prep.simulate.face import LOOKS
-    from avir_prep.workers import Workers
+    from avir_prep.simulate.face import APPEARANCES
 
     if (out / INDEX).exists():
         dataset = open_dataset(out)
@@ -43,7 +43,7 @@ def demo(context: click.Context, out: Path, landmark_model: Path | None) -> None
         click.echo("Recording drawn faces on a simulated Kinect, with a hum for speech.")
         source = Store.for_recording(Path(scratch), simulated=True).root
         with closing(Workers()) as workers:
-            tasks = [(source, number) for number in range(len(LOOKS))]
+            tasks = [(source, number) for number in range(len(APPEARANCES))]
             for failure in filter(None, workers.map("avir_prep.simulate.demo:write_demo_speaker", tasks)):
                 raise AvirError(f"The demo's takes could not be made: {failure}.")
         context.invoke(

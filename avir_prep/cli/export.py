@@ -59,12 +59,12 @@ def export(
     """
     from contextlib import closing
 
-    from avir_prep import ledger
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.cli.summary import listed
+    from avir_prep.corpus import ledger
     from avir_prep.dataset.reader import open_dataset
-    from avir_prep.exporters.run import Export
-    from avir_prep.workers import Workers
+    from avir_prep.pipelines.build_splits.summary import listed
+    from avir_prep.pipelines.export.run import Export
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.workers import Workers
 
     if tokenizer and format_name != "auto-avsr":
         raise click.UsageError("--tokenizer is for --format auto-avsr.")

@@ -11,7 +11,7 @@ from avir_prep.errors import AvirError
 from avir_protocols.errors import ProtocolError
 
 if TYPE_CHECKING:
-    from avir_prep.cache import Cache
+    from avir_prep.runtime.cache import Cache
     from avir_protocols.protocol import Protocol
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -97,7 +97,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def open_cache(folder: Path | None, off: bool = False) -> "Cache":
     from avir_landmarks.model_file import user_cache
-    from avir_prep.cache import Cache
+    from avir_prep.runtime.cache import Cache
 
     return Cache(None if off else folder or user_cache())
 

@@ -9,10 +9,8 @@ from typing import Any
 
 import click
 
-from avir_landmarks.errors import LandmarkError
 from avir_prep.errors import AvirError
-from avir_prep.wording import describe_os_error
-from avir_protocols.errors import ProtocolError
+from avir_prep.runtime.wording import describe_os_error
 
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 _RESUME = "Finished work is kept: run the same command again to carry on."
@@ -32,7 +30,7 @@ class Program(click.Group):
         atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
-        except (AvirError, LandmarkError, ProtocolError) as error:
+        except AvirError as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise

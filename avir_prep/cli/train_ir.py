@@ -41,15 +41,15 @@ def train_ir(
     """
     from contextlib import closing
 
-    from avir_prep import ledger
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.infrared.model_card import card_path
-    from avir_prep.infrared.survey import calibration_for_takes
-    from avir_prep.infrared.train import Trainer
+    from avir_prep.corpus import ledger
+    from avir_prep.corpus.splits import Splits
+    from avir_prep.pipelines.train_ir.trainer import PredictorTrainer
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.workers import Workers
     from avir_prep.sources import read_corpus
-    from avir_prep.splits import Splits
-    from avir_prep.stages.tracking_settings import Tracking
-    from avir_prep.workers import Workers
+    from avir_prep.vision.model_card import card_path
+    from avir_prep.vision.settings import TrackingSettings
+    from avir_prep.vision.survey import calibration_for_takes
 
     if out.exists() and not card_path(out).exists():
         raise AvirError(f"{out} was not made by train-ir, so it was left alone. Choose another --out.")
@@ -57,14 +57,16 @@ def train_ir(
     corpus = read_corpus(source, protocol.layout, protocol.pattern)
     splits_file = splits_file or out.with_name(f"{out.stem}-splits.csv")
     splits = Splits(splits_file, "speaker", protocol)
-    splits.deal(take for take in corpus.takes if not take.rejection)
+    splits.assign(take for take in corpus.takes if not take.rejection)
     with closing(Workers(jobs)) as workers:
         with progress_bar("Calibrating", "Labelling frames") as advance:
             if not (mapping := calibration_for_takes(calibration, corpus.takes, model, workers)):
                 raise AvirError(
                     f"No take in {source} shows a face in both colour and IR, so nothing can be labelled."
                 )
-            trainer = Trainer(corpus, splits, Tracking(model, calibration=mapping), out, frames, workers)
+            trainer = PredictorTrainer(
+                corpus, splits, TrackingSettings(model, calibration=mapping), out, frames, workers
+            )
             origins = ledger.origins_of_source(source)
             ledger.remember("model", trainer.folder, origins, (take.speaker for take in corpus.takes))
             for line in trainer.label(advance):

@@ -25,10 +25,10 @@ def verify(folder: Path, against: Path | None, seal: bool) -> None:
       avir-prep verify dataset
       avir-prep verify backup --against corpus
     """
-    from avir_prep import verification
-    from avir_prep.cli.progress import progress_bar
-    from avir_prep.cli.summary import listed
-    from avir_prep.wording import count
+    from avir_prep.pipelines import verify as verification
+    from avir_prep.pipelines.build_splits.summary import listed
+    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.runtime.wording import count
 
     if seal:
         click.echo(f"Recorded {count(verification.seal(folder), 'new checksum')}.")

@@ -31,8 +31,8 @@ def withdraw(corpus: Path, speaker: str, datasets: tuple[Path, ...], cache: Path
       avir-prep withdraw corpus s07
     """
     from avir_landmarks.model_file import user_cache
-    from avir_prep.cli.summary import listed
-    from avir_prep.withdrawal import Withdrawal
+    from avir_prep.pipelines.build_splits.summary import listed
+    from avir_prep.pipelines.withdraw.run import Withdrawal
 
     withdrawal = Withdrawal(corpus, speaker, filter(None, (cache, user_cache())), datasets)
     click.echo(

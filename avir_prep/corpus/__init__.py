@@ -22,10 +22,10 @@ def to_samples(seconds: float) -> int:
     return round(seconds * SAMPLE_RATE)
 
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 
-def in_turn(items: Iterable[Item], group: Callable[[Item], object]) -> list[Item]:
+def in_turn(items: Iterable[T], group: Callable[[T], object]) -> list[T]:
     """One from each group, and then another from each, so that any start of the list is a fair sample."""
     groups = defaultdict(list)
     for item in items:

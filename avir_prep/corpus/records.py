@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from avir_prep.errors import AvirError
-from avir_prep.files import published
+from avir_prep.runtime.files import atomic_write
 from avir_protocols.script import Prompt
 from avir_protocols.text import read_text
 
@@ -118,5 +118,5 @@ def read_record(path: Path, kind: type[Record], *, typed: bool = True) -> Record
 
 
 def write_record(path: Path, record: Struct, *, durable: bool = True) -> None:
-    with published(path, durable=durable) as partial:
+    with atomic_write(path, durable=durable) as partial:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")

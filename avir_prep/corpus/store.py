@@ -10,7 +10,6 @@ from secrets import token_hex
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from avir_prep.checksums import Checksums, append_checksums, checksums_of, read_checksums
 from avir_prep.corpus.records import (
     FORMAT,
     VERSION,
@@ -21,7 +20,8 @@ from avir_prep.corpus.records import (
     write_record,
 )
 from avir_prep.errors import AvirError
-from avir_prep.files import is_vacant, sync_folder
+from avir_prep.runtime.checksums import Checksums, append_checksums, checksums_of, read_checksums
+from avir_prep.runtime.files import is_vacant, sync_folder
 from avir_protocols.names import check_id
 from avir_protocols.script import Script
 

@@ -13,7 +13,7 @@ from avir_prep.corpus import WORK_FOLDER
 from avir_prep.dataset.format import INDEX, SHARDS, ForeignFile, open_file
 from avir_prep.dataset.shard import StoredClip, read_contents
 from avir_prep.errors import AvirError
-from avir_prep.files import PARTIAL_NAME, digest_of, is_vacant, safe_name
+from avir_prep.runtime.files import PARTIAL_NAME, digest_of, is_vacant, safe_name
 
 _SHARD_NAME = re.compile(r"speaker-[\w-]*-[0-9a-f]{24}\.h5")
 

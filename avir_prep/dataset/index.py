@@ -19,13 +19,13 @@ from avir_prep.dataset.format import (
     read_tables,
     write_tables,
 )
-from avir_prep.dataset.segments import Entry, Segment, Segments
-from avir_prep.files import published
+from avir_prep.dataset.segments import IndexEntry, Segment, Segments
+from avir_prep.runtime.files import atomic_write
 
 
 def write_index(
     path: Path,
-    entries: Sequence[Entry],
+    entries: Sequence[IndexEntry],
     segments: Segments,
     fps: float,
     pixels: PixelFormat,
@@ -117,7 +117,7 @@ def remove_speaker(path: Path, speaker: str) -> None:
         {name: (str if c.dtype.kind == "O" else c.dtype.type, c) for name, c in table.items()}
         for table in tables
     )
-    with published(path) as partial, create_file(partial) as file:
+    with atomic_write(path) as partial, create_file(partial) as file:
         file.attrs.update(attributes)
         file["provenance"] = provenance
         write_tables(file, dict(zip(TABLES, typed, strict=True)))

@@ -185,10 +185,7 @@ class Clip:
             return pixels
         from avir_landmarks.infrared import to_8_bits
 
-        rows = pixels.reshape(-1, pixels.shape[-1])
-        return (to_8_bits(rows, self._ir_white) if self._ir_white else (rows >> 8).astype(np.uint8)).reshape(
-            pixels.shape
-        )
+        return to_8_bits(pixels, self._ir_white)
 
     def blocks(self) -> list[slice]:
         """Divide the clip into runs of frames that are small enough to hold in memory at once."""

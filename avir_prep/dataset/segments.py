@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from avir_prep.corpus import Take
 from avir_prep.dataset.shard import StoredClip
-from avir_prep.wording import count
+from avir_prep.runtime.wording import count
 from avir_protocols.protocol import Label
 from avir_protocols.windows import windows
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     take: Take
     split: str
     shard: str
@@ -31,7 +31,7 @@ class Segment(NamedTuple):
 class Segments:
     """The first rows are the whole clips. Labels that ask for the same windows share their rows."""
 
-    def __init__(self, entries: Sequence[Entry], labels: Mapping[str, Label], fps: float) -> None:
+    def __init__(self, entries: Sequence[IndexEntry], labels: Mapping[str, Label], fps: float) -> None:
         self._entries, self._fps = entries, fps
         self.rows: list[Segment] = []
         self.notes: list[str] = []

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import POINT_COUNT
 from avir_prep.dataset.format import PixelFormat, create_file, open_file
-from avir_prep.files import published, sync
-from avir_prep.findings import Inspection
+from avir_prep.quality.findings import CheckResult
+from avir_prep.runtime.files import atomic_write, sync
 
 AUDIO = "audio"
 _COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
@@ -53,7 +53,7 @@ class StoredClip:
     ir_white: float
     flag_counts: dict[str, int]
     warnings: list[str]
-    inspection: Inspection = field(default_factory=Inspection)
+    inspection: CheckResult = field(default_factory=CheckResult)
     sample_start: int = 0
 
 
@@ -139,7 +139,7 @@ class ShardWriter:
 
 @contextmanager
 def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[ShardWriter]:
-    with published(path, durable=durable) as partial, create_file(partial) as file:
+    with atomic_write(path, durable=durable) as partial, create_file(partial) as file:
         writer = ShardWriter(file, pixels, durable)
         yield writer
         contents = [msgspec.json.encode(clip) for clip in writer.clips]

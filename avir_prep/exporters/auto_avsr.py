@@ -5,7 +5,7 @@ from typing import Any
 
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 from avir_prep.exporters.subwords import load_subwords, pieces_of, train_subwords
 
 _MODEL, _UNITS = "spm/unigram5000.model", "spm/unigram5000_units.txt"
@@ -15,11 +15,11 @@ _MOST_FRAMES, _MOST_FRAMES_IN_VAL = 1600, 1000
 class AutoAvsr(Exporter):
     crops, fps, needs = ("auto-avsr", "av-hubert"), 25, ("text",)
 
-    def past_limits(self, item: Item) -> str:
+    def past_limits(self, item: ExportItem) -> str:
         most = _MOST_FRAMES_IN_VAL if item.label.partition("-")[0] == "val" else _MOST_FRAMES
         return f"it has over {most} frames" if item.clip.frame_count > most else ""
 
-    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+    def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         if self.tokenizer:
             units = self.tokenizer.with_name(f"{self.tokenizer.stem}_units.txt")
             try:
@@ -44,12 +44,12 @@ class AutoAvsr(Exporter):
             "auto_avsr/spm/unigram/unigram5000.model instead."
         )
 
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         self.write_mp4(f"avir/{_place(item)}.mp4", item, with_sound=False)
         self.write_wav(f"avir/{_place(item)}.wav", item)
         self.write_lines(f"avir/avir_text_seg16s/{item.label}/{item.name}.txt", [_spelling(item)])
 
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         subwords = load_subwords(self.path(_MODEL).read_bytes())
         ids = dict(line.split() for line in self.path(_UNITS).read_text("utf-8").splitlines())
         tokens = (
@@ -63,9 +63,9 @@ class AutoAvsr(Exporter):
         self.write_lines(f"labels/avir_{label}_transcript_lengths_seg16s.csv", rows)
 
 
-def _spelling(item: Item) -> str:
+def _spelling(item: ExportItem) -> str:
     return item.words.upper()
 
 
-def _place(item: Item) -> str:
+def _place(item: ExportItem) -> str:
     return f"avir_video_seg16s/{item.label}/{item.name}"

@@ -7,7 +7,7 @@ from typing import Any
 from avir_prep.corpus import to_samples
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 from avir_prep.exporters.subwords import pieces_of, train_subwords
 from avir_protocols.words import unaccented
 
@@ -17,13 +17,13 @@ _MOST_FRAMES = 500
 class AvHubert(Exporter):
     crops, fps, needs = ("av-hubert", "auto-avsr"), 25, ("text", "audio")
 
-    def past_limits(self, item: Item) -> str:
+    def past_limits(self, item: ExportItem) -> str:
         return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
 
-    def unwritable(self, item: Item) -> str:
+    def unwritable(self, item: ExportItem) -> str:
         return "" if _spelling(item).isascii() else "AV-HuBERT misreads labels that are not ASCII"
 
-    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+    def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         if re.search(r"[:\t\n]", self._absolute("")):
             raise AvirError(
                 "AV-HuBERT cannot read a path with a colon or a tab. Choose another --out or --root."
@@ -35,11 +35,11 @@ class AvHubert(Exporter):
             yield "There is no valid.tsv, which training needs: export a val split too."
         yield f"Train with task.tokenizer_bpe_model={self._absolute('spm_unigram.model')}"
 
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         self.write_mp4(_video(item), item, with_sound=False)
         self.write_wav(_audio(item), item)
 
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         name = "valid" if label == "val" else label
         rows = (
             f"{item.name}\t{self._absolute(_video(item))}\t{self._absolute(_audio(item))}\t"
@@ -54,13 +54,13 @@ class AvHubert(Exporter):
         return re.sub(r"^[A-Za-z]:", "", str(self.root / relative))
 
 
-def _spelling(item: Item) -> str:
+def _spelling(item: ExportItem) -> str:
     return unaccented(item.words)
 
 
-def _video(item: Item) -> str:
+def _video(item: ExportItem) -> str:
     return f"video/{item.label}/{item.name}.mp4"
 
 
-def _audio(item: Item) -> str:
+def _audio(item: ExportItem) -> str:
     return f"audio/{item.label}/{item.name}.wav"

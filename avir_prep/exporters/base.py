@@ -15,7 +15,7 @@ from avir_prep.dataset.reader import Clip, Dataset
 from avir_prep.media.writer import Mp4, wav_writer
 
 
-class Item(NamedTuple):
+class ExportItem(NamedTuple):
     clip: Clip
     label: str
     stream: str
@@ -50,22 +50,22 @@ class Exporter:
     wants_text: ClassVar[bool] = False
     """Whether a clip needs text once any other has it."""
 
-    def past_limits(self, item: Item) -> str:
+    def past_limits(self, item: ExportItem) -> str:
         """Why the trainer's stock settings would not take this clip, if so."""
         return ""
 
-    def unwritable(self, item: Item) -> str:
+    def unwritable(self, item: ExportItem) -> str:
         """Why the format cannot hold this clip at all, if so."""
         return ""
 
-    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+    def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         """Write what all labels share, and yield what the user should be told."""
         return iter(())
 
-    def write_item(self, item: Item) -> Any:
+    def write_item(self, item: ExportItem) -> Any:
         return None
 
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         """`items` are sorted by name."""
 
     def path(self, relative: str) -> Path:
@@ -81,7 +81,7 @@ class Exporter:
             cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
         )
 
-    def write_mp4(self, relative: str, item: Item, *, with_sound: bool) -> None:
+    def write_mp4(self, relative: str, item: ExportItem, *, with_sound: bool) -> None:
         clip = item.clip
         audio = clip.audio if with_sound else None
         edges = [to_samples(number / clip.fps) for number in range(1, clip.frame_count)]
@@ -90,7 +90,7 @@ class Exporter:
             for picture, samples in zip(item.pictures, sounds, strict=True):
                 video.write(picture, samples)
 
-    def write_wav(self, relative: str, item: Item) -> None:
+    def write_wav(self, relative: str, item: ExportItem) -> None:
         """Nothing, for a clip with no sound."""
         if item.clip.audio is not None:
             with wav_writer(self.path(relative)) as write:

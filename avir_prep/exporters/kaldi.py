@@ -1,34 +1,33 @@
 """A Kaldi data directory for each label, with the thesis's features."""
 
+import struct
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-import kaldiio
-
 from avir_prep.dataset.reader import Dataset
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 from avir_prep.features import FEATURES_A_SECOND, dct_features
 
 
 class Kaldi(Exporter):
     wants_text = True
 
-    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+    def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         if labels := sorted({item.label for item in items if not item.clip.has_audio}):
             yield f"There is no wav.scp for {', '.join(labels)}, where some clips have no sound."
 
-    def write_item(self, item: Item) -> Any:
+    def write_item(self, item: ExportItem) -> Any:
         self.write_wav(f"{item.label}/wav/{item.name}.wav", item)
         return dct_features(item.pictures, item.clip.fps)
 
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         places, lengths = [], []
         with self.path(f"{label}/feats.ark").open("wb") as archive:
             for item, features in zip(items, results, strict=True):
                 places.append(f"{self.root / label / 'feats.ark'}:{archive.tell() + len(item.name) + 1}")
                 lengths.append(len(features))
-                kaldiio.save_ark(archive, {item.name: features})
+                archive.write(_archive_entry(item.name, features))
         tables: dict[str, list[Any]] = {
             "feats.scp": places,
             "utt2num_frames": lengths,
@@ -50,3 +49,10 @@ class Kaldi(Exporter):
             f"{label}/spk2utt", (" ".join([name, *(item.name for item in own)]) for name, own in speakers)
         )
         self.write_lines(f"{label}/frame_shift", [str(1 / FEATURES_A_SECOND)])
+
+
+def _archive_entry(name: str, features: Any) -> bytes:
+    """Give a float32 matrix in Kaldi's binary form. Each of its two sizes follows its own length in bytes."""
+    rows, columns = features.shape
+    header = f"{name} \0BFM ".encode() + struct.pack("<bibi", 4, rows, 4, columns)
+    return header + bytes(features.astype("<f4").tobytes())

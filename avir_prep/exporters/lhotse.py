@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 
 
 class Lhotse(Exporter):
     needs = ("audio",)
 
-    def write_item(self, item: Item) -> dict[str, Any]:
+    def write_item(self, item: ExportItem) -> dict[str, Any]:
         """Returns its recording."""
         clip, video = item.clip, f"clips/{item.label}/{item.name}.mp4"
         self.write_mp4(video, item, with_sound=True)
@@ -29,7 +29,7 @@ class Lhotse(Exporter):
             ],
         }
 
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         for kind, records in ("recordings", results), ("supervisions", map(_supervision, items)):
             with gzip.open(
                 self.path(f"{label}_{kind}.jsonl.gz"), "wt", encoding="ascii", newline="\n"
@@ -37,15 +37,15 @@ class Lhotse(Exporter):
                 file.writelines(f"{json.dumps(record)}\n" for record in records)
 
 
-def _id(item: Item) -> str:
+def _id(item: ExportItem) -> str:
     return f"{item.name}-{item.stream}"
 
 
-def _duration(item: Item) -> float:
+def _duration(item: ExportItem) -> float:
     return to_samples(item.clip.frame_count / item.clip.fps) / SAMPLE_RATE
 
 
-def _supervision(item: Item) -> dict[str, Any]:
+def _supervision(item: ExportItem) -> dict[str, Any]:
     clip = item.clip
     words = [
         [word, round(start_s, 4), round(end_s - start_s, 4), None] for word, start_s, end_s in clip.words

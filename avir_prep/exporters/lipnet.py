@@ -7,8 +7,8 @@ from itertools import chain, repeat
 from avir_landmarks.drawing import as_rgb
 from avir_prep.corpus import ALIGN_TICKS_A_SECOND
 from avir_prep.dataset.reader import Dataset
-from avir_prep.exporters.base import Exporter, Item
-from avir_prep.wording import count
+from avir_prep.exporters.base import Exporter, ExportItem
+from avir_prep.runtime.wording import count
 from avir_protocols.words import spoken_words, unaccented
 
 _FRAMES = 75
@@ -18,7 +18,7 @@ _MOST_CHARACTERS = 32
 class LipNet(Exporter):
     crops, fps, needs = ("lipnet", "lipnet-grid"), 25, ("text", "word times")
 
-    def past_limits(self, item: Item) -> str:
+    def past_limits(self, item: ExportItem) -> str:
         if (length := len(item.words)) > _MOST_CHARACTERS:
             return f"its text has {length} characters, and LipNet takes {_MOST_CHARACTERS}"
         return (
@@ -27,17 +27,17 @@ class LipNet(Exporter):
             else ""
         )
 
-    def unwritable(self, item: Item) -> str:
+    def unwritable(self, item: ExportItem) -> str:
         return "" if re.fullmatch("[a-z ]+", _spelling(item.words)) else "LipNet's labels have only a to z"
 
-    def prepare(self, dataset: Dataset, items: list[Item]) -> Iterator[str]:
+    def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         if short := sum(item.clip.frame_count < _FRAMES for item in items):
             yield (
                 f"LipNet takes exactly {_FRAMES} frames, so the last was "
                 f"repeated in {count(short, 'shorter clip')}."
             )
 
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         frame_count = max(item.clip.frame_count, _FRAMES)
         (last,) = item.clip.visible(item.stream, slice(-1, None))
         for number, picture in zip(range(frame_count), chain(item.pictures, repeat(last)), strict=False):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from avir_landmarks.shape import Image
 from avir_prep.corpus import FrameFlag, Word
 from avir_prep.dataset.reader import Clip
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 from avir_protocols.names import RESERVED_ON_WINDOWS
 from avir_protocols.words import spoken_words
 
@@ -24,10 +24,10 @@ class Pix2Pix(Exporter):
 
     needs = ("both streams",)
 
-    def unwritable(self, item: Item) -> str:
+    def unwritable(self, item: ExportItem) -> str:
         return "" if _fit_frames(item.clip).any() else "all its frames are blank, repeated, filled or damaged"
 
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         clip = item.clip
         frames = zip(_fit_frames(clip), clip.pictures("ir"), clip.pictures("rgb"), strict=True)
         for number, (is_fit, infrared, colour) in enumerate(frames):
@@ -49,10 +49,10 @@ class Mosaic(Exporter):
 
     needs = ("text",)
 
-    def unwritable(self, item: Item) -> str:
+    def unwritable(self, item: ExportItem) -> str:
         return "" if item.clip.words or len(item.words.split()) == 1 else "the format needs word times"
 
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         clip = item.clip
         for number, (word, start_s, end_s) in enumerate(
             clip.words or [Word(clip.text, 0, clip.frame_count / clip.fps)]
@@ -69,7 +69,7 @@ class Mosaic(Exporter):
             self.write_png(f"{item.label}/{_class_name(word)}/{item.name}-{number:02}.png", np.vstack(rows))
 
 
-def _tile(item: Item, frame: int) -> Image:
+def _tile(item: ExportItem, frame: int) -> Image:
     (picture,) = item.clip.visible(item.stream, slice(frame, frame + 1))
     return np.asarray(cv2.resize(picture, (_TILE_SIDE, _TILE_SIDE), interpolation=cv2.INTER_AREA))
 

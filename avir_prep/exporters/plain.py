@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from avir_prep.dataset.flat import write_flat
-from avir_prep.exporters.base import Exporter, Item
+from avir_prep.exporters.base import Exporter, ExportItem
 
 
 class Clips(Exporter):
-    def write_item(self, item: Item) -> None:
+    def write_item(self, item: ExportItem) -> None:
         base = f"{item.label}/{item.name}"
         self.write_mp4(f"{base}.mp4", item, with_sound=True)
         self.write_wav(f"{base}.wav", item)
@@ -17,5 +17,5 @@ class Clips(Exporter):
 
 
 class Hdf5(Exporter):
-    def write_label(self, label: str, items: list[Item], results: Iterator[Any]) -> None:
+    def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         write_flat(self.path(f"{label}.h5"), [item.clip for item in items], items[0].stream, results)

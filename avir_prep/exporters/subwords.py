@@ -6,14 +6,14 @@ from collections.abc import Callable
 import sentencepiece
 
 from avir_prep.dataset.reader import Dataset
-from avir_prep.exporters.base import Item
+from avir_prep.exporters.base import ExportItem
 
 _MOST_PIECES = 1000
 
 
-def train_subwords(dataset: Dataset, items: list[Item], spelling: Callable[[Item], str]) -> bytes:
+def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable[[ExportItem], str]) -> bytes:
     """A unigram model with AV-HuBERT's special ids. It is the same for every label, and has not seen test."""
-    training = (Item(clip, "", "", "", "") for split in ("train", "val") for clip in dataset[split])
+    training = (ExportItem(clip, "", "", "", "") for split in ("train", "val") for clip in dataset[split])
     texts = [text for item in training if (text := spelling(item))] or [spelling(item) for item in items]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(

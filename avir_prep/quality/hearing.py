@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from avir_prep.corpus import Word
-from avir_prep.findings import Finding
+from avir_prep.quality.findings import Finding
 
 
-class Hearing(NamedTuple):
+class Alignment(NamedTuple):
     words: list[Word]
     failure: str
     """Why there are no word times."""

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from avir_prep.corpus import Take
-from avir_prep.files import digest_of, published, safe_name
-from avir_prep.findings import Finding
+from avir_prep.quality.findings import Finding
+from avir_prep.runtime.files import atomic_write, digest_of, safe_name
 
 
-class Entry(msgspec.Struct, frozen=True):
+class LogLine(msgspec.Struct, frozen=True):
     source: str
     stamp: str
     findings: list[Finding]
@@ -26,8 +26,8 @@ class FindingsLog:
 
     def read(self, takes: Iterable[Take]) -> dict[str, list[Finding]]:
         """By source, for those whose video and text are as they were when checked."""
-        entries: dict[str, Entry] = {}
-        decode = msgspec.json.Decoder(Entry).decode
+        entries: dict[str, LogLine] = {}
+        decode = msgspec.json.Decoder(LogLine).decode
         for path in self._folder.glob("*.jsonl"):
             for line in path.read_bytes().splitlines():
                 with suppress(msgspec.DecodeError):
@@ -50,7 +50,7 @@ class FindingsLog:
         for take, findings in results:
             lines[self._path(take)].append(_line(take, findings))
         for path, own in lines.items():
-            with suppress(OSError), published(path, durable=False) as partial:
+            with suppress(OSError), atomic_write(path, durable=False) as partial:
                 partial.write_bytes(b"".join(own))
 
     def _path(self, take: Take) -> Path:
@@ -58,7 +58,7 @@ class FindingsLog:
 
 
 def _line(take: Take, findings: list[Finding]) -> bytes:
-    return msgspec.json.encode(Entry(take.source, _stamp(take), findings)) + b"\n"
+    return msgspec.json.encode(LogLine(take.source, _stamp(take), findings)) + b"\n"
 
 
 def _stamp(take: Take) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from avir_prep.findings import Finding, found
+from avir_prep.quality.findings import Finding, found
 
 Series = NDArray[Any]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from avir_prep.findings import MENDS
+from avir_prep.quality.findings import ADVICE
 from avir_protocols.toml_files import Strict, load_toml
 
 _NAME = "thresholds.toml"
@@ -45,8 +45,8 @@ class Thresholds(Strict, frozen=True):
     misread_caution: Annotated[float, Meta(ge=0.2, le=1.4)]
 
     def __post_init__(self) -> None:
-        if unknown := [code for code in self.ignore if code not in MENDS]:
-            raise ValueError(f"{unknown[0]!r} is not a code; choose from {', '.join(MENDS)}")
+        if unknown := [code for code in self.ignore if code not in ADVICE]:
+            raise ValueError(f"{unknown[0]!r} is not a code; choose from {', '.join(ADVICE)}")
 
     def is_dim(self, lighting: str) -> bool:
         return not {word.lower() for word in self.dim_lighting}.isdisjoint(

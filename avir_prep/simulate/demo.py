@@ -7,7 +7,7 @@ import numpy as np
 
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
-from avir_prep.simulate.face import LOOKS
+from avir_prep.simulate.face import APPEARANCES
 from avir_prep.simulate.kinect import Scene, Sensor
 from avir_prep.simulate.performance import drawn_performance
 from avir_prep.simulate.takes import write_take
@@ -20,7 +20,7 @@ def write_demo_speaker(root: Path, number: int) -> None:
     """Into a corpus that exists already."""
     store, speaker = Store(root), f"{SPEAKER_PREFIX}{number + 1}"
     store.enrol(Speaker(speaker, Consent(True, "simulated speaker")))
-    performance = drawn_performance(1, LOOKS[number])
+    performance = drawn_performance(1, APPEARANCES[number])
     # Quiet at both ends, as a good take is.
     fade = np.sin(np.linspace(0, np.pi, len(performance.audio), dtype=np.float32)) ** 6
     performance = replace(performance, audio=performance.audio * fade)

@@ -14,18 +14,18 @@ _MOUTH_Y = 0.52
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     skin: Colour = (224, 178, 150)
     hair: Colour = (70, 48, 36)
     lips: Colour = (172, 84, 84)
     backdrop: Colour = (96, 128, 160)
 
 
-LOOKS = (
-    Look(),
-    Look((168, 120, 92), (28, 24, 22), (120, 58, 56), (150, 170, 150)),
-    Look((238, 200, 176), (140, 96, 44), (190, 96, 104), (120, 110, 150)),
-    Look((200, 156, 116), (44, 36, 32), (150, 76, 70), (180, 170, 150)),
+APPEARANCES = (
+    Appearance(),
+    Appearance((168, 120, 92), (28, 24, 22), (120, 58, 56), (150, 170, 150)),
+    Appearance((238, 200, 176), (140, 96, 44), (190, 96, 104), (120, 110, 150)),
+    Appearance((200, 156, 116), (44, 36, 32), (150, 76, 70), (180, 170, 150)),
 )
 
 
@@ -47,7 +47,7 @@ class Pose:
         return self.at(0, _MOUTH_Y + 0.03 * self.opening)
 
 
-def draw_face(picture: Image, pose: Pose, look: Look = LOOKS[0]) -> None:
+def draw_face(picture: Image, pose: Pose, look: Appearance = APPEARANCES[0]) -> None:
     """Draw onto an RGB picture."""
 
     def oval(x: float, y: float, width: float, height: float, colour: Colour, shade: float = 1) -> None:
@@ -92,7 +92,7 @@ def draw_face(picture: Image, pose: Pose, look: Look = LOOKS[0]) -> None:
         oval(0, middle - 0.65 * gap, 0.14, 0.3 * gap, (232, 228, 218))
 
 
-def portrait(size: tuple[int, int], pose: Pose, look: Look = LOOKS[0]) -> Image:
+def portrait(size: tuple[int, int], pose: Pose, look: Appearance = APPEARANCES[0]) -> Image:
     """An RGB picture of that width and height, softened as a lens would."""
     picture = np.empty((size[1], size[0], 3), np.uint8)
     cv2.rectangle(picture, (0, 0), size, look.backdrop, cv2.FILLED)

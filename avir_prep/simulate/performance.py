@@ -14,7 +14,7 @@ from avir_prep.errors import AvirError, Rejected
 from avir_prep.media.audio import read_audio
 from avir_prep.media.timing import resample
 from avir_prep.media.video import read_frames
-from avir_prep.simulate.face import LOOKS, Look, Pose, portrait
+from avir_prep.simulate.face import APPEARANCES, Appearance, Pose, portrait
 
 FPS = 30
 LONGEST_S = 4  # Rendered, a second takes 150 MB.
@@ -33,7 +33,7 @@ class Performance:
         return self.pictures[0].shape[1], self.pictures[0].shape[0]
 
 
-def drawn_performance(seconds: float = 1, look: Look = LOOKS[0]) -> Performance:
+def drawn_performance(seconds: float = 1, look: Appearance = APPEARANCES[0]) -> Performance:
     """A drawn face that hums as it opens its mouth, twice a second. It loops without a jump."""
 
     def opening(times: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import Corpus
+from avir_prep.corpus.decisions import Decisions, obeying
 from avir_prep.corpus.store import MARKER, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
-from avir_prep.files import loosely
-from avir_prep.sources.decisions import Decisions, obeying
+from avir_prep.runtime.files import loosely
+from avir_prep.runtime.wording import count
 from avir_prep.sources.folders import read_folders
 from avir_prep.sources.grid import read_grid
 from avir_prep.sources.listing import Listing, list_files
 from avir_prep.sources.recorded import choose_attempts, read_attempts
 from avir_prep.sources.transcripts import apply_ctm
 from avir_prep.sources.xm2vts import read_xm2vts
-from avir_prep.wording import count
 
 
 def read_corpus(

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from avir_prep.corpus import WORK_FOLDER
 from avir_prep.errors import AvirError
-from avir_prep.files import is_litter, loosely, printable
+from avir_prep.runtime.files import is_litter, loosely, printable
 
 VIDEO_SUFFIXES = frozenset(
     f".{suffix}"

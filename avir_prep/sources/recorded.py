@@ -8,11 +8,11 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from avir_prep.corpus import Corpus, Plan, Take
+from avir_prep.corpus.decisions import Decisions, obeying
 from avir_prep.corpus.records import TakeRecord, read_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError
-from avir_prep.sources.decisions import Decisions, obeying
-from avir_prep.wording import count
+from avir_prep.runtime.wording import count
 
 NO_CONSENT = "the speaker's consent is not on record"
 _UNREADABLE = f"its {TAKE_RECORD} cannot be read"

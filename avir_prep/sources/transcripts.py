@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from avir_prep.corpus import UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.errors import AvirError
-from avir_prep.files import loosely
+from avir_prep.runtime.files import loosely
+from avir_prep.runtime.tables import read_table
 from avir_prep.sources.listing import File
 from avir_prep.sources.sidecars import one_line, with_words
 from avir_prep.sources.timings import read_ctm
-from avir_prep.tables import read_table
 
 _FIELDS = {"text": "text", "speaker": "speaker", "lighting": "lighting", "set": "prompt_set", "sex": "sex"}
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from avir_prep.corpus import Corpus, Take
 from avir_prep.errors import AvirError
+from avir_prep.runtime.wording import count
 from avir_prep.sources.listing import File, Listing
 from avir_prep.sources.sidecars import with_sidecars
-from avir_prep.wording import count
 from avir_protocols.words import DIGITS
 
 _SENTENCES = {1: "0123456789", 2: "5069281374"}

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, Word
+from avir_prep.errors import AvirError
 from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Recogniser, during, loudness_db
 from avir_protocols.words import Reading, tokens_of
 
@@ -21,7 +22,7 @@ _LEAST_RISE_DB = 6
 _WORST_SCORE = -0.0036
 
 
-class Unaligned(Exception):
+class Unaligned(AvirError):
     """The text says why."""
 
 

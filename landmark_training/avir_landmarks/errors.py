@@ -1,5 +1,7 @@
-"""Errors whose text is meant for the user."""
+"""The error that this package raises."""
+
+from avir_protocols.errors import AvirError
 
 
-class LandmarkError(Exception):
+class LandmarkError(AvirError):
     """A model or calibration cannot be used. The text names the cause and the mend."""

@@ -19,6 +19,13 @@ def white_level(frame: Image) -> float:
     return min(max(_HEADROOM * bright, 1), 65535)
 
 
-def to_8_bits(frame: Image, white: float) -> Image:
-    """The sensor is linear, and a square root gives the tones of an ordinary camera."""
-    return cv2.convertScaleAbs(cv2.sqrt(frame.astype(np.float32)), alpha=255 / white**0.5)
+def to_8_bits(frames: Image, white: float | None) -> Image:
+    """Map uint16 IR of shape (..., H, W) to uint8, with `white` as 255.
+
+    The sensor is linear, and a square root gives the tones of an ordinary camera. A take with no white level
+    came from 8 bits and was only scaled up, so it is scaled down again.
+    """
+    if not white:
+        return (frames >> 8).astype(np.uint8)
+    rows = frames.reshape(-1, frames.shape[-1]).astype(np.float32)
+    return cv2.convertScaleAbs(cv2.sqrt(rows), alpha=255 / white**0.5).reshape(frames.shape)

@@ -32,22 +32,27 @@ def known_digest(path: Path) -> str | None:
 
 def download_model() -> Path:
     """Fetch the model from its author into the user's cache, which only ever holds a checked copy."""
-    import pooch
+    import ssl
+    from http.client import HTTPException
+    from urllib.request import urlopen
 
-    pooch.get_logger().setLevel("WARNING")
+    import certifi
+
+    # Python from python.org trusts no certificates of its own on macOS.
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
     target = user_cache() / NAME
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=target.parent) as scratch:
-            # The known checksum is that of the unpacked file, so pooch cannot check it.
-            with bz2.open(pooch.retrieve(URL, known_hash=None, path=scratch)) as packed:
+            with urlopen(URL, timeout=60, context=context) as response, bz2.open(response) as packed:
                 model = packed.read(SIZE + 1)
             if hashlib.sha256(model).hexdigest() != SHA256:
                 raise ValueError("its checksum is wrong")
             unpacked = Path(scratch, NAME)
             unpacked.write_bytes(model)
             return unpacked.replace(target)
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, HTTPException) as error:
         raise LandmarkError(
             f"The face landmark model is not on this machine, and the download failed ({error}).\n"
             "Get it in one of three ways:\n"

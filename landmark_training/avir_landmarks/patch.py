@@ -36,7 +36,7 @@ def face_box(points: Points) -> Box:
     return Box(pose(_BOX_OFFSET), _BOX_SIDE * abs(pose.factor))
 
 
-class Window:
+class Viewport:
     """The part of the picture that patches show. It stays put while the face moves only a little."""
 
     def __init__(self, plane: Plane, points: Points) -> None:
@@ -57,14 +57,14 @@ class Window:
 @dataclass(frozen=True)
 class Patch:
     plane: Plane
-    window: Window
+    window: Viewport
     pixels: Image
     points: Points
     """In the patch's own pixels."""
 
     @classmethod
     def around(cls, plane: Plane, picture_points: Points) -> Patch:
-        window = Window(plane, picture_points)
+        window = Viewport(plane, picture_points)
         return cls(plane, window, window.cut(plane), window.to_patch(picture_points))
 
     def with_points(self, points: Points) -> Patch:

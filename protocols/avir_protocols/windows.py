@@ -8,7 +8,7 @@ _PAUSE_KEPT_S = 0.2  # The lips move before a word is heard, and after.
 _ROUNDING = 1e-6
 
 
-class Window(NamedTuple):
+class WordWindow(NamedTuple):
     first_word: int
     frame_offset: int
     frame_count: int
@@ -16,13 +16,13 @@ class Window(NamedTuple):
 
 def windows(
     spans: Sequence[tuple[float, float]], size: int, fps: float, frame_count: int
-) -> Iterator[Window]:
+) -> Iterator[WordWindow]:
     """Each run of `size` words, given their starts and ends. A frame shared with a neighbour is left out.
 
     So a run that has no whole frame to itself gives no window. A run of all the words is the whole clip.
     """
     if size == len(spans):
-        yield Window(0, 0, frame_count)
+        yield WordWindow(0, 0, frame_count)
         return
     for first in range(len(spans) - size + 1):
         last = first + size - 1
@@ -33,4 +33,4 @@ def windows(
         if last + 1 < len(spans):
             stop = min(stop, floor(spans[last + 1][0] * fps + _ROUNDING))
         if start < stop and start / fps < spans[last][1] and stop / fps > spans[first][0]:
-            yield Window(first, start, stop - start)
+            yield WordWindow(first, start, stop - start)

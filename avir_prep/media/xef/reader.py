@@ -19,7 +19,7 @@ from avir_prep.corpus import SAMPLE_RATE, FrameFlag
 from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame
 from avir_prep.media.xef.scan import TICKS_A_SECOND, Event, scan
-from avir_prep.wording import count
+from avir_prep.runtime.wording import count
 
 _JPEG = UUID("0a3914dc-3b16-11e1-aac3-001e4fd58c0f")
 KINDS = {

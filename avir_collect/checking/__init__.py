@@ -1,0 +1,1 @@
+"""Checking takes while they are recorded, in a process of their own."""

@@ -1,0 +1,109 @@
+"""Hand a few frames a second to a process that checks each take while it is recorded.
+
+Capture only ever appends to a list here. If the checker falls behind it sees fewer frames, and if it dies
+the take goes unchecked: neither reaches the recording.
+"""
+
+import multiprocessing
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from queue import SimpleQueue
+from typing import Any
+
+from avir_collect.capture import Arrival
+from avir_collect.checking.messages import SAMPLES_A_SECOND, Begin, End, SampledFrames, Setup
+from avir_collect.devices import Device
+from avir_collect.priority import yield_to_capture
+from avir_prep.media.raw import Sample, Shrinker, VideoFormat
+from avir_prep.quality.findings import Finding
+from avir_prep.quality.thresholds import Thresholds
+from avir_prep.runtime.workers import prepare_worker
+
+_GLIMPSE_WIDTH = 960
+_MOST_WAITING = 24  # About 110 MB of Kinect frames.
+
+
+class TakeCheck:
+    """`findings` is final once `done` is set, and is None if the take could not be checked."""
+
+    def __init__(self, begin: Begin, needs_ir: bool) -> None:
+        self.begin, self._needs_ir = begin, needs_ir
+        self.waiting: SimpleQueue[SampledFrames | End] = SimpleQueue()
+        self.findings: list[Finding] | None = None
+        self.done = threading.Event()
+        self._whole = End(defaultdict(list), [])
+        self._infrared: Sample | None = None
+        self._due_s = float("-inf")
+
+    def offer(self, arrival: Arrival) -> None:
+        sample = arrival.sample
+        if sample.stream == "audio":
+            self._whole.sound.append(sample)
+            return
+        self._whole.frame_times_s[sample.stream].append(sample.time_s)
+        if sample.stream == "ir":
+            self._infrared = sample
+        elif (
+            sample.stream == "rgb" and sample.time_s >= self._due_s and (self._infrared or not self._needs_ir)
+        ):
+            self._due_s = sample.time_s + 0.9 / SAMPLES_A_SECOND
+            if self.waiting.qsize() < _MOST_WAITING:
+                infrared = {"ir": self._infrared.data} if self._infrared else {}
+                self.waiting.put(SampledFrames(sample.time_s, {"rgb": sample.data, **infrared}))
+
+    def end(self, is_wanted: bool) -> None:
+        self.waiting.put(self._whole if is_wanted else End({}, []))
+
+
+class Checker:
+    def __init__(self, device: Device, model: Path, limits: Thresholds) -> None:
+        self._setup = Setup(model, limits, device.streams, device.mirrored)
+        self._checks: SimpleQueue[TakeCheck | None] = SimpleQueue()
+        self._closed = False
+        self._start_process()
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+        self._thread.start()
+
+    def begin(self, lighting: str, text: str) -> TakeCheck:
+        check = TakeCheck(Begin(lighting, text), "ir" in self._setup.streams)
+        self._checks.put(check)
+        return check
+
+    def close(self) -> None:
+        self._closed = True
+        self._checks.put(None)
+        self.process.kill()
+        self._thread.join(2)
+
+    def _start_process(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, self._setup), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def _relay(self) -> None:
+        """At full priority: a lower one could be kept waiting while it holds the GIL, and capture with it."""
+        shrink, colour = Shrinker(_GLIMPSE_WIDTH), self._setup.streams["rgb"]
+        assert isinstance(colour, VideoFormat)
+        while (check := self._checks.get()) and not self._closed:
+            with suppress(OSError, EOFError):
+                if not self.process.is_alive():
+                    self._start_process()
+                self._connection.send(check.begin)
+                while not isinstance(message := check.waiting.get(), End):
+                    message.pictures["rgb"] = shrink(colour, message.pictures["rgb"])
+                    self._connection.send(message)
+                self._connection.send(message)
+                check.findings = self._connection.recv()
+            check.done.set()
+
+
+def _serve(connection: Any, setup: Setup) -> None:
+    """By name, since dlib and pocketsphinx hold the GIL and must never load in the recorder's own process."""
+    prepare_worker()
+    yield_to_capture(twice=True)
+    resolve_name("avir_collect.checking.server:serve")(connection, setup)

@@ -1,0 +1,75 @@
+"""Check takes while they are recorded, from a few frames a second. This is a process of its own."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from avir_collect.checking.messages import SAMPLES_A_SECOND, Begin, End, Setup
+from avir_landmarks.calibration import Calibration
+from avir_landmarks.infrared import white_level
+from avir_landmarks.models import load_models
+from avir_landmarks.search import count_faces
+from avir_landmarks.transfer import Transfer
+from avir_prep.corpus import PICTURES, to_samples
+from avir_prep.media.raw import AudioFormat, VideoFormat
+from avir_prep.media.stills import Stills
+from avir_prep.media.take_reader import FrameSet, Streams
+from avir_prep.quality.checker import QualityChecker
+from avir_prep.quality.findings import Finding
+from avir_prep.quality.rules.words import with_words_checked
+from avir_prep.speech.recogniser import recogniser_for
+from avir_prep.vision.pairing import Sightings, follow
+from avir_prep.vision.settings import TrackingSettings
+from avir_prep.vision.tracking import trackers_for
+
+
+def serve(connection: Any, setup: Setup) -> None:
+    """Answer each take with its findings, or with None, until the recorder goes."""
+    load_models(setup.model), recogniser_for(())
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send(_Take(connection, setup, connection.recv()).findings())
+
+
+class _Take:
+    def __init__(self, connection: Any, setup: Setup, begin: Begin) -> None:
+        self._connection, self._setup, self._begin = connection, setup, begin
+        self._pictures = Streams([name for name in PICTURES if name in setup.streams])
+        colour, sound = setup.streams["rgb"], setup.streams["audio"]
+        assert isinstance(colour, VideoFormat) and isinstance(sound, AudioFormat)
+        self._colour, self._sound, self._end = colour, sound, End({}, [])
+
+    def findings(self) -> list[Finding] | None:
+        setup, pictures, sightings = self._setup, self._pictures, Sightings()
+        census = partial(count_faces, load_models(setup.model))
+        inspector = QualityChecker(pictures, SAMPLES_A_SECOND, self._begin.lighting, setup.limits, census)
+        trackers = trackers_for(
+            pictures, TrackingSettings(setup.model, SAMPLES_A_SECOND, setup.limits.longest_gap_s)
+        )
+        # No crop is cut here, so a typical Kinect's calibration will do.
+        transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in pictures.streams else None
+        deque(inspector.video.watch(follow(self._moments(), pictures, trackers, transfer, sightings)), 0)
+        if not (self._end.frame_times_s and inspector.video.times_s):
+            return None
+        pictures.frame_times_s, start_s = self._end.frame_times_s, inspector.video.origin_s
+        frames = (self._sound.frame(sample.data, sample.time_s) for sample in self._end.sound)
+        count = to_samples(pictures.frame_times_s["rgb"][-1] - start_s)
+        blocks = [block for block, _ in pictures.lay_out(frames, start_s, count)]
+        samples = np.concatenate([np.zeros(0, np.int16), *blocks])
+        inspector.audio_meter.hear(samples)
+        return with_words_checked(
+            inspector.inspection(sightings), samples, self._begin.text, (), setup.limits
+        ).findings
+
+    def _moments(self) -> Iterator[FrameSet]:
+        stills = Stills(self._colour.width, self._setup.mirrored)
+        while not isinstance(message := self._connection.recv(), End):
+            if "ir" in message.pictures:
+                self._pictures.white = self._pictures.white or white_level(message.pictures["ir"])
+            frames = {name: stills.frame(pixels, message.time_s) for name, pixels in message.pictures.items()}
+            yield FrameSet(message.time_s, frames)
+        self._end = message

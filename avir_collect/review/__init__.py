@@ -1,0 +1,1 @@
+"""Reviewing takes, apart from its window: the decisions, and the previews to play."""

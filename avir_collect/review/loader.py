@@ -1,0 +1,60 @@
+"""Prepare takes for a reviewer in the background: the one in view, and then those that come next."""
+
+import threading
+from dataclasses import replace
+
+from avir_collect.review.preview import TakePreview
+from avir_landmarks.errors import LandmarkError
+from avir_prep.corpus import Take
+from avir_prep.errors import AvirError
+from avir_prep.pipelines.settings import Settings
+from avir_prep.runtime.workers import Workers, available_cores
+
+_MOST_KEPT = 8
+
+
+class PreviewLoader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._workers = settings, Workers(1, may_fork=False)
+        self._wanted: list[Take] = []
+        self._ready: dict[Take, TakePreview | str] = {}
+        self._changed, self._closed = threading.Event(), False
+        threading.Thread(target=self._prepare, daemon=True).start()
+
+    def want(self, takes: list[Take]) -> None:
+        self._wanted = takes
+        self._changed.set()
+
+    def get(self, take: Take) -> TakePreview | str | None:
+        """The showing, why there is none, or None while it is being made."""
+        return self._ready.get(take)
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.set()
+        self._workers.close()
+
+    def _prepare(self) -> None:
+        while self._changed.wait() and not self._closed:
+            self._changed.clear()
+            if take := next((take for take in self._wanted if take not in self._ready), None):
+                self._ready[take] = self._show(take)
+                for old in [old for old in self._ready if old not in self._wanted][:-_MOST_KEPT]:
+                    del self._ready[old]
+                self._changed.set()
+
+    def _show(self, take: Take) -> TakePreview | str:
+        try:
+            (result,) = self._workers.map(
+                "avir_collect.review.preview_task:show_take", [(take, self._settings, available_cores())]
+            )
+        except (AvirError, LandmarkError, OSError) as error:
+            return str(error)
+        if not isinstance(result, TakePreview):
+            return str(result)
+        # Only a take with nothing wrong is trusted to calibrate the rest.
+        if result.calibration and not (result.trouble or result.inspection.findings):
+            self._settings = replace(
+                self._settings, tracking=replace(self._settings.tracking, calibration=result.calibration)
+            )
+        return result

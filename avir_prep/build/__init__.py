@@ -1,1 +1,0 @@
-"""build-splits: from a corpus to a dataset."""

@@ -1,1 +1,0 @@
-"""check: a verdict on every take, with no dataset built."""

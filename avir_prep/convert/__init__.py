@@ -1,1 +1,0 @@
-"""convert: XEF files and recorded takes, as MP4 and WAV."""

@@ -1,1 +1,0 @@
-"""Calibrating the two cameras, and training the IR predictor."""

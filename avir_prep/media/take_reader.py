@@ -1,0 +1,200 @@
+"""A take's streams, whatever files they are in, laid side by side in time."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+
+import av
+
+from avir_landmarks.infrared import to_8_bits, white_level
+from avir_landmarks.plane import Plane
+from avir_landmarks.shape import Image, Similarity
+from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Take
+from avir_prep.errors import Rejected
+from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_of
+from avir_prep.media.container import open_media
+from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
+from avir_prep.media.video import read_frames
+from avir_prep.media.xef.reader import Xef
+from avir_prep.media.xef.scan import scan
+
+_UNEQUAL_S = 0.3
+_FRAMES_FOR_WHITE = 90
+
+
+@dataclass(frozen=True, slots=True)
+class FrameSet:
+    time_s: float
+    frames: dict[str, Frame]
+    """Colour, IR or both, in that order."""
+    depth: Frame | None = None
+
+    def flagged(self, flag: FrameFlag, *streams: str) -> "FrameSet":
+        """With the flag set on those streams, or on all."""
+        changed = {
+            name: replace(self.frames[name], flags=self.frames[name].flags | flag)
+            for name in streams or self.frames
+        }
+        return FrameSet(self.time_s, self.frames | changed, self.depth)
+
+
+class Streams:
+    """What is known of a take's streams, whether they come from files or from a sensor."""
+
+    def __init__(self, streams: list[str]) -> None:
+        self.streams = streams
+        self.white: float | None = None
+        """The IR level that is white at 8 bits, or None where the source has only 8."""
+        self.frame_times_s: dict[str, list[float]] = defaultdict(list)
+        """Of all that have been read, on the source's clock."""
+        self.sound_span_s: tuple[float, float] | None = None
+
+    def visible_ir(self, frame: Frame) -> Plane:
+        """IR at 8 bits, by the same rule for every frame of the take."""
+        if self.white is None:
+            return frame.picture.luma
+        plane = frame.picture.infrared
+        return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
+
+    def shrunk(self, frame_set: FrameSet, stream: str, width: int) -> Image:
+        """The whole picture at that width, to look at."""
+        frame = frame_set.frames[stream]
+        across, down = frame.picture.geometry.size
+        view = Similarity(width / across, 0).matrix(), (width, max(round(down * width / across), 1))
+        return self.visible_ir(frame).sample(*view) if stream == "ir" else frame.picture.rgb(*view)
+
+    def lay_out(
+        self, sound: Iterable[av.AudioFrame], start_s: float, count: int
+    ) -> Iterator[tuple[Samples, int]]:
+        """As `read_audio`. Sound past the end is read too, to learn its length."""
+        frames = self._spanned(sound)
+        yield from lay_out(frames, start_s, count)
+        deque(frames, 0)
+
+    def _spanned(self, sound: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+        for frame in sound:
+            first_s, end_s = self.sound_span_s or (frame.time or 0, 0)
+            self.sound_span_s = first_s, (frame.time or end_s) + frame.samples / frame.rate
+            yield frame
+
+
+class TakeReader(Streams):
+    """Read `moments` once. `warnings` is complete after that."""
+
+    def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
+        self._take, self._threads = take, threads
+        self._xef = Xef(take.video, full_range) if take.video.suffix.lower() == ".xef" else None
+        super().__init__([name for name in PICTURES if self._has(name)])
+        if not self.streams:
+            raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
+        self._unequal: list[str] = []
+        self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self._xef_warnings(), *self._unequal]
+
+    def frame_sets(self, fps: float, *, depth: bool = False, whole: bool = False) -> Iterator[FrameSet]:
+        """While both streams run; or if `whole`, while either does, with the other's nearest frame held."""
+        heads, sources = {}, {}
+        for name in self.streams:
+            frames = self._timed(name)
+            heads[name] = list(islice(frames, 1))
+            if not heads[name]:
+                raise Rejected("no picture in it can be decoded")
+            if name == "ir" and heads[name][0].picture.has_16_bits:
+                heads[name] += islice(frames, _FRAMES_FOR_WHITE)
+                levels = sorted(white_level(frame.picture.infrared.pixels) for frame in heads[name][::5])
+                self.white = levels[3 * len(levels) // 4]  # High, since a take may open dark or empty.
+            sources[name] = chain(iter(heads[name]), frames)
+        starts = [head[0].time_s for head in heads.values()]
+        start_s = min(starts) if whole else max(starts)
+        if max(starts) - min(starts) > 60:
+            raise Rejected("its colour and IR start over a minute apart, so their clocks cannot be paired")
+        del heads
+
+        freeze_s = 60 if whole else LONGEST_FREEZE_S
+        timed = {name: resample(frames, fps, start_s, freeze_s) for name, frames in sources.items()}
+        depths = (
+            resample(self._frames("depth"), fps, start_s, 60) if depth and self._has("depth") else iter(())
+        )
+        last: dict[str, Frame] = {}
+        for slot in count():
+            current = {name: frame for name, frames in timed.items() if (frame := next(frames, None))}
+            if len(current) < (1 if whole else len(timed)):
+                break
+            last = {
+                name: current.get(name) or replace(last[name], flags=FrameFlag.REPEATED) for name in timed
+            }
+            yield FrameSet(start_s + slot / fps, last, next(depths, None))
+        unpaired_s = max(starts) - min(starts) + sum(1 for name in current for _ in timed[name]) / fps
+        if unpaired_s > _UNEQUAL_S and not whole:
+            if unpaired_s > slot / fps:
+                raise Rejected(
+                    f"its colour and IR run together for only {slot / fps:.2f} s, "
+                    f"and apart for {unpaired_s:.2f} s"
+                )
+            self._unequal = [f"{unpaired_s:.2f} s that had only one of colour and IR were left out"]
+
+    def audio(self, start_s: float, sample_count: int) -> Iterator[tuple[Samples, int]]:
+        """As `read_audio`."""
+        if self._xef:
+            return self.lay_out(self._xef.sound(), start_s, sample_count)
+        take = self._take
+        if not take.audio:
+            return iter(())
+        videos, sounds = [take.video, *take.later_videos], [take.audio, *take.later_audio]
+        if len(videos) != len(sounds):
+            # Sound that is cut at other places than the pictures may lack the pauses between its parts.
+            if all(next(sound_of(video), None) for video in videos):
+                sounds = videos
+            else:
+                seconds = sum(frame.samples / frame.rate for frame in joined_sound(sounds, ()))
+                if abs(seconds - sample_count / SAMPLE_RATE) > _UNEQUAL_S / 2:
+                    raise Rejected(
+                        "its sound and video are cut into different parts and lengths, "
+                        "so cannot be put in step"
+                    )
+        return self.lay_out(
+            joined_sound(sounds, self._shifts_s if len(videos) > 1 else ()), start_s, sample_count
+        )
+
+    def _timed(self, name: str) -> Iterator[Frame]:
+        for frame in self._frames(name):
+            self.frame_times_s[name].append(frame.time_s)
+            yield frame
+
+    def _has(self, name: str) -> bool:
+        return self._xef.has(name) if self._xef else getattr(self._take, name) is not None
+
+    def _frames(self, name: str) -> Iterator[Frame]:
+        if self._xef:
+            return self._xef.frames(name)
+        frames = read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
+        return self._joined(frames) if name == "rgb" and self._take.later_videos else frames
+
+    def _joined(self, first: Iterator[Frame]) -> Iterator[Frame]:
+        last = None
+        for part, frames in enumerate(
+            [first, *(read_frames(path, self._threads) for path in self._take.later_videos)]
+        ):
+            for frame in frames:
+                if len(self._shifts_s) == part:
+                    if last and last.picture.geometry.size != frame.picture.geometry.size:
+                        raise Rejected("its files differ in picture size, so they cannot be joined")
+                    self._shifts_s.append(last.time_s + last.duration_s - frame.time_s if last else 0)
+                yield (last := replace(frame, time_s=frame.time_s + self._shifts_s[-1]))
+            if len(self._shifts_s) == part:
+                raise Rejected("no picture in one of its files can be decoded")
+
+    def _xef_warnings(self) -> list[str]:
+        return self._xef.warnings() if self._xef else []
+
+
+def declared_seconds(take: Take) -> float:
+    """The length that a take's files claim, or 0."""
+    if take.video.suffix.lower() == ".xef":
+        return max(map(len, scan(take.video).streams.values()), default=0) / 30
+    with open_media(take.video, pictures=False) as container:
+        return (container.duration or 0) / av.time_base

@@ -1,0 +1,1 @@
+"""The default lip reader: convolutions and GRUs, trained with CTC."""

@@ -1,0 +1,82 @@
+"""What a model is: its size, what it looks at, and the units that it spells with."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import Literal
+
+from msgspec import Struct
+
+from avir_prep.vision.presets import CROP_SIZES
+
+Units = Literal["words", "characters"]
+BLANK = 0
+
+# A word must be seen a few times to be learnt whole.
+_MOST_WORDS, _FEWEST_USES_A_WORD = 300, 2
+_FEWEST_STEPS, _MOST_EPOCHS = 1500, 200
+
+
+class Size(Struct, frozen=True):
+    view: float
+    """The share of the crop's width and height that it sees."""
+    width: int
+    channels: tuple[int, int, int]
+    hidden: int
+    channel_dropout: float
+    batch: int
+    learning_rate: float
+    epochs: int
+
+    def epochs_for(self, clip_count: int) -> int:
+        """A small dataset gets more, since CTC needs some thousands of steps whatever their data."""
+        return min(
+            max(self.epochs, ceil(_FEWEST_STEPS / ceil(clip_count / self.batch))),
+            max(self.epochs, _MOST_EPOCHS),
+        )
+
+
+SIZES = {
+    "small": Size(0.68, 48, (24, 48, 64), 128, 0.1, 8, 2e-3, 60),
+    "thesis": Size(0.92, 162, (32, 64, 96), 128, 0.5, 50, 1e-4, 500),
+}
+
+
+class ModelConfig(Struct, frozen=True):
+    size: Size
+    crop: str
+    fps: float
+    stream: str
+    units: Units
+    texts: dict[str, int]
+    """The training texts with their counts, which give the vocabulary and the language model."""
+    speakers: list[str]
+    simulated: bool
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        width, height = CROP_SIZES[self.crop]
+        own = min(self.size.width, round(width * self.size.view))
+        return own, round(own * height / width)
+
+    @property
+    def frames_a_step(self) -> int:
+        """Words are long enough for half the frame rate, which trains twice as fast."""
+        return 2 if self.units == "words" else 1
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """CTC's blank comes first."""
+        return ["", *sorted({token for text in self.texts for token in self.tokens(text)})]
+
+    def tokens(self, text: str) -> list[str]:
+        return text.split() if self.units == "words" else list(text)
+
+    def text(self, tokens: Iterable[str]) -> str:
+        return " ".join(tokens if self.units == "words" else "".join(tokens).split())
+
+
+def units_for(texts: Sequence[str]) -> Units:
+    words = Counter(word for text in texts for word in text.split())
+    is_closed = len(words) <= _MOST_WORDS and words.total() >= _FEWEST_USES_A_WORD * len(words)
+    return "words" if is_closed else "characters"

@@ -1,0 +1,87 @@
+"""CTC prefix beam search, with an n-gram model of the training texts."""
+
+from collections import Counter, defaultdict
+from functools import cache
+from heapq import nlargest
+from itertools import groupby
+from math import exp
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avir_prep.models.ctc.config import BLANK, ModelConfig
+
+BEAM = 200
+_WORD_BONUS = 1.5  # The thesis's beta.
+# Its alpha is 1. A network that reads whole words has learnt their order already, and more would do harm.
+_USUAL_WEIGHTS = {"words": 0.0, "characters": 1.0}
+_ORDERS = {"words": 2, "characters": 6}
+_LEAST_PROBABILITY, _MOST_TOKENS_A_STEP = 1e-6, 16
+_EDGE = BLANK  # No text holds the blank, so it can stand for a text's start and end.
+
+Prefix = tuple[int, ...]
+
+
+class Decoder:
+    def __init__(self, config: ModelConfig, language_weight: float | None = None) -> None:
+        if language_weight is None:
+            language_weight = _USUAL_WEIGHTS[config.units]
+        self._config, self._vocabulary, self._weight = config, config.vocabulary, language_weight
+        self._history = _ORDERS[config.units] - 1
+        numbers = {token: number for number, token in enumerate(self._vocabulary)}
+        self._followers: dict[Prefix, Counter[int]] = defaultdict(Counter)
+        for text, uses in config.texts.items():
+            tokens = (_EDGE, *(numbers[token] for token in config.tokens(text)), _EDGE)
+            for place in range(1, len(tokens)):
+                for start in range(max(place - self._history, 0), place + 1):
+                    self._followers[tokens[start:place]][tokens[place]] += uses
+        self._bonus = np.array(
+            [exp(_WORD_BONUS) if config.units == "words" or token == " " else 1 for token in self._vocabulary]
+        )
+        self._factors = cache(
+            lambda history: ((self._probabilities(history) * self._bonus) ** self._weight).tolist()
+        )
+
+    def greedy(self, log_probabilities: NDArray[Any]) -> str:
+        return self._config.text(
+            self._vocabulary[n] for n, _ in groupby(log_probabilities.argmax(1)) if n != BLANK
+        )
+
+    def n_best(self, log_probabilities: NDArray[Any], count: int) -> list[str]:
+        """The likeliest texts, best first, from (steps, tokens)."""
+        # For each prefix, the weight of its paths that end in a blank, and of the rest.
+        beam: dict[Prefix, list[float]] = {(_EDGE,): [1, 0]}
+        for step in np.exp(log_probabilities.astype(float)):
+            likely = [
+                n
+                for n in step.argsort()[-_MOST_TOKENS_A_STEP:].tolist()
+                if n != BLANK and step[n] > _LEAST_PROBABILITY
+            ]
+            chances = step.tolist()
+            grown: dict[Prefix, list[float]] = defaultdict(lambda: [0, 0])
+            for prefix, (blank, token) in beam.items():
+                grown[prefix][0] += (blank + token) * chances[BLANK]
+                grown[prefix][1] += token * chances[prefix[-1]]
+                factors = self._factors(prefix[-self._history :])
+                for n in likely:
+                    grown[(*prefix, n)][1] += (
+                        (blank if n == prefix[-1] else blank + token) * chances[n] * factors[n]
+                    )
+            kept = nlargest(max(BEAM, count), grown.items(), key=lambda item: item[1][0] + item[1][1])
+            best = sum(kept[0][1])  # Rescaled, or a long clip's weights would underflow.
+            beam = {prefix: [blank / best, token / best] for prefix, (blank, token) in kept}
+        texts: Counter[str] = Counter()
+        for prefix, weights in beam.items():
+            text = self._config.text(self._vocabulary[number] for number in prefix[1:])
+            texts[text] += sum(weights) * self._factors(prefix[-self._history :])[_EDGE]
+        return [text for text, _ in texts.most_common(count)]
+
+    def _probabilities(self, history: Prefix) -> NDArray[Any]:
+        """Witten-Bell: a history that many kinds of token follow leans more on a shorter one."""
+        size = len(self._vocabulary)
+        shorter = self._probabilities(history[1:]) if history else np.full(size, 1 / size)
+        if not (seen := self._followers.get(history)):
+            return shorter
+        counts = np.bincount(list(seen), list(seen.values()), size)
+        return np.asarray((counts + len(seen) * shorter) / (seen.total() + len(seen)))

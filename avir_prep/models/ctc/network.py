@@ -1,0 +1,68 @@
+"""Three spatio-temporal convolutions, two bidirectional GRUs, and a softmax for CTC."""
+
+import torch
+from torch import Tensor, nn
+
+from avir_prep.models.ctc.config import ModelConfig
+
+_DROPOUT = 0.3
+
+
+class LipReader(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.config, size = config, config.size
+        layers: list[nn.Module] = []
+        for number, (before, after) in enumerate(zip((1, *size.channels), size.channels, strict=False)):
+            side, stride = (5, 2) if number == 0 else (3, 1)
+            padding = 1, side // 2, side // 2
+            convolution = nn.Conv3d(before, after, (3, side, side), (1, stride, stride), padding, bias=False)
+            nn.init.kaiming_normal_(convolution.weight)
+            pooling = nn.MaxPool3d((config.frames_a_step if number == 1 else 1, 2, 2), ceil_mode=True)
+            layers += [
+                convolution,
+                pooling,
+                nn.BatchNorm3d(after),
+                nn.ReLU(),
+                nn.Dropout3d(size.channel_dropout),
+            ]
+        # With the channels last, a CPU convolves a third faster.
+        self.convolutions = nn.Sequential(*layers).to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        across, down = (-(-side // 16) for side in config.picture_size)
+        self.recurrent = nn.GRU(
+            size.channels[-1] * across * down,
+            size.hidden,
+            2,
+            batch_first=True,
+            dropout=_DROPOUT,
+            bidirectional=True,
+        )
+        for name, weights in self.recurrent.named_parameters():
+            if name.startswith("weight"):
+                nn.init.orthogonal_(weights)
+        self.output = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(2 * size.hidden, len(config.vocabulary)))
+
+    def forward(self, videos: Tensor) -> Tensor:
+        """From (B, T, H, W) to the log probability of each token, (B, steps, tokens)."""
+        features = self.convolutions(videos[:, None]).transpose(1, 2).flatten(2)
+        scores: Tensor = self.output(self.recurrent(features)[0])
+        return scores.log_softmax(-1)
+
+    def start_from(self, other: "LipReader") -> int:
+        """Take another model's weights. Returns how many of our tokens it had an output for."""
+        own, theirs = self.state_dict(), other.state_dict()
+        rows = {token: row for row, token in enumerate(other.config.vocabulary)}
+        shared = {row: rows[token] for row, token in enumerate(self.config.vocabulary) if token in rows}
+        if self.config.units != other.config.units:  # The word "a" is not the letter.
+            shared = {0: 0}
+        for name, weights in own.items():
+            if name.startswith("output"):
+                weights[list(shared)] = theirs[name][list(shared.values())]
+            else:
+                weights.copy_(theirs[name])
+        return len(shared) - 1
+
+
+def best_device() -> torch.device:
+    """Apple's GPUs have no CTC loss, so only CUDA counts."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,0 +1,1 @@
+"""The build-splits job, which turns a corpus into a dataset."""

@@ -1,0 +1,64 @@
+"""Refuse a build that the disk cannot hold, before any work is done."""
+
+import shutil
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from math import prod
+from pathlib import Path
+
+import numpy as np
+from rich.filesize import decimal
+
+from avir_prep.corpus import PICTURES, SAMPLE_RATE
+from avir_prep.errors import AvirError
+from avir_prep.pipelines.settings import Job, Settings
+from avir_prep.runtime.workers import Workers
+
+_FILES_TO_PROBE = 8
+_BYTES_BESIDE_A_FRAME = 580
+_COMPRESSED_SHARE = 0.8
+
+
+def check_disk_space(
+    out: Path, sizes: dict[Job, int], kept_frames: Counter[str], settings: Settings, workers: Workers
+) -> None:
+    """`sizes` has the source bytes of each job to do, and `kept_frames` each speaker's reusable frames."""
+    frames_a_byte = _seconds_a_byte(sizes, workers) * settings.fps
+    pictures = {
+        name: prod(shape) * np.dtype(kind).itemsize
+        for name in PICTURES
+        for shape, kind in [settings.pixels.frame(name)]
+    }
+    share = _COMPRESSED_SHARE if settings.compress else 1
+    new: Counter[str] = Counter()
+    a_frame = {}
+    for job, size in sizes.items():
+        streams = sum(
+            share * pictures[name] + _BYTES_BESIDE_A_FRAME for name in PICTURES if getattr(job.take, name)
+        )
+        a_frame[job.take.speaker] = streams + 2 * SAMPLE_RATE / settings.fps
+        new[job.take.speaker] += round(size * frames_a_byte * a_frame[job.take.speaker])
+    # A speaker with a new clip gets a new shard, and their new clips stay staged until it is whole.
+    needed = new.total() + max(new.values()) + round(sum(kept_frames[name] * a_frame[name] for name in new))
+    if needed > (free := shutil.disk_usage(out).free):
+        raise AvirError(
+            f"This build needs about {decimal(needed)} in {out}, and {decimal(free)} is free. "
+            "Free some space, choose another --out, or store less with --grey or a smaller --crop."
+        )
+
+
+def _seconds_a_byte(sizes: dict[Job, int], workers: Workers) -> float:
+    """Opening every file would be slow, so this probes those at even steps through all their bytes."""
+    jobs: Sequence[Job] = list(sizes)
+    ends = list(accumulate(sizes.values()))
+    steps = ((step + 0.5) / _FILES_TO_PROBE * ends[-1] for step in range(_FILES_TO_PROBE))
+    hits = Counter(jobs[bisect_left(ends, byte)] for byte in steps)
+    durations = workers.map("avir_prep.media.take_reader:declared_seconds", [(job.take,) for job in hits])
+    rates = [
+        count * seconds / sizes[job]
+        for (job, count), seconds in zip(hits.items(), durations, strict=True)
+        if isinstance(seconds, float) and seconds
+    ]
+    return sum(rates) / _FILES_TO_PROBE

@@ -1,0 +1,50 @@
+"""Find what to convert, and name each take's folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from avir_prep.corpus import Take
+from avir_prep.corpus.store import TAKE_RECORD, corpus_around, is_recorded_corpus
+from avir_prep.errors import AvirError
+from avir_prep.runtime.files import loosely
+from avir_prep.sources import read_corpus
+from avir_prep.sources.listing import list_files
+from avir_prep.sources.recorded import NO_CONSENT
+
+
+def find_takes(paths: Sequence[Path]) -> list[Take]:
+    """A take's id is its folder under --out."""
+    takes: dict[str, Take] = {}
+    for path in paths:
+        found = list(_takes_in(path))
+        if not found:
+            raise AvirError(f"{path} holds no XEF files and no recorded takes.")
+        for take in found:
+            first = takes.setdefault(loosely(take.id), take)
+            if not first.video.resolve() == take.video.resolve():
+                raise AvirError(
+                    f"{first.video} and {take.video} would both become {take.id}. "
+                    "Name the folder above them instead, or rename one."
+                )
+    return list(takes.values())
+
+
+def _takes_in(path: Path) -> Iterator[Take]:
+    if path.is_file():
+        if path.suffix.lower() != ".xef":
+            raise AvirError(
+                f"{path} is not an XEF file. Name .xef files, or folders of them or of recorded takes."
+            )
+        yield Take.of_xef(path.stem, path.name, "", path)
+    elif is_recorded_corpus(path):
+        yield from read_corpus(path).takes
+    elif corpus := corpus_around(path):
+        within = [take for take in read_corpus(corpus).takes if take.video.is_relative_to(path.resolve())]
+        for take in within:
+            # An attempt that is named outright is converted whatever its status.
+            named = (path / TAKE_RECORD).exists() and take.rejection not in ("", NO_CONSENT)
+            yield replace(take, id="-attempt-".join(take.id.rsplit("/", 1)), rejection="") if named else take
+    else:
+        files = (file for file in list_files(path).videos if file.suffix == ".xef")
+        yield from (Take.of_xef(file.bare, str(file.relative), "", file.path) for file in files)

@@ -1,0 +1,102 @@
+"""Convert one take, in a worker. Its files appear only once they are all whole."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, count, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from avir_prep.corpus import FrameFlag, Take, to_samples
+from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion, write_record
+from avir_prep.errors import Rejected
+from avir_prep.media.audio import Samples
+from avir_prep.media.take_reader import FrameSet, TakeReader
+from avir_prep.media.timing import LONGEST_CLIP_S
+from avir_prep.media.writer import Mp4, wav_writer
+from avir_prep.runtime.files import digest_of, scratch_folder
+
+FPS = 30
+
+
+def convert_take(take: Take, folder: Path, full_range: bool, threads: int) -> tuple[bool, list[str]]:
+    """Whether there was work to do, and what the user should know. Only convert's own files are replaced."""
+    try:
+        stats = [path.stat() for path in sorted(take.files)]
+    except OSError as error:
+        raise Rejected(f"it cannot be read ({error.strerror})") from error
+    source = digest_of([(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range)
+    before = read_conversion(folder) or Conversion([])
+    if before.source == source and all((folder / name).exists() for name in before.files):
+        return False, before.warnings
+    own_names = ["rgb.mp4", "ir.mp4", "audio.wav", *(["rgb.txt"] if take.text else [])]
+    if folder.is_file() or any((folder / name).exists() and name not in before.files for name in own_names):
+        raise Rejected(f"{folder} holds files that convert did not write, so it was left alone")
+
+    reader = TakeReader(take, full_range=full_range)
+    with scratch_folder(folder) as scratch:
+        repeats, warnings = _write(reader, scratch, threads)
+        if take.text:
+            (scratch / "rgb.txt").write_text(f"{take.text}\n", "utf-8")
+        files = [name for name in own_names if (scratch / name).exists()]
+        write_record(folder / CONVERSION, Conversion([*files, *before.files]))
+        for name in set(own_names) & set(before.files):
+            (folder / name).unlink(missing_ok=True)
+        for name in files:
+            (scratch / name).replace(folder / name)
+    about = take.lighting, take.prompt_set, take.sex, take.simulated
+    write_record(folder / CONVERSION, Conversion(files, source, *about, reader.white, repeats, warnings))
+    return True, warnings
+
+
+def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, list[int]], list[str]]:
+    frame_sets = reader.frame_sets(FPS, whole=True)
+    first = next(frame_sets)
+    sound = reader.audio(first.time_s, to_samples(LONGEST_CLIP_S + 60))
+    opening = next(sound, None)
+    slices = _a_frame_at_a_time(chain([opening], sound)) if opening else None
+    repeats: dict[str, list[int]] = {stream: [] for stream in reader.streams}
+    cut_short: list[str] = []
+    with ExitStack() as stack:
+        videos = {
+            stream: stack.enter_context(closing(Mp4(folder / f"{stream}.mp4", FPS, bool(slices), threads)))
+            for stream in reader.streams
+        }
+        write_wav = stack.enter_context(wav_writer(folder / "audio.wav")) if slices else None
+        for number, frame_set in enumerate(_as_far_as_they_go(chain([first], frame_sets), cut_short)):
+            samples = next(slices) if slices else None
+            if write_wav and samples is not None:
+                write_wav(samples)
+            for stream, frame in frame_set.frames.items():
+                plane = reader.visible_ir(frame) if stream == "ir" else None
+                videos[stream].write(
+                    plane.sample(np.eye(3), plane.size) if plane else frame.picture.playable(), samples
+                )
+                if FrameFlag.REPEATED in frame.flags:
+                    repeats[stream].append(number)
+    lacking = [
+        name
+        for name, had in [("colour", "rgb" in videos), ("IR", "ir" in videos), ("sound", slices)]
+        if not had
+    ]
+    warnings = [*reader.warnings, *cut_short, *(f"it has no {name}" for name in lacking)]
+    warnings += [
+        f"{len(frames)} {stream} frames are repeats" for stream, frames in repeats.items() if len(frames) > 2
+    ]
+    return repeats, warnings
+
+
+def _as_far_as_they_go(frame_sets: Iterator[FrameSet], reasons: list[str]) -> Iterator[FrameSet]:
+    try:
+        yield from frame_sets
+    except Rejected as rejection:
+        reasons.append(f"it ends early: {rejection}")
+
+
+def _a_frame_at_a_time(blocks: Iterator[tuple[Samples, int]]) -> Iterator[Samples]:
+    held = np.zeros(0, np.int16)
+    for start, end in pairwise(to_samples(number / FPS) for number in count()):
+        if len(held) < end - start:
+            held = np.concatenate([held, next(blocks)[0]])
+        yield held[: end - start]
+        held = held[end - start :]

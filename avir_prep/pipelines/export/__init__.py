@@ -1,0 +1,1 @@
+"""The export job, which writes a dataset in another tool's layout."""

@@ -1,0 +1,1 @@
+"""The train-ir job, which trains a landmark predictor for infrared."""

@@ -1,0 +1,84 @@
+"""Label a take's IR frames from its colour frames. This runs in a worker."""
+
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from avir_landmarks.infrared import SATURATED
+from avir_landmarks.patch import Patch
+from avir_landmarks.shape import MOUTH, Points, eye_distance, mouth_centre
+from avir_landmarks.training import Example, varied
+from avir_landmarks.transfer import Transfer, lighting_quality
+from avir_prep.corpus import FrameFlag, Take
+from avir_prep.media.take_reader import TakeReader
+from avir_prep.runtime.files import digest_of
+from avir_prep.vision.pairing import Sightings, TrackedFrames, check_fit, follow
+from avir_prep.vision.settings import TrackingSettings
+from avir_prep.vision.tracking import calibration_for, trackers_for
+
+# In outer eye distances.
+_FASTEST_MOVE = 0.05
+_WORST_DISAGREEMENT = 0.12
+
+
+def label_take(
+    take: Take, tracking: TrackingSettings, folder: Path, most: int, vary: bool
+) -> tuple[list[Example], Counter[str]]:
+    """Save up to `most` examples, spread over the take. Also counts the frames dropped, by reason."""
+    reader, dropped = TakeReader(take), Counter[str]()
+    if len(reader.streams) < 2:
+        return [], dropped
+    frame_sets = reader.frame_sets(tracking.fps, depth=True)
+    first = next(frame_sets)
+    trackers, transfer = trackers_for(reader, tracking), Transfer(calibration_for(first, tracking))
+    kept: list[tuple[np.ndarray, Points]] = []
+    before, stride, usable = None, 1, 0
+    for measured in follow(chain([first], frame_sets), reader, trackers, transfer, Sightings()):
+        if reason := _doubt(measured, before):
+            dropped[reason] += 1
+        else:
+            if usable % stride == 0 and measured.points is not None:
+                # The patch is the one that tracking shows the predictor.
+                kept.append(
+                    Patch.around(
+                        reader.visible_ir(measured.frame_set.frames["ir"]), measured.points[1]
+                    ).enlarged()
+                )
+            usable += 1
+            if len(kept) >= 2 * most:  # Thinned as it goes, so that memory does not grow with the take.
+                kept, stride = kept[::2], 2 * stride
+        before = measured.points
+    check_fit(transfer)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    examples, random = [], np.random.default_rng(int(digest_of(take.id), 16))
+    for number in np.linspace(0, len(kept) - 1, min(most, len(kept))).round().astype(int):
+        pixels, points = varied(*kept[number], random) if vary else kept[number]
+        examples.append(Example(folder / f"{number:04}.png", points))
+        examples[-1].image.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+    return examples, dropped
+
+
+def _doubt(measured: TrackedFrames, before: Points | None) -> str:
+    frame_set, points, seen_in_ir = measured
+    colour, infrared = frame_set.frames.values()
+    if points is None:
+        return "no face"
+    if FrameFlag.TRANSFERRED in colour.flags or lighting_quality(colour.picture.luma, points[0]) < 0.9:
+        return "colour dim, uneven or slow"
+    if (colour.flags | infrared.flags) & (FrameFlag.REPEATED | FrameFlag.DAMAGED):
+        return "repeated or damaged"
+    label, eyes = points[1], eye_distance(points[1])
+    if before is not None and abs(mouth_centre(label) - mouth_centre(before[1])) > _FASTEST_MOVE * eyes:
+        return "moving fast"
+    if seen_in_ir is not None and np.abs(seen_in_ir - label)[MOUTH].mean() > _WORST_DISAGREEMENT * eyes:
+        return "far from the IR face"
+    around_mouth = np.array(
+        [[1, 0, 8 - mouth_centre(label).real], [0, 1, 8 - mouth_centre(label).imag], [0, 0, 1]]
+    )
+    return (
+        "IR saturated" if infrared.picture.infrared.sample(around_mouth, (16, 16)).mean() >= SATURATED else ""
+    )

@@ -1,0 +1,133 @@
+"""What the checks find in a take, and the verdict that follows."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+Verdict = Literal["pass", "warn", "fail"]
+
+ADVICE = {
+    "unusable": "",
+    "no_face": "Seat the speaker in view and facing the camera, and record it again.",
+    "grey_frames": "Copy the file again, or record it again.",
+    "covered_mouth": "Ask the speaker to keep their hands from their face, and record it again.",
+    "misread": "Listen to it, and record it again or correct its text.",
+    "silence": "Check that the microphone is on, and record it again.",
+    "frozen": "Check the camera's cable, and record it again.",
+    "speech_cut": "Leave a pause before and after speaking, and record it again.",
+    "out_of_step": "Watch it, and record it again if the lips do not match the sound.",
+    "second_face": "Keep other faces out of view. The largest was followed.",
+    "face_changes": "Check that it is one person throughout.",
+    "head_turned": "Ask the speaker to face the camera with their head upright.",
+    "head_moving": "Ask the speaker to keep still.",
+    "blur": "Focus the camera, and clean its lens.",
+    "ir_saturated": "Seat the speaker further from the sensor.",
+    "too_dark": "Add light, or check that this is the right lighting condition.",
+    "too_bright": "Dim the lamps, or move them back.",
+    "damaged": "Copy the file again.",
+    "audio_gap": "Close other programs, and check the microphone's cable.",
+    "unequal_length": "Check that the sound and the video belong together.",
+    "dropped_frames": "Close other programs, and record it again.",
+    "low_rate": "Add light: a camera slows down when it is dim.",
+    "clipping": "Turn the microphone down, or move it back.",
+    "noise": "Quieten the room, or move the microphone closer.",
+    "face_small": "Seat the speaker closer.",
+    "off_centre": "Seat the speaker in the middle of the picture.",
+    "no_sound": "Record with a microphone, or there will be no word times.",
+    "source": "",
+}
+"""What to do about each code, the gravest first."""
+MEASURES = {
+    "seconds": "Length in seconds",
+    "eye_distance_px": "Eye distance in pixels",
+    "brightness": "Brightness of the face",
+    "speech_dbfs": "Level of the speech, dBFS",
+    "snr_db": "Speech over noise, dB",
+}
+"""What is measured of every take, with its title."""
+_GRAVITY = {code: len(ADVICE) - place for place, code in enumerate(ADVICE)}
+
+
+class Finding(Struct, frozen=True):
+    code: str
+    start_s: float
+    end_s: float
+    value: float
+    fact: str
+    """What was found, with the value in its unit, as a clause."""
+    fails: bool = False
+
+    def __post_init__(self) -> None:
+        if self.code not in ADVICE:
+            raise ValueError(f"no finding has the code {self.code!r}")
+
+    @property
+    def gravity(self) -> tuple[bool, int]:
+        return self.fails, _GRAVITY[self.code]
+
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
+
+    @property
+    def span(self) -> str:
+        return f"{self.start_s:.2f} to {self.end_s:.2f} s" if self.end_s else ""
+
+    @property
+    def sentence(self) -> str:
+        fact = self.fact[0].upper() + self.fact[1:] if self.code != "source" else self.fact
+        return f"{fact}{f' ({self.span})' if self.span else ''}. {ADVICE[self.code]}".strip()
+
+
+class CheckResult(Struct, frozen=True):
+    findings: list[Finding] = field(default_factory=list)
+    """The worst first."""
+    streams: list[str] = field(default_factory=list)
+    measures: dict[str, float] = field(default_factory=dict)
+    words: list[tuple[str, float, float]] = field(default_factory=list)
+    unheard: str = ""
+    """Why its words could not be checked."""
+
+    def plus(self, more: Iterable[Finding], ignored: Collection[str]) -> "CheckResult":
+        findings = [*self.findings, *more]
+        if any(finding.code == "silence" for finding in findings):  # It is no misreading as well.
+            ignored = [*ignored, "misread"]
+        kept = (finding for finding in findings if finding.fails or finding.code not in ignored)
+        return replace(self, findings=sorted(kept, key=lambda finding: finding.gravity, reverse=True))
+
+
+def found(code: str, span: tuple[float, float], value: float, fact: str, fails: bool = False) -> Finding:
+    """With plain, rounded numbers."""
+    start_s, end_s = (round(max(float(time_s), 0), 2) for time_s in span)
+    return Finding(code, start_s, end_s, round(float(value), 3), fact, bool(fails))
+
+
+def unusable(reason: str) -> Finding:
+    return Finding("unusable", 0, 0, 0, reason, fails=True)
+
+
+def from_source(warning: str) -> Finding:
+    """Of a take's files or text, and not of what they show."""
+    return Finding("source", 0, 0, 0, warning)
+
+
+def without_universal(inspections: list[CheckResult]) -> list[CheckResult]:
+    """In a corpus that has no sound at all, its lack marks no take out."""
+    if any("speech_dbfs" in inspection.measures for inspection in inspections):
+        return inspections
+    return [inspection.plus((), ["no_sound"]) for inspection in inspections]
+
+
+def verdict_of(findings: Sequence[Finding]) -> Verdict:
+    return "fail" if any(finding.fails for finding in findings) else "warn" if findings else "pass"
+
+
+def gravity_of(findings: Sequence[Finding]) -> list[tuple[bool, int]]:
+    """Sorts takes: the greater, the worse."""
+    return sorted((finding.gravity for finding in findings), reverse=True)
+
+
+def codes_of(findings: Iterable[Finding]) -> str:
+    return ";".join(dict.fromkeys(finding.code for finding in findings))

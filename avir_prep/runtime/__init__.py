@@ -1,0 +1,1 @@
+"""What every job needs from the machine: worker processes, the cache, progress and safe files."""

@@ -1,1 +1,0 @@
-"""The steps between decoded frames and stored crops. Each takes a stream and gives a stream."""

@@ -1,0 +1,1 @@
+"""From timed frames to mouth crops: tracking a take, pairing colour with IR, and placing the crop."""

@@ -1,0 +1,83 @@
+"""Cut the mouth out of each frame. Colour and IR get the same region of the face."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from avir_landmarks.calibration import Calibration
+from avir_landmarks.shape import Image, Matrix, Points, mouth_centre
+from avir_prep.corpus import FrameFlag
+from avir_prep.media.timing import Frame
+from avir_prep.vision.placement import PLACEMENTS
+from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.vision.tracking import Marked
+
+
+class Crop(NamedTuple):
+    """`points` and `to_crop` refer to the upright picture with square pixels."""
+
+    pixels: Image
+    points: Points
+    to_crop: Matrix
+    time_s: float
+    flags: FrameFlag
+
+
+def crop_mouths(
+    marked: Iterable[Marked], preset: str, grey: bool, calibration: Calibration | None
+) -> Iterator[dict[str, Crop]]:
+    place, lookahead = PLACEMENTS[preset]
+    size = CROP_SIZES[preset]
+    track: list[Points] = []
+    waiting: deque[Marked] = deque()
+
+    def cut_oldest() -> dict[str, Crop]:
+        matrices = [place(track, len(track) - len(waiting)).matrix()]
+        frame_set, points = waiting.popleft()
+        if calibration:
+            matrices.append(matrices[0] @ _ir_to_rgb(calibration, *points))
+        rows = zip(frame_set.frames.items(), points, matrices, strict=True)
+        return {name: _cut(frame, name, shape, matrix, size, grey) for (name, frame), shape, matrix in rows}
+
+    for frame_set, points in marked:
+        track.append(points[0])
+        waiting.append((frame_set, points))
+        if len(waiting) > lookahead:
+            yield cut_oldest()
+    while waiting:
+        yield cut_oldest()
+
+
+def _ir_to_rgb(calibration: Calibration, in_rgb: Points, in_ir: Points) -> Matrix:
+    """The calibration at the mouth's distance, which is where it brings the two mouths together."""
+    matrix, source, target = np.eye(3), mouth_centre(in_ir), mouth_centre(in_rgb)
+    matrix[:2, :2] = np.linalg.inv(calibration.linear)
+    matrix[:2, 2] = (target.real, target.imag) - matrix[:2, :2] @ (source.real, source.imag)
+    return matrix
+
+
+def _cut(
+    frame: Frame, stream: str, points: Points, to_crop: Matrix, size: tuple[int, int], grey: bool
+) -> Crop:
+    picture, flags = frame.picture, frame.flags
+    if stream == "ir":
+        pixels = picture.infrared.sample(to_crop, size, outside=0)
+    else:
+        pixels = (picture.grey if grey else picture.rgb)(to_crop, size)
+    if FrameFlag.TRANSFERRED in flags and (pixels[::4, ::4] == pixels[0, 0]).all():
+        flags |= FrameFlag.BLANK
+    if _leaves_picture(to_crop, size, picture.geometry.size):
+        flags |= FrameFlag.OFF_EDGE
+    return Crop(pixels, points, to_crop, frame.time_s, flags)
+
+
+def _leaves_picture(to_crop: Matrix, crop_size: tuple[int, int], picture_size: tuple[int, int]) -> bool:
+    (a, b, x), (c, d, y), _ = to_crop.tolist()
+    area, (width, height) = a * d - b * c, picture_size
+    corners = ((u - x, v - y) for u in (0, crop_size[0] - 1) for v in (0, crop_size[1] - 1))
+    return not all(
+        0 <= (d * u - b * v) / area <= width - 1 and 0 <= (a * v - c * u) / area <= height - 1
+        for u, v in corners
+    )

@@ -1,0 +1,60 @@
+"""Find the same face in a take's colour and IR pictures, with no calibration. This runs in a worker."""
+
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from avir_landmarks.calibration import COLOUR_FOCAL
+from avir_landmarks.fitting import Matches
+from avir_landmarks.models import load_models
+from avir_landmarks.plane import Plane
+from avir_landmarks.shape import POINT_COUNT, Points, to_xy
+from avir_landmarks.track import Tracker
+from avir_landmarks.transfer import FEATURES, depth_at, depth_from_size, lighting_quality
+from avir_prep.corpus import Take
+from avir_prep.media.take_reader import FrameSet, TakeReader
+from avir_prep.vision.views import CalibrationView, make_view
+
+_FRAMES_AN_EXPOSURE = 6
+_EXPOSURES = 3
+
+
+def survey_take(take: Take, model: Path) -> list[CalibrationView]:
+    reader = TakeReader(take)
+    frame_sets = reader.frame_sets(30, depth=True) if len(reader.streams) == 2 else iter(())
+    runs = (list(islice(frame_sets, _FRAMES_AN_EXPOSURE)) for _ in range(_EXPOSURES))
+    return [view for run in runs if run and (view := _view(take.id, run, reader, model))]
+
+
+def _view(name: str, run: list[FrameSet], reader: TakeReader, model: Path) -> CalibrationView | None:
+    colour = _long_exposure([frame_set.frames["rgb"].picture.luma for frame_set in run])
+    infrared = _long_exposure([reader.visible_ir(frame_set.frames["ir"]) for frame_set in run])
+    in_ir = _face(infrared, model)
+    in_rgb = None if in_ir is None else _face(colour, model)
+    if in_ir is None or in_rgb is None:
+        return None
+    middle = run[len(run) // 2]
+    measured = depth_at(middle.depth.picture.infrared, in_ir) if middle.depth else None
+    guess = np.full(POINT_COUNT, depth_from_size(in_rgb, COLOUR_FOCAL * colour.size[0] / 1920))
+    depth = guess if measured is None else measured
+    matches = Matches(to_xy(in_rgb)[FEATURES], to_xy(in_ir)[FEATURES], depth[FEATURES], measured is not None)
+    well_lit = lighting_quality(middle.frames["rgb"].picture.luma, in_rgb) >= 1
+    return make_view(name, matches, infrared, colour.size[0], well_lit)
+
+
+def _long_exposure(planes: list[Plane]) -> Plane:
+    """Averaged and brightened, which brings a face out of a nearly black picture."""
+    total = np.zeros(planes[0].pixels.shape, np.float32)
+    for plane in planes:
+        cv2.accumulate(plane.pixels, total)
+    total -= planes[0].black * len(planes)
+    gain = 235 / max(float(np.percentile(total[::8, ::8], 99.5)), 1)
+    return Plane(cv2.convertScaleAbs(np.maximum(total, 0), alpha=gain), planes[0].to_upright, planes[0].size)
+
+
+def _face(plane: Plane, model: Path) -> Points | None:
+    tracker = Tracker(load_models(model))
+    (points,) = tracker.push(plane)
+    return None if tracker.saw_other_faces else points

@@ -1,0 +1,127 @@
+"""The review window, worked by key presses, and the builds that obey it."""
+
+import shutil
+from contextlib import closing, contextmanager
+
+from PyQt6.QtCore import Qt
+
+from avir_collect.review.loader import PreviewLoader
+from avir_collect.review.state import Review
+from avir_collect.ui.reviewer import ReviewWindow
+from avir_prep import FrameFlag
+from avir_prep.cli.options import find_protocol, open_cache
+from avir_prep.pipelines.settings import Settings
+from avir_prep.quality.thresholds import load_thresholds
+from avir_prep.runtime.cache import Cache
+from avir_prep.runtime.files import file_digest
+from helpers import build, clips_of, prep, rows_of
+
+Key = Qt.Key
+
+
+@contextmanager
+def reviewing(qtbot, source, model):
+    protocol = find_protocol(None, source)
+    with closing(
+        PreviewLoader(Settings.for_checking(model, protocol.fps, Cache(None), load_thresholds()))
+    ) as showings:
+        with closing(ReviewWindow(Review(source, protocol, None, open_cache(None)), showings)) as window:
+            window.show()
+            window.activateWindow()
+            qtbot.waitUntil(window.isActiveWindow)
+            yield window
+        window.deleteLater()
+
+
+def go_to(qtbot, window, take_id):
+    qtbot.keyClick(window, Key.Key_Home)
+    for _ in range(next(row for row, item in enumerate(window.review.items) if item.take.id == take_id)):
+        qtbot.keyClick(window, Key.Key_Down)
+    assert window.title.text() == take_id
+
+
+def correct(qtbot, window, text):
+    qtbot.keyClick(window, Key.Key_T)
+    window.text.selectAll()
+    qtbot.keyClicks(window.text, text)
+    qtbot.keyClick(window.text, Key.Key_Return)
+
+
+def test_a_review_by_keyboard_is_obeyed_by_the_next_build(qtbot, recorded_corpus, model, tmp_path):
+    corpus = shutil.copytree(recorded_corpus, tmp_path / "corpus")
+    prep("check", corpus, "--out", tmp_path / "checks")
+    with reviewing(qtbot, corpus, model) as window:
+        assert (window.title.text(), window.verdict.heading.text()) == ("birch/even/digits-02/1", "Fail")
+        player = window.player
+        qtbot.waitUntil(lambda: player.frame > 2, timeout=60_000)
+        qtbot.keyClick(window, Key.Key_Space)
+        frame = player.frame
+        qtbot.keyClick(window, Key.Key_Comma)
+        assert (player.is_playing, player.frame) == (False, frame - 1)
+        assert all(pane.picture is not None for pane in player.panes.values())
+        qtbot.keyClick(window, Key.Key_A)
+
+        go_to(qtbot, window, "birch/even/digits-01/2")
+        qtbot.keyClick(window, Key.Key_Left)
+        qtbot.keyClick(window, Key.Key_A)
+        go_to(qtbot, window, "amber/even/digits-01/1")
+        correct(qtbot, window, "=1+1 <b>rat</b>, u.")
+        go_to(qtbot, window, "cedar/even/digits-01/1")
+        qtbot.keyClick(window, Key.Key_R)
+        go_to(qtbot, window, "cedar/even/digits-02/1")
+        qtbot.keyClick(window, Key.Key_R)
+        qtbot.keyClick(window, Key.Key_U)
+        assert window.title.text() == "cedar/even/digits-02/1"
+    with reviewing(qtbot, corpus, model) as window:
+        assert "3 decided" in window.status.text()
+        assert not window.review.decisions.of(window.review.item.take).choice
+    assert "\"'=1+1 <b>" in (corpus / "decisions.csv").read_text()
+
+    assert "4 takes had a reviewer's decision" in build(corpus, tmp_path / "out")
+    reasons = {source: row["reason"] for source, row in rows_of(tmp_path / "out").items() if row["reason"]}
+    assert reasons == {
+        "takes/birch/even/digits-01/2": "a reviewer chose attempt 1",
+        "takes/cedar/even/digits-01/1": "a reviewer rejected it",
+    }
+    clips = clips_of(tmp_path / "out")
+    assert clips["amber/even/digits-01"].text == "=1+1 <b>rat</b>, u."
+    assert (clips["birch/even/digits-02"].rgb_flags & FrameFlag.FILLED > 0).sum() == 16
+
+
+def test_an_outside_corpus_is_not_written_to_and_its_decisions_follow_it(
+    qtbot, small_corpus, model, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("AVIR_HOME", str(tmp_path / "home"))
+    source = shutil.copytree(small_corpus, tmp_path / "in")
+    before = {path: file_digest(path) for path in source.rglob("*.*")}
+    with reviewing(qtbot, source, model) as window:
+        assert "8 takes not checked" in window.notice.text()
+        qtbot.waitUntil(lambda: window.player.showing is not None, timeout=60_000)
+        assert [word for word, *_ in window.player.waveform.words] == ["one", "p0"]
+        correct(qtbot, window, "two p0")
+        for take_id in "p1/c0", "p2/c0":
+            go_to(qtbot, window, take_id)
+            qtbot.keyClick(window, Key.Key_R)
+    assert before == {path: file_digest(path) for path in source.rglob("*.*")}
+
+    moved = source.rename(tmp_path / "moved")
+    (moved / "p1").rename(moved / "renamed")
+    shutil.copy(moved / "p2/c1.mp4", moved / "p2/c0.mp4")  # Another video, of which nothing was decided.
+    build(moved, tmp_path / "out")
+    assert [source for source, row in rows_of(tmp_path / "out").items() if row["reason"]] == [
+        "renamed/c0.mp4"
+    ]
+    assert clips_of(tmp_path / "out")["p0/c0"].words[0] == ("two", 0.2, 0.5)
+
+
+def test_decisions_may_be_typed(small_corpus, tmp_path):
+    typed = tmp_path / "mine.csv"
+    typed.write_text("My review\n\nSource;Decision\nP1\\C0.MP4;Rejected\np9/x.mp4;accept\n")
+    assert "1 take that the source lacks" in build(small_corpus, tmp_path / "out", "--decisions", typed)
+    assert rows_of(tmp_path / "out")["p1/c0.mp4"]["reason"] == "a reviewer rejected it"
+    typed.write_text("source,decision,note\np1/c0.mp4,,cough\n")
+    review = Review(small_corpus, find_protocol(None, small_corpus), typed, Cache(None))
+    review.accept()
+    assert "p1/c0.mp4,,,,cough" in typed.read_text()
+    typed.write_text("source,decision\np1/c0.mp4,maybe\n")
+    assert "line 2" in build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)

@@ -1,0 +1,59 @@
+"""Corpora and datasets that released versions stored. Never make these fixtures again: add new ones."""
+
+import json
+import shutil
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+
+import h5py
+import pytest
+
+from avir_prep import open_dataset
+from helpers import build, prep
+
+STORED = Path(__file__).parents[2] / "fixtures/format-1"
+ARRAYS = "rgb", "ir", "audio", "rgb_landmarks", "ir_landmarks", "rgb_transforms", "rgb_flags", "ir_flags"
+
+
+def contents(path):
+    dataset = open_dataset(path)
+    return {
+        label: [
+            [clip.id, clip.text, *map(list, clip.words)]
+            + [sha256(getattr(clip, name).tobytes()).hexdigest()[:12] for name in ARRAYS]
+            for clip in dataset[label]
+        ]
+        for label in dataset.splits
+    }
+
+
+def test_a_stored_dataset_reads_as_it_did(tmp_path):
+    assert contents(STORED / "dataset") == json.loads((STORED / "contents.json").read_text())
+    assert "Exported 2 clips" in prep("export", STORED / "dataset", "--format", "hdf5", "--out", tmp_path)
+
+
+def test_a_stored_corpus_builds_over_its_dataset_and_can_be_sealed_and_withdrawn_from(tmp_path):
+    corpus, dataset = (shutil.copytree(STORED / name, tmp_path / name) for name in ("corpus", "dataset"))
+    assert "2 built, 0 reused, 1 rejected" in build(corpus, dataset, "--crop", "lipnet", "--no-align")
+    with closing(open_dataset(dataset)) as new, closing(open_dataset(STORED / "dataset")) as stored:
+        for split in "train", "test":
+            clip, before = new[split][0], stored[split][0]
+            assert (clip.id, clip.text, clip.ir.shape) == (before.id, before.text, before.ir.shape)
+            assert abs(clip.rgb_landmarks - before.rgb_landmarks).mean() < 1
+    assert "All 27 files match" in prep("verify", corpus, "--seal")
+
+    old = shutil.copytree(STORED / "dataset", tmp_path / "old")
+    prep("withdraw", corpus, "s02", "--dataset", old, "--yes")
+    assert open_dataset(old).speakers == open_dataset(dataset).speakers == ["s01"]
+
+
+@pytest.mark.parametrize("command", ["export", "build-splits", "check"])
+def test_a_newer_format_is_refused(tmp_path, command):
+    root = shutil.copytree(STORED, tmp_path / "stored")
+    with h5py.File(root / "dataset/index.h5", "r+") as index:
+        index.attrs["format_version"] = 2
+    (root / "corpus/corpus.json").write_text('{"format": "avir-corpus", "format_version": 2}')
+    arguments = [root / "dataset", "--format", "clips"] if command == "export" else [root / "corpus"]
+    output = prep(command, *arguments, "--out", tmp_path / "out", status=1)
+    assert "in format 2, and this AVIR reads up to 1. Upgrade AVIR" in output

@@ -1,0 +1,57 @@
+"""A real Dask scheduler with two worker processes, on loopback."""
+
+import shutil
+import subprocess
+from contextlib import closing
+
+import psutil
+import pytest
+
+from avir_prep.errors import AvirError
+from helpers import assert_same_clips, build, prep_command
+from studio import wait_for
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("dask")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": scratch}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, small_corpus, tmp_path):
+    for copy in range(4):
+        shutil.copytree(small_corpus / f"p{copy}", tmp_path / "in/p" / str(copy))
+        shutil.copytree(small_corpus / f"p{copy}", tmp_path / "in/q" / str(copy))
+    with distributed.Client(address) as client:
+        command = prep_command("build-splits", "in", "--out", "there", "--no-cache", "--scheduler", address)
+        with subprocess.Popen(
+            command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as process:
+            pids = list(client.run(lambda: psutil.Process().pid).values())
+            wait_for(lambda: any((tmp_path / "there").glob(".avir-build/staging/*.h5")), seconds=60)
+            psutil.Process(pids[0]).kill()
+            assert not (tmp_path / "there/index.h5").exists()
+            output = process.communicate(timeout=120)[0]
+    assert "16 built, 0 reused, 0 rejected" in output
+    build(tmp_path / "in", tmp_path / "here", "--no-cache")
+    assert_same_clips(tmp_path / "here", tmp_path / "there")
+
+
+def test_storage_that_a_worker_cannot_see_is_named(address, tmp_path):
+    from avir_prep.runtime.cluster import Cluster
+
+    with (
+        closing(Cluster(address, [tmp_path / "elsewhere"])) as cluster,
+        pytest.raises(AvirError, match="cannot see"),
+    ):
+        list(cluster.map("builtins:abs", [(-1,)]))
+
+
+def test_a_wrong_address_is_named(small_corpus, tmp_path):
+    assert "No Dask scheduler answers" in build(
+        small_corpus, tmp_path, "--scheduler", "nonsense://", status=1
+    )

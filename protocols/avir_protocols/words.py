@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -17,7 +18,8 @@ GRID_SLOTS = (
 _NOTE = re.compile(r"\[[^\[\]]*\]")  # Such as [laughs].
 _NUMERAL = re.compile(
     r"""(
-        (?<![0-9][.,]) (?: [1-9][0-9]{0,2} (?:,[0-9]{3})+ | [0-9]+ ) \.[0-9]+ (?![0-9.,]*[0-9]|\s?[$£€°])
+        \b[^\W\d_]+[0-9][^\W_]*(?![.,]?[0-9]) | \b[0-9]+(?!(?:s|st|nd|rd|th)\b)[^\W\d_][^\W_]*  # Names, as B2.
+      | (?<![0-9][.,]) (?: [1-9][0-9]{0,2} (?:,[0-9]{3})+ | [0-9]+ ) \.[0-9]+ (?![0-9.,]*[0-9]|\s?[$£€°])
       | [$£€]\s?[0-9]+ (?:[.,][0-9]+)*
       | [0-9]+ (?:[.,:/\N{FRACTION SLASH}][0-9]+)* (?: \s?[$£€°] | (?:'?s|st|nd|rd|th)\b )?
     )""",
@@ -25,6 +27,7 @@ _NUMERAL = re.compile(
 )
 _SYMBOLS = {"%": " percent ", "&": " and "}
 _LONGEST_NAMED = 12  # Digits.
+_MOST_READINGS = 32
 
 Reading = tuple[str, ...]
 
@@ -47,6 +50,10 @@ def tokens_of(text: str) -> list[Token]:
             tokens += [Token(word, [(word,)]) for word in _words_in(part)]
         elif re.fullmatch(r"[0-9](,[0-9]){2,}", part):
             tokens += [Token(digit, [_digit_by_digit(digit)]) for digit in part.split(",")]
+        elif _is_name(part):
+            pieces = tokens_of(" ".join(re.findall(r"[0-9]+|[^0-9]+", part)))
+            ways = islice(product(*(piece.readings for piece in pieces)), _MOST_READINGS)
+            tokens.append(Token(part, [tuple(chain.from_iterable(way)) for way in ways]))
         else:
             tokens.append(Token("".join(part.split()), _numeral_readings(part)))
     return tokens
@@ -56,14 +63,19 @@ def spoken_words(text: str) -> list[str]:
     """Give the words of a text as they are said, in lower case and without punctuation.
 
     A numeral with one reading, such as 7, 3.5 or 1,000, is spelled out. One that is read in several ways,
-    such as 1984 or 2:30, stays as it is written, since only the sound can tell which was said.
+    such as 1984, 2:30 or B52, stays as it is written, since only the sound can tell which was said.
     """
     words: list[str] = []
     for written, readings in tokens_of(text):
         # "One hundred and one" and "one hundred one" count as one reading.
         distinct = {_without_and(reading) for reading in readings}
-        words += readings[0] if len(distinct) == 1 else [written]
+        words += readings[0] if len(distinct) == 1 and not _is_name(written) else [written]
     return words
+
+
+def _is_name(token: str) -> bool:
+    """Tell whether a token mixes letters and digits, and is no ordinal or plural."""
+    return token.isalnum() and not token.isalpha() and not re.fullmatch(r"[0-9]+(s|st|nd|rd|th)?", token)
 
 
 def _words_in(text: str) -> list[str]:

@@ -36,7 +36,7 @@ def readings(text):
         ("1,000 cats.", "one thousand cats"),
         ("1,200.25", "one thousand two hundred point two five"),
         ("It is 3. Then 4.5.", "it is three then four point five"),
-        ("007, the 21st, B2", "zero zero seven the twenty first b two"),
+        ("007, the 21st, B2", "zero zero seven the twenty first b2"),
         ("5% R&D", "five percent r and d"),
         ("1,2,3", "one two three"),
         ("1984 at 2:30 for $3.50 or 3,5", "1984 at 2:30 for $3.50 or 3,5"),
@@ -55,10 +55,10 @@ def test_a_take_recorded_with_a_split_numeral_gets_its_right_label():
 
 
 def test_numbers_have_several_readings():
-    assert readings("Room 20, B2") == [[("room",)], [("two", "zero"), ("twenty",)], [("b",)], [("two",)]]
+    assert readings("Room 20, B2") == [[("room",)], [("two", "zero"), ("twenty",)], [("b", "two")]]
     assert ("nineteen", "ninety", "nine") in readings("1999")[0]
     assert ("one", "thousand") in readings("1,000")[0]
-    assert readings("5star [laughs]")[1:] == [[("star",)]]
+    assert readings("5star [laughs]") == [[("five", "star")]]
     for text in "$5", "the 1990s", "at 2:00":
         with pytest.raises(Unaligned, match="write it in words"):
             align(recogniser_for(()), np.zeros(1600, np.int16), text)

@@ -56,6 +56,7 @@ class Progress:
         takes = {take_of(store, record): record for record in store.takes(speaker.id)}
         known = FindingsLog(store.root / FINDINGS).read(takes)
         self.decisions = decisions = Decisions(store.root)
+        decisions.match(list(takes), are_all=False)
         self.accepted: dict[Take, int] = {}
         """Attempts that a reviewer chose, with their slots."""
         for files, take in takes.items():

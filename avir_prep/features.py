@@ -1,4 +1,7 @@
-"""The thesis's 42 features of a mouth video. docs/exports.md gives the choices that it leaves open."""
+"""Compute the thesis's 42 features of a mouth video.
+
+docs/exports.md gives the choices that it leaves open.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,7 +20,10 @@ _BASIS = np.array([np.outer(_COSINES[down], _COSINES[across]).ravel() for down, 
 
 
 def dct_features(frames: Iterable[NDArray[np.uint8]], fps: float) -> NDArray[np.float32]:
-    """From (T, H, W) grey or (T, H, W, 3) RGB to (100 T / fps, 42): static, deltas and delta-deltas."""
+    """Turn uint8 frames, (T, H, W) grey or (T, H, W, 3) RGB, into (100 T / fps, 42) float32.
+
+    The columns are 14 static DCT coefficients, then their deltas, then their delta-deltas.
+    """
     from scipy.interpolate import make_interp_spline  # Slow to import, and most exports need none of it.
 
     small = np.array([_shrunk(frame).ravel() for frame in frames])
@@ -26,8 +32,8 @@ def dct_features(frames: Iterable[NDArray[np.uint8]], fps: float) -> NDArray[np.
     static = (static - static.mean(0)) / np.where(deviation > 1e-6, deviation, np.inf)
 
     count = max(round(len(small) * FEATURES_A_SECOND / fps), 1)
-    places = np.minimum(np.arange(count) * fps / FEATURES_A_SECOND, len(small) - 1)
-    static = make_interp_spline(np.arange(len(small)), static, k=min(3, len(small) - 1))(places)
+    frame_positions = np.minimum(np.arange(count) * fps / FEATURES_A_SECOND, len(small) - 1)
+    static = make_interp_spline(np.arange(len(small)), static, k=min(3, len(small) - 1))(frame_positions)
     deltas = _deltas(static)
     return np.hstack([static, deltas, _deltas(deltas)], dtype=np.float32)
 

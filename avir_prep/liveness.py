@@ -1,4 +1,4 @@
-"""Challenge and response, as in the thesis's chapter 5. Nothing here needs torch."""
+"""Check liveness by challenge and response, as in the thesis's chapter 5. Nothing here needs torch."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -14,22 +14,23 @@ from avir_protocols.words import DIGITS, spoken_words
 _IN_A_GRAMMAR = 0.85  # The share of words that keep to one place. A few corrected texts do not break it.
 
 Slots = Sequence[Sequence[str]]
-"""The words that each place in a phrase may have."""
+"""Each slot lists the words that one place in a phrase may have."""
 
 
 def make_challenge(length: int, vocabulary: Sequence[str] = DIGITS) -> str:
-    """A phrase that nobody could have foreseen."""
+    """Draw a phrase of `length` words that nobody could have foreseen."""
     if length < 1 or len(set(vocabulary)) < 2 or isinstance(vocabulary, str):
         raise ValueError("A challenge needs a length of at least 1, and a list of at least two words.")
     return challenge_from([vocabulary] * length)
 
 
 def challenge_from(slots: Slots, choose: Callable[[Sequence[str]], str] = secrets.choice) -> str:
+    """Draw a phrase with one word from each slot."""
     return " ".join(map(choose, slots))
 
 
 def verify(challenge: str, hypotheses: Iterable[str], acceptable_distance: int) -> bool:
-    """Whether any hypothesis is within that many word edits of the challenge."""
+    """Tell whether any hypothesis is within that many word edits of the challenge."""
     if isinstance(hypotheses, str):
         raise TypeError("Give the hypotheses as a list of strings.")
     length = len(spoken_words(challenge))
@@ -39,7 +40,10 @@ def verify(challenge: str, hypotheses: Iterable[str], acceptable_distance: int) 
 
 
 def nearest(challenges: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.int32]:
-    """For each challenge, the word edits to the nearest hypothesis. Having none is as saying nothing."""
+    """Count each challenge's word edits to the nearest hypothesis, as (N,) int32.
+
+    Having no hypothesis counts as saying nothing.
+    """
     # One letter a word, since rapidfuzz is quickest on strings.
     letters: dict[str, str] = defaultdict(lambda: chr(len(letters) + 1))
     written = {word for text in (*challenges, *hypotheses) for word in text.split()}
@@ -55,15 +59,16 @@ def nearest(challenges: Sequence[str], hypotheses: Sequence[str]) -> NDArray[np.
 
 
 def slots_for(texts: Iterable[str], length: int) -> Slots:
-    """How to draw challenges like these texts: by their grammar if they have one, or else freely.
+    """Give slots for challenges like these texts: by their grammar if they have one, or else free draws.
 
     Free draws from GRID's words would seldom be sentences, and would make any model look safe.
     """
     phrases = [text.split() for text in set(texts)]
     places = defaultdict[str, Counter[int]](Counter)
-    for words in (words for words in phrases if len(words) == length):
-        for place, word in enumerate(words):
-            places[word][place] += 1
+    for words in phrases:
+        if len(words) == length:
+            for place, word in enumerate(words):
+                places[word][place] += 1
     slots = [
         sorted(word for word, seen in places.items() if seen.most_common(1)[0][0] == place)
         for place in range(length)

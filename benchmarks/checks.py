@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from avir_landmarks.models import load_models
-from avir_prep.cli.options import find_model
 from avir_prep.media.audio import read_audio
+from avir_prep.pipelines.options import find_model
 from avir_prep.quality.rules.words import hear
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.sources.grid import sentence_from_name

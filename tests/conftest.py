@@ -5,7 +5,7 @@ import cv2
 import pytest
 
 from avir_landmarks.models import FaceModels
-from avir_prep.cli.options import find_model
+from avir_prep.pipelines.options import find_model
 from helpers import build, talking, write_video
 from lab import record_corpus
 

@@ -5,11 +5,11 @@ the take goes unchecked: neither reaches the recording.
 """
 
 import multiprocessing
+import os
 import threading
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import Any
 
@@ -81,7 +81,7 @@ class Checker:
     def _start_process(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, self._setup), daemon=True)
+        self.process = context.Process(target=_serve, args=(theirs, self._setup, os.getpid()), daemon=True)
         self.process.start()
         theirs.close()
 
@@ -102,8 +102,10 @@ class Checker:
             check.done.set()
 
 
-def _serve(connection: Any, setup: Setup) -> None:
-    """By name, since dlib and pocketsphinx hold the GIL and must never load in the recorder's own process."""
-    prepare_worker()
+def _serve(connection: Any, setup: Setup, recorder_pid: int) -> None:
+    prepare_worker(recorder_pid)
     yield_to_capture(twice=True)
-    resolve_name("avir_collect.checking.server:serve")(connection, setup)
+    # Only here, since dlib and pocketsphinx hold the GIL and must never load in the recorder's own process.
+    from avir_collect.checking.server import serve
+
+    serve(connection, setup)

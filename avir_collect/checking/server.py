@@ -1,6 +1,5 @@
 """Check takes while they are recorded, from a few frames a second. This is a process of its own."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,10 +17,11 @@ from avir_prep.corpus import PICTURES, to_samples
 from avir_prep.media.raw import AudioFormat, VideoFormat
 from avir_prep.media.stills import Stills
 from avir_prep.media.take_reader import FrameSet, Streams
-from avir_prep.quality.checker import QualityChecker
 from avir_prep.quality.findings import Finding
+from avir_prep.quality.measuring.take_meter import TakeMeter
+from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
-from avir_prep.speech.recogniser import recogniser_for
+from avir_prep.speech.recogniser import is_installed, recogniser_for
 from avir_prep.vision.pairing import Sightings, follow
 from avir_prep.vision.settings import TrackingSettings
 from avir_prep.vision.tracking import trackers_for
@@ -29,7 +29,9 @@ from avir_prep.vision.tracking import trackers_for
 
 def serve(connection: Any, setup: Setup) -> None:
     """Answer each take with its findings, or with None, until the recorder goes."""
-    load_models(setup.model), recogniser_for(())
+    load_models(setup.model)  # Now, so that the first take does not wait for them.
+    if is_installed():
+        recogniser_for(())
     with suppress(EOFError, OSError):
         while True:
             connection.send(_Take(connection, setup, connection.recv()).findings())
@@ -45,25 +47,22 @@ class _Take:
 
     def findings(self) -> list[Finding] | None:
         setup, pictures, sightings = self._setup, self._pictures, Sightings()
-        census = partial(count_faces, load_models(setup.model))
-        inspector = QualityChecker(pictures, SAMPLES_A_SECOND, self._begin.lighting, setup.limits, census)
-        trackers = trackers_for(
-            pictures, TrackingSettings(setup.model, SAMPLES_A_SECOND, setup.limits.longest_gap_s)
-        )
+        meter = TakeMeter(pictures, SAMPLES_A_SECOND, partial(count_faces, load_models(setup.model)))
+        trackers = trackers_for(pictures, TrackingSettings(setup.model, SAMPLES_A_SECOND))
         # No crop is cut here, so a typical Kinect's calibration will do.
         transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in pictures.streams else None
-        deque(inspector.video.watch(follow(self._moments(), pictures, trackers, transfer, sightings)), 0)
-        if not (self._end.frame_times_s and inspector.video.times_s):
+        for _ in meter.video.watch(follow(self._moments(), pictures, trackers, transfer, sightings)):
+            pass
+        if not (self._end.frame_times_s and meter.video.times_s):
             return None
-        pictures.frame_times_s, start_s = self._end.frame_times_s, inspector.video.origin_s
+        pictures.frame_times_s, start_s = self._end.frame_times_s, meter.video.origin_s
         frames = (self._sound.frame(sample.data, sample.time_s) for sample in self._end.sound)
         count = to_samples(pictures.frame_times_s["rgb"][-1] - start_s)
         blocks = [block for block, _ in pictures.lay_out(frames, start_s, count)]
         samples = np.concatenate([np.zeros(0, np.int16), *blocks])
-        inspector.audio_meter.hear(samples)
-        return with_words_checked(
-            inspector.inspection(sightings), samples, self._begin.text, (), setup.limits
-        ).findings
+        meter.audio.hear(samples)
+        result = judge(meter.measurements(sightings), self._begin.lighting, setup.limits)
+        return with_words_checked(result, samples, self._begin.text, (), setup.limits).findings
 
     def _moments(self) -> Iterator[FrameSet]:
         stills = Stills(self._colour.width, self._setup.mirrored)

@@ -34,7 +34,7 @@ def record(
     corpus: Path,
     script_name: str | None,
     lossless: bool,
-    thresholds_file: Path | None,
+    thresholds: Path | None,
     landmark_model: Path | None,
     **device_options: Any,
 ) -> None:
@@ -49,7 +49,7 @@ def record(
     """
     from avir_collect.ui import check_qt
 
-    script, checks = _choose_script(corpus, script_name), _checks(corpus, thresholds_file, landmark_model)
+    script, checks = _choose_script(corpus, script_name), _checks(corpus, thresholds, landmark_model)
     device = devices.open_device(**device_options)
     check_qt()
     from avir_collect.ui.app import run_recorder
@@ -115,14 +115,15 @@ def _choose_script(corpus: Path, name: str | None) -> "Script":
     return last or load_script(name or "avir")
 
 
-def _checks(corpus: Path, thresholds_file: Path | None, model: Path | None) -> "Checks | None":
+def _checks(corpus: Path, thresholds: Path | None, model: Path | None) -> "Checks | None":
     """A speaker may be waiting, so the lack of a model does not stop a recording."""
     from avir_landmarks.errors import LandmarkError
+    from avir_prep.pipelines.options import find_model
     from avir_prep.quality.thresholds import load_thresholds
 
-    limits = load_thresholds(corpus, thresholds_file)
+    limits = load_thresholds(corpus, thresholds)
     try:
-        return options.find_model(model), limits
+        return find_model(model), limits
     except LandmarkError as error:
         click.echo(f"{error}\nUntil then, takes are recorded but not checked.", err=True)
         return None

@@ -17,10 +17,10 @@ from avir_prep.cli import options
 @options.landmark_model
 def review(
     corpus: Path,
-    protocol_name: str | None,
+    protocol: str | None,
     pattern: str | None,
-    decisions_file: Path | None,
-    thresholds_file: Path | None,
+    decisions: Path | None,
+    thresholds: Path | None,
     cache: Path | None,
     landmark_model: Path | None,
 ) -> None:
@@ -38,22 +38,23 @@ def review(
     from avir_collect.review.loader import PreviewLoader
     from avir_collect.review.state import Review
     from avir_collect.ui import check_qt
+    from avir_prep.pipelines.options import find_model, find_protocol, open_cache
     from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.runtime.cache import Cache
 
-    protocol, limits = (
-        options.find_protocol(protocol_name, corpus, pattern),
-        load_thresholds(corpus, thresholds_file),
+    layout, limits = (
+        find_protocol(protocol, corpus, pattern),
+        load_thresholds(corpus, thresholds),
     )
-    settings = Settings.for_checking(options.find_model(landmark_model), protocol.fps, Cache(None), limits)
+    settings = Settings.for_checking(find_model(landmark_model), layout.fps, Cache(None), limits)
     with closing(PreviewLoader(settings)) as showings:
         check_qt()
         from avir_collect.ui.reviewer import ReviewWindow
         from avir_collect.ui.theme import show_until_interrupted, styled_application
 
         application = styled_application()
-        window = ReviewWindow(Review(corpus, protocol, decisions_file, options.open_cache(cache)), showings)
+        window = ReviewWindow(Review(corpus, layout, decisions, open_cache(cache)), showings)
         show_until_interrupted(window)
         application.exec()
     if (path := window.review.decisions.path).exists():

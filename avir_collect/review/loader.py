@@ -1,10 +1,10 @@
 """Prepare takes for a reviewer in the background: the one in view, and then those that come next."""
 
 import threading
-from dataclasses import replace
+from functools import partial
 
 from avir_collect.review.preview import TakePreview
-from avir_landmarks.errors import LandmarkError
+from avir_collect.review.preview_task import show_take
 from avir_prep.corpus import Take
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.settings import Settings
@@ -45,16 +45,13 @@ class PreviewLoader:
 
     def _show(self, take: Take) -> TakePreview | str:
         try:
-            (result,) = self._workers.map(
-                "avir_collect.review.preview_task:show_take", [(take, self._settings, available_cores())]
-            )
-        except (AvirError, LandmarkError, OSError) as error:
+            task = partial(show_take, settings=self._settings, threads=available_cores())
+            (result,) = self._workers.map(task, [take], lambda take: take.source)
+        except (AvirError, OSError) as error:
             return str(error)
         if not isinstance(result, TakePreview):
             return str(result)
         # Only a take with nothing wrong is trusted to calibrate the rest.
         if result.calibration and not (result.trouble or result.inspection.findings):
-            self._settings = replace(
-                self._settings, tracking=replace(self._settings.tracking, calibration=result.calibration)
-            )
+            self._settings = self._settings.calibrated(result.calibration)
         return result

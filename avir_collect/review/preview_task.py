@@ -1,25 +1,22 @@
 """Everything that a reviewer sees and hears of one take, made in a worker."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from avir_collect.review.preview import LONGEST_SHOWN_S, TakePreview
-from avir_landmarks.calibration import Calibration
 from avir_landmarks.drawing import GREEN, jpeg, with_points
-from avir_landmarks.errors import LandmarkError
 from avir_landmarks.infrared import to_8_bits
 from avir_prep.corpus import Take, to_samples
 from avir_prep.errors import Rejected
-from avir_prep.pipelines.check.task import concluded, joined, thorough_examination
+from avir_prep.pipelines.check.task import conclude, thorough_analysis
 from avir_prep.pipelines.settings import Settings
 from avir_prep.vision.crop import crop_mouths
-from avir_prep.vision.face_views import survey_take
+from avir_prep.vision.gap_rule import ACCEPTED
+from avir_prep.vision.gaps import NoFace, fill_gaps
 from avir_prep.vision.pairing import TrackedFrames
-from avir_prep.vision.survey import fit_views
-from avir_prep.vision.tracking import LONGEST_BRIDGE_S, NoFace, fill_gaps
+from avir_prep.vision.survey import calibration_of_take
 
 _WIDEST = 720
 _QUALITY = 85
@@ -27,16 +24,16 @@ _QUALITY = 85
 
 def show_take(take: Take, settings: Settings, threads: int) -> TakePreview:
     """A calibration is fitted to the take if the settings have none, and handed back for the next."""
-    calibration = settings.tracking.calibration or _calibration_of(take, settings)
-    settings = replace(settings, tracking=replace(settings.tracking, calibration=calibration))
-    exam, most = thorough_examination(take, settings, "", threads), round(LONGEST_SHOWN_S * settings.fps)
+    calibration = settings.tracking.calibration or calibration_of_take(take, settings.tracking.model)
+    settings = settings.calibrated(calibration)
+    analysis, most = thorough_analysis(take, settings, "", threads), round(LONGEST_SHOWN_S * settings.fps)
     panes: dict[str, list[bytes]] = defaultdict(list)
 
     def drawn() -> Iterator[TrackedFrames]:
-        for item in islice(exam.measured, most):
-            for place, (stream, geometry) in enumerate(exam.geometries.items()):
+        for item in islice(analysis.frames, most):
+            for place, (stream, geometry) in enumerate(analysis.geometries.items()):
                 scale = min(_WIDEST / max(geometry.size), 2)
-                picture = exam.reader.shrunk(item.frame_set, stream, round(scale * geometry.size[0]))
+                picture = analysis.reader.shrunk(item.frame_set, stream, round(scale * geometry.size[0]))
                 marks = {} if item.points is None else {GREEN: scale * item.points[place]}
                 panes[stream].append(jpeg(with_points(picture, marks), _QUALITY))
             yield item
@@ -45,26 +42,19 @@ def show_take(take: Take, settings: Settings, threads: int) -> TakePreview:
     try:
         with suppress(NoFace):
             for crops in crop_mouths(
-                fill_gaps(frames, settings.fps, LONGEST_BRIDGE_S), settings.crop, False, exam.calibration
+                fill_gaps(frames, settings.fps, ACCEPTED), settings.crop, False, analysis.calibration
             ):
                 for stream, crop in crops.items():
-                    pixels = crop.pixels if stream == "rgb" else to_8_bits(crop.pixels, exam.reader.white)
+                    pixels = crop.pixels if stream == "rgb" else to_8_bits(crop.pixels, analysis.reader.white)
                     panes[f"{stream} crop"].append(jpeg(pixels, _QUALITY))
-        deque(frames, 0), deque(exam.measured, 0)
+        for _ in chain(frames, analysis.frames):  # The checks need all the rest.
+            pass
         trouble = ""
     except Rejected as rejection:  # What decodes of a damaged take is still worth seeing.
         trouble = str(rejection)
     if not panes:
         raise Rejected(trouble)
-    sound = joined(exam.sound())
-    inspection = concluded(exam, take, sound, settings, ())
+    inspection, sound = conclude(analysis, take, settings, ())
     return TakePreview(
         dict(panes), settings.fps, sound[: to_samples(LONGEST_SHOWN_S)], inspection, trouble, calibration
     )
-
-
-def _calibration_of(take: Take, settings: Settings) -> Calibration | None:
-    with suppress(LandmarkError):
-        if take.may_be_paired and (views := survey_take(take, settings.tracking.model)):
-            return fit_views(views)
-    return None

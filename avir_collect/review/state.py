@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
-from avir_prep.corpus import Take
+from avir_prep.corpus import NO_CONSENT, Take
 from avir_prep.corpus.decisions import Decision, Decisions, obeying
 from avir_prep.corpus.store import FINDINGS
 from avir_prep.errors import AvirError
@@ -12,7 +13,6 @@ from avir_prep.quality.findings import CheckResult, Finding, from_source, gravit
 from avir_prep.quality.log import FindingsLog
 from avir_prep.runtime.cache import Cache
 from avir_prep.sources import read_undecided
-from avir_prep.sources.recorded import NO_CONSENT, chosen_attempt, prompt_of
 from avir_protocols.protocol import Protocol
 
 
@@ -32,6 +32,7 @@ class Review:
     def __init__(self, source: Path, protocol: Protocol, decisions_file: Path | None, cache: Cache) -> None:
         corpus = read_undecided(source, protocol.layout, protocol.pattern)
         self.decisions, self.is_recorded = Decisions(source, decisions_file), corpus.is_recorded
+        self.decisions.match(corpus.takes)
         takes = [take for take in corpus.takes if take.rejection != NO_CONSENT]
         if not takes:
             raise AvirError(
@@ -42,7 +43,10 @@ class Review:
         self._findings: dict[str, list[Finding]] = {}
         for log in self._logs:
             self._findings |= log.read(map(self.as_corrected, takes))
-        groups = [list(group) for _, group in groupby(takes, prompt_of if corpus.is_recorded else id)]
+        groups = [
+            list(group)
+            for _, group in groupby(takes, attrgetter("prompt_id" if corpus.is_recorded else "source"))
+        ]
         self.items = sorted(map(self._item, groups), key=self._urgency, reverse=True)
         self.cursor = 0
         self._undoable: list[tuple[int, int, dict[Take, Decision]]] = []
@@ -69,7 +73,7 @@ class Review:
             self._logs[-1].add(take, findings)
 
     def to_be_built(self, item: ReviewEntry) -> Take | None:
-        take = chosen_attempt(item.attempts, self.decisions)
+        take = self.decisions.chosen_attempt(item.attempts)
         return take if take and self.decisions.of(take).choice != "reject" else None
 
     def move(self, rows: int) -> None:
@@ -106,7 +110,7 @@ class Review:
         self._undoable.append((self.cursor, self.item.shown, before))
 
     def _item(self, attempts: list[Take]) -> ReviewEntry:
-        chosen = chosen_attempt(attempts, self.decisions) if attempts[1:] else None
+        chosen = self.decisions.chosen_attempt(attempts) if attempts[1:] else None
         return ReviewEntry(attempts, attempts.index(chosen) if chosen else len(attempts) - 1)
 
     def _urgency(self, item: ReviewEntry) -> tuple[bool, list[tuple[bool, int]], bool]:

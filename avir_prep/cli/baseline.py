@@ -1,4 +1,4 @@
-"""avir-prep baseline train, evaluate and liveness"""
+"""The command line of avir-prep baseline train, evaluate and liveness."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from avir_prep.cli import options
-from avir_prep.errors import AvirError
+from avir_prep.cli.program import progress
 
-_MOST_FALSE_ACCEPTANCE = 0.01
 _STREAMS = click.Choice(["rgb", "ir"], case_sensitive=False)
 
 _dataset = click.argument("dataset", type=options.EXISTING_FOLDER)
@@ -74,34 +73,27 @@ def train(dataset: Path, **settings: Any) -> None:
     _require_extra()
     from avir_prep.dataset.reader import open_dataset
     from avir_prep.pipelines.baseline.train import Training
-    from avir_prep.runtime.progress import progress_bar
 
-    with progress_bar("Reading the clips", "Training") as advance:
-        Training(open_dataset(dataset), **settings).run(
-            print, lambda share: advance(int(100 * share), 100, share)
-        )
+    with progress() as on_progress:
+        Training(open_dataset(dataset), **settings).run(print, on_progress)
 
 
 @baseline.command()
 @_reading_options
 @click.option("--out", required=True, type=options.FILE, metavar="FILE.csv")
-def evaluate(out: Path, dataset: Path, **reading: Any) -> None:
+def evaluate(out: Path, **settings: Any) -> None:
     """Report a model's word error rate, and write its hypotheses.
 
     \b
     Example:
       avir-prep baseline evaluate model dataset --out hypotheses.csv
     """
-    if out.exists() and not out.read_bytes().startswith(b"id,reference,hypothesis") and out.stat().st_size:
-        raise AvirError(
-            f"{out} is not an earlier list of hypotheses, so it was left alone. Choose another --out."
-        )
-    readings, _ = _read(dataset, **reading)
-    from avir_prep.models.evaluation import summary, write_hypotheses
+    _require_extra()
+    from avir_prep.pipelines.baseline.score import Scoring
 
-    lists = write_hypotheses(out, readings)
-    for line in *summary(readings), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}":
-        click.echo(line)
+    with progress() as on_progress:
+        summary = Scoring(**settings).evaluate(out, on_progress)
+    click.echo(summary)
 
 
 @baseline.command()
@@ -110,7 +102,7 @@ def evaluate(out: Path, dataset: Path, **reading: Any) -> None:
     "--out", required=True, type=options.FOLDER, help="Where to write liveness.csv and liveness.png."
 )
 @_seed
-def liveness(out: Path, seed: int, dataset: Path, **reading: Any) -> None:
+def liveness(out: Path, seed: int, **settings: Any) -> None:
     """Score a model as a check that a speaker is live.
 
     Each clip answers its own text, and 1,000 random challenges as a replayed video would. A response passes
@@ -120,43 +112,15 @@ def liveness(out: Path, seed: int, dataset: Path, **reading: Any) -> None:
     Example:
       avir-prep baseline liveness model dataset --out liveness
     """
-    readings, simulated = _read(dataset, **reading)
-    from avir_prep.dataset.reader import open_dataset
-    from avir_prep.models.plots import draw_liveness
-    from avir_prep.models.spoofing import Rates, error_rates, operating_points, trials_of
-    from avir_prep.runtime.tables import write_table
-
-    rates = list(error_rates(trials_of(readings, open_dataset(dataset)), seed))
-    write_table(out / "liveness.csv", Rates._fields, rates)
-    draw_liveness(out / "liveness.png", rates, simulated)
-    for line in (
-        *operating_points(rates, _MOST_FALSE_ACCEPTANCE),
-        f"\nEvery distance is in {out / 'liveness.csv'}, and plotted beside it.",
-    ):
-        click.echo(line)
-
-
-def _read(
-    dataset: Path,
-    model: Path,
-    label: str,
-    stream: str | None,
-    prompt_set: str | None,
-    n_best: int,
-    lm_weight: float | None,
-) -> tuple[list[Any], bool]:
-    """The readings, and whether they are simulated."""
     _require_extra()
-    from avir_prep.dataset.reader import open_dataset
-    from avir_prep.models.evaluation import Evaluation
-    from avir_prep.runtime.progress import progress_bar
+    from avir_prep.pipelines.baseline.score import Scoring
 
-    evaluation = Evaluation(model, open_dataset(dataset), label, stream, prompt_set, click.echo)
-    if evaluation.simulated:
-        click.echo("These results are simulated.")
-    with progress_bar("Reading the clips", "Reading lips") as advance:
-        return evaluation.read(n_best, lm_weight, advance), evaluation.simulated
+    with progress() as on_progress:
+        summary = Scoring(**settings).liveness(out, seed, on_progress)
+    click.echo(summary)
 
 
 def _require_extra() -> None:
-    options.require_extra("baseline", "torch", "safetensors", "matplotlib")
+    from avir_prep.pipelines.options import require_extra
+
+    require_extra("baseline", "torch", "safetensors", "matplotlib")

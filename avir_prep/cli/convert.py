@@ -1,10 +1,11 @@
-"""avir-prep convert, and avir-prep xef-info"""
+"""The command line of avir-prep convert, and avir-prep xef-info."""
 
 from pathlib import Path
 
 import click
 
 from avir_prep.cli import options
+from avir_prep.cli.program import progress
 from avir_prep.errors import AvirError, Rejected
 
 
@@ -30,48 +31,11 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
     Example:
       avir-prep convert recordings --out videos
     """
-    from contextlib import closing
+    from avir_prep.pipelines.convert.run import run_convert
 
-    from avir_prep.corpus import Take, ledger
-    from avir_prep.corpus.store import corpus_around
-    from avir_prep.pipelines.build_splits.summary import listed
-    from avir_prep.pipelines.convert.plan import find_takes
-    from avir_prep.runtime.progress import progress_bar
-    from avir_prep.runtime.wording import count
-    from avir_prep.runtime.workers import Workers
-
-    takes = find_takes(paths)
-    results: dict[Take, Rejected | tuple[bool, list[str]]]
-    results = {take: Rejected(take.rejection) for take in takes if take.rejection}
-    to_do = [take for take in takes if not take.rejection]
-    corpora = filter(None, map(corpus_around, paths))
-    ledger.remember(
-        "conversion", out, map(ledger.Origin.of, corpora), (take.speaker for take in to_do), adding=True
-    )
-    with closing(Workers(jobs)) as workers, progress_bar("Starting", "Converting") as advance:
-        tasks = [(take, out / take.id, full_range, workers.threads_for(len(to_do))) for take in to_do]
-        for done, (take, result) in enumerate(
-            zip(to_do, workers.map("avir_prep.pipelines.convert.task:convert_take", tasks), strict=True), 1
-        ):
-            results[take] = result
-            advance(done, len(to_do), done / len(to_do))
-    failed = [f"{take.source}: {result}" for take, result in results.items() if isinstance(result, Rejected)]
-    converted = {take: result for take, result in results.items() if isinstance(result, tuple)}
-    fresh = sum(worked for worked, _ in converted.values())
-    click.echo(
-        f"{count(len(takes), 'take')}: {fresh} converted, "
-        f"{len(converted) - fresh} reused, {len(failed)} rejected."
-    )
-    warned = [
-        f"{take.source}: {'; '.join(warnings)}" for take, (_, warnings) in converted.items() if warnings
-    ]
-    for line in [
-        *listed("Rejected", failed, most=None),
-        *listed("Converted, with warnings", warned, most=None),
-    ]:
-        click.echo(line)
-    if not converted:
-        raise AvirError("Nothing could be converted.")
+    with progress() as on_progress:
+        summary = run_convert(paths, out, full_range, jobs, on_progress)
+    click.echo(summary)
 
 
 @click.command()

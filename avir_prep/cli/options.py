@@ -1,18 +1,10 @@
-"""Options that several commands take."""
+"""These are the options that several commands take."""
 
-from importlib.util import find_spec
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-from avir_prep.errors import AvirError
-from avir_protocols.errors import ProtocolError
-
-if TYPE_CHECKING:
-    from avir_prep.runtime.cache import Cache
-    from avir_protocols.protocol import Protocol
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -21,14 +13,12 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 protocol = click.option(
     "--protocol",
-    "protocol_name",
     metavar="NAME|FILE.toml",
     help="How SOURCE is laid out and split: folders, grid, xm2vts, avir, or your own file.  "
     "[default: avir for a recorded corpus, else folders]",
 )
-splits_file = click.option(
+splits = click.option(
     "--splits",
-    "splits_file",
     type=FILE,
     help="A CSV file of who is in which split. It is read if it exists, and newcomers are added to it.",
 )
@@ -40,14 +30,13 @@ calibration = click.option(
 )
 thresholds = click.option(
     "--thresholds",
-    "thresholds_file",
     type=EXISTING_FILE,
     metavar="FILE.toml",
     help="The limits of the checks.  [default: the corpus's thresholds.toml, or AVIR's]",
 )
-_DECISIONS_HELP = "A CSV file of reviewers' decisions.  [default: where review keeps them]"
-decisions = click.option("--decisions", "decisions_file", type=EXISTING_FILE, help=_DECISIONS_HELP)
-new_decisions = click.option("--decisions", "decisions_file", type=FILE, help=_DECISIONS_HELP)
+_DECISIONS_HELP = "A CSV file of reviewers' decisions, on top of those that review keeps by itself."
+decisions = click.option("--decisions", type=EXISTING_FILE, help=_DECISIONS_HELP)
+new_decisions = click.option("--decisions", type=FILE, help=_DECISIONS_HELP)
 dictionary = click.option(
     "--dictionary", type=EXISTING_FILE, help="More words for the aligner: WORD and its phones on each line."
 )
@@ -66,46 +55,13 @@ landmark_model = click.option(
 
 
 class Number(click.FloatRange):
+    """A number within a range, which is never NaN."""
+
     name = "number"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Check the value that was typed."""
         number = super().convert(value, param, ctx)
         if isnan(number):
             self.fail(f"{value!r} is not a number.", param, ctx)
         return number
-
-
-def find_protocol(name: str | None, source: Path, pattern: str | None = None) -> "Protocol":
-    from msgspec.structs import replace
-
-    from avir_prep.corpus.store import is_recorded_corpus
-    from avir_protocols.protocol import load_protocol
-
-    try:
-        found = load_protocol(name or ("avir" if is_recorded_corpus(source) else "folders"))
-    except ProtocolError as error:
-        raise click.BadParameter(str(error), param_hint="--protocol") from error
-    if pattern and found.layout != "xm2vts":
-        raise click.UsageError("--pattern is for --protocol xm2vts.")
-    return replace(found, pattern=pattern or found.pattern)
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [name for name in modules if not find_spec(name)]:
-        raise AvirError(f'This needs {missing[0]}. In AVIR\'s folder, run: pip install ".[{extra}]"')
-
-
-def open_cache(folder: Path | None, off: bool = False) -> "Cache":
-    from avir_landmarks.model_file import user_cache
-    from avir_prep.runtime.cache import Cache
-
-    return Cache(None if off else folder or user_cache())
-
-
-def find_model(named: Path | None) -> Path:
-    from avir_landmarks import model_file
-
-    if path := named or model_file.installed_model():
-        return path
-    click.echo("Downloading the face landmark model (64 MB, once; for non-commercial use).", err=True)
-    return model_file.download_model()

@@ -1,4 +1,4 @@
-"""The shared model. Every source yields takes, so nothing later knows where a clip came from."""
+"""The model that all stages share. Every source yields takes, so that nothing later depends on a layout."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -8,17 +8,22 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
+
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
 UNKNOWN_SPEAKER = "unknown"
 _WORDS_OVERRUN_S = 0.2
 STREAM_NAMES = {"rgb": "colour", "ir": "IR"}
 PICTURES = tuple(STREAM_NAMES)
+NO_CONSENT = "the speaker's consent is not on record"
+UNREADABLE_RECORD = "its take.json cannot be read"
 WORK_FOLDER = ".avir-build"
 """Every dataset has this folder, which tells it apart from a corpus."""
 
 
 def to_samples(seconds: float) -> int:
+    """Give the number of samples of stored sound, at 16 kHz, that last so long."""
     return round(seconds * SAMPLE_RATE)
 
 
@@ -26,7 +31,7 @@ T = TypeVar("T")
 
 
 def in_turn(items: Iterable[T], group: Callable[[T], object]) -> list[T]:
-    """One from each group, and then another from each, so that any start of the list is a fair sample."""
+    """Take one from each group, then another from each, so that any start of the list is a fair sample."""
     groups = defaultdict(list)
     for item in items:
         groups[group(item)].append(item)
@@ -34,6 +39,8 @@ def in_turn(items: Iterable[T], group: Callable[[T], object]) -> list[T]:
 
 
 class Word(NamedTuple):
+    """A spoken word, with its start and end in seconds from the start of its clip."""
+
     word: str
     start_s: float
     end_s: float
@@ -56,8 +63,17 @@ class FrameFlag(IntFlag):
     """Such a crop is one flat shade: this stream showed nothing where the other showed the mouth."""
 
 
+class Origin(Struct, frozen=True):
+    """A folder that takes came from. A recorded corpus has an id, by which it is known after a move."""
+
+    path: str
+    corpus_id: str = ""
+
+
 @dataclass(frozen=True)
 class Take:
+    """One utterance of one speaker: its files, its text, and all that is known before they are decoded."""
+
     id: str
     source: str
     """Its path relative to the corpus, with forward slashes."""
@@ -72,7 +88,7 @@ class Take:
     later_videos: tuple[Path, ...] = ()
     """Colour files that are joined on after `rgb`."""
     later_audio: tuple[Path, ...] = ()
-    """Likewise. Where there are as many, each goes with its own video."""
+    """Sound files that are joined on after `audio`. Where there are as many, each goes with its own video."""
     sex: str = ""
     lighting: str = ""
     prompt_set: str = ""
@@ -83,24 +99,34 @@ class Take:
     rejection: str = ""
     """Why it cannot be built, if that is known before it is decoded."""
     warnings: tuple[str, ...] = ()
-    accepted: bool = False
-    """By a reviewer, who outranks the checks."""
+    decision: str = ""
+    """A reviewer's accept or reject, which outranks the checks."""
+    is_corrected: bool = False
+    """Whether a reviewer typed its text."""
     set_aside: bool = False
     """Whether its rejection is somebody's choice, and no fault of its own."""
+    attributes: tuple[tuple[str, str], ...] = ()
+    """Whatever else the user has said of the take or its speaker, as names and values."""
+    origin: Origin | None = None
+    """The recorded corpus that it is in, or was converted from."""
+    person: str = ""
+    """Its speaker's id in that corpus."""
 
     @classmethod
     def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
-        """Which streams the file really holds is known only once it is read."""
+        """Make the take of an XEF file. Which streams it really holds is known only once it is read."""
         return cls(take_id, source, speaker, rgb=path, audio=path, ir=path, depth=path)
 
     @property
     def video(self) -> Path:
+        """The colour file, or the IR file of a take that has no colour."""
         path = self.rgb or self.ir
         assert path
         return path
 
     @property
     def files(self) -> set[Path]:
+        """Every file that holds its pictures, depth or sound."""
         return {
             path
             for path in (self.rgb, self.ir, self.depth, self.audio, *self.later_videos, *self.later_audio)
@@ -108,7 +134,7 @@ class Take:
         }
 
     def overrun(self, seconds: float) -> str:
-        """Why its word times cannot belong to a video of that length, if so."""
+        """Say why its word times cannot belong to a video of that length, if so."""
         if (last_word_s := max((word.end_s for word in self.words), default=0)) <= seconds + _WORDS_OVERRUN_S:
             return ""
         return (
@@ -118,7 +144,18 @@ class Take:
 
     @property
     def may_be_paired(self) -> bool:
+        """Whether it may have both colour and IR."""
         return bool(self.rgb and self.ir)
+
+    @property
+    def prompt_id(self) -> str:
+        """For a recorded attempt, the id that it shares with the other attempts at its prompt."""
+        return self.id.rpartition("/")[0]
+
+    @property
+    def may_be_accepted(self) -> bool:
+        """Whether a reviewer could have it built, even if it was interrupted."""
+        return self.rejection not in (NO_CONSENT, UNREADABLE_RECORD)
 
 
 @dataclass(frozen=True)
@@ -132,6 +169,8 @@ class Plan:
 
 @dataclass
 class Corpus:
+    """The takes of a source, with what is known of them as a whole."""
+
     takes: list[Take] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What the user should be told about the corpus as a whole."""
@@ -140,4 +179,10 @@ class Corpus:
 
     @property
     def simulated(self) -> bool:
+        """Whether any take comes from a simulated sensor."""
         return any(take.simulated for take in self.takes)
+
+    @property
+    def all_notes(self) -> list[str]:
+        """The notes, with one more if the takes are simulated."""
+        return [*self.notes, "These takes are simulated."] if self.simulated else self.notes

@@ -1,60 +1,89 @@
 """Reviewers' decisions, which outrank the checks.
 
 A recorded corpus keeps its own. Those about outside corpora share one file in the user's data folder, and
-go by each video's name and content, so that they follow a corpus that is moved.
+go by each video's name and content, so that they follow a corpus that is moved. A file that the user names
+comes on top of either.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 
-from avir_prep.corpus import Take
-from avir_prep.corpus.store import is_recorded_corpus
-from avir_prep.runtime.files import loosely, user_data
+from avir_prep.corpus import Take, Word
+from avir_prep.corpus.names import TakeNames
+from avir_prep.corpus.store import Store, is_recorded_corpus
+from avir_prep.errors import AvirError
+from avir_prep.runtime.files import loosely, one_line, user_data
 from avir_prep.runtime.tables import read_table, write_table
-from avir_prep.sources.sidecars import one_line
+from avir_prep.runtime.wording import count
 from avir_protocols.words import spoken_words
 
 REJECTED = "a reviewer rejected it"
-
 _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
 _COLUMNS = ["source", "decision", "text", "fingerprint"]
 _SAMPLED_BYTES = 2**16
 
 Key = tuple[str, str]
-"""A file's name and fingerprint; or for a row with none, as people type them, its path."""
+"""A row's file name and fingerprint. A row that was typed has its whole name, and no fingerprint."""
 
 
 class Decision(NamedTuple):
+    """What a reviewer decided about one take."""
+
     choice: str = ""
-    """accept, reject, or neither."""
+    """This is accept, reject, or empty."""
     text: str = ""
     """What was really said, if the take's own text is wrong."""
 
 
 class Decisions:
+    """The decisions about one corpus. Changes are saved in `path`."""
+
     def __init__(self, corpus: Path, named: Path | None = None) -> None:
-        self._is_recorded = is_recorded_corpus(corpus)
-        self.path = named or (corpus if self._is_recorded else user_data()) / _NAME
-        self._is_own = bool(named or self._is_recorded)
+        self._corpus, self._is_recorded = corpus, is_recorded_corpus(corpus)
+        usual = (corpus if self._is_recorded else user_data()) / _NAME
+        self.path = named or usual
+        is_usual = self.path.resolve() == usual.resolve()
+        self._beneath = None if is_usual else Decisions(corpus)
+        self._is_shared = is_usual and not self._is_recorded
+        self._typed: dict[str, list[Key]] = {}  # By source, the rows that name a take in some other way.
         self._read()
 
     def of(self, take: Take) -> Decision:
-        rows = (self._rows.get(key) for key in self._keys(take)) if self._rows else ()
-        return next((_decision(row) for row in rows if row), Decision())
+        """Give the decision about a take, which is empty if there is none."""
+        own = self._own(take)
+        beneath = self._beneath.of(take) if self._beneath else Decision()
+        return Decision(own.choice or beneath.choice, own.text or beneath.text)
 
-    def naming_none_of(self, takes: Iterable[Take]) -> list[str]:
-        """Nothing, for the file that all outside corpora share."""
-        used = {key for take in takes for key in self._keys(take)} if self._is_own and self._rows else None
-        return [] if used is None else [row["source"] for key, row in self._rows.items() if key not in used]
+    def match(self, takes: Sequence[Take], *, are_all: bool = True) -> list[str]:
+        """Work out which take each typed row means, and give notes for the user.
+
+        If these `are_all` the takes of the corpus, a typed row that means none or several is an error.
+        """
+        notes = self._beneath.match(takes, are_all=are_all) if self._beneath else []
+        self._typed = {}
+        if not self._rows:
+            return notes
+        used = {key for take in takes for key in self._keys(take)}
+        unused = [key for key, row in self._rows.items() if key not in used and any(_decision(row))]
+        is_strict = are_all and not self._is_shared
+        if typed := [key for key in unused if not key[1]]:
+            self._match_typed(typed, takes, is_strict)
+        if number := sum(any(self._own(take)) for take in takes):
+            notes.append(f"{count(number, 'take')} had a reviewer's decision, from {self.path}.")
+        if is_strict and (stale := [self._rows[key]["source"] for key in unused if key[1]]):
+            notes.append(
+                f"{self.path} has {count(len(stale), 'decision')} about other videos, as {stale[0]}."
+            )
+        return notes
 
     def change(self, changes: Mapping[Take, Decision]) -> None:
-        """Other columns, such as a reviewer's notes, are kept."""
+        """Save these decisions. Other columns, such as a reviewer's notes, are kept."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
             self._read()  # Another reviewer may have added some.
@@ -70,24 +99,69 @@ class Decisions:
                 row = (earlier[0] if earlier else {}) | own
                 if any(value for name, value in row.items() if name not in ("source", "fingerprint")):
                     rows[_key(row)] = row
-            write_table(
-                self.path,
-                self._columns,
-                ([row.get(name, "") for name in self._columns] for row in rows.values()),
-            )
+            cells = ([row.get(name, "") for name in self._columns] for row in rows.values())
+            write_table(self.path, self._columns, cells)
         self._use(rows)
 
-    def forget(self, folder: str) -> None:
-        """Delete the decisions about every take under that folder."""
-        if self.path.exists():
-            table = read_table(self.path, _COLUMNS[:2])
-            table.remove(lambda row: loosely(row["source"]).startswith(loosely(folder)))
+    def _own(self, take: Take) -> Decision:
+        if self._rows:
+            for key in self._keys(take):
+                if key in self._rows:
+                    return _decision(self._rows[key])
+        return Decision()
+
+    def _match_typed(self, keys: list[Key], takes: Sequence[Take], is_strict: bool) -> None:
+        if self._is_recorded:  # The id that a dataset shows means the attempt that it would build.
+            takes = self._with_prompt_ids(takes)
+        names = TakeNames(takes, self._corpus)
+        for key in keys:
+            row = self._rows[key]
+            meant = {
+                takes[index].source: takes[index]
+                for index in names.matching(row["source"], row.get("speaker", ""))
+            }
+            place = f"{self.path}, line {self._lines[key]}: {row['source']!r}"
+            if len(meant) == 1:
+                (take,) = meant.values()
+                if any(other := self._own(take)) and other != _decision(row):
+                    raise AvirError(f"{place} has another decision on another line. Keep one.")
+                self._typed.setdefault(take.source, []).append(key)
+            elif is_strict and meant:
+                raise AvirError(f"{place} could be {' or '.join(list(meant)[:3])}. Write the whole path.")
+            elif is_strict and not self._is_withdrawn(row["source"]):
+                raise AvirError(
+                    f"{place} matches no take in {self._corpus}. "
+                    "Write its id or source as clips.csv has them, or delete that line."
+                )
+
+    def _with_prompt_ids(self, attempts: Sequence[Take]) -> list[Take]:
+        by_prompt: dict[str, list[Take]] = {}
+        for attempt in attempts:
+            by_prompt.setdefault(attempt.prompt_id, []).append(attempt)
+        chosen = {prompt: self.chosen_attempt(own) or own[-1] for prompt, own in by_prompt.items()}
+        return [*attempts, *(replace(take, id=prompt) for prompt, take in chosen.items())]
+
+    def chosen_attempt(self, attempts: Sequence[Take]) -> Take | None:
+        """Give the attempt at a prompt that a reviewer accepted, or else the last complete one."""
+        for take in reversed(attempts):
+            if take.may_be_accepted and self.of(take).choice == "accept":
+                return take
+        return next((take for take in reversed(attempts) if not take.rejection), None)
+
+    def _is_withdrawn(self, name: str) -> bool:
+        if not self._is_recorded:
+            return False
+        store = Store(self._corpus)
+        return any(
+            names_speaker(name, speaker) and store.has_withdrawn(speaker) for speaker in store.speaker_ids()
+        )
 
     def _keys(self, take: Take) -> Iterator[Key]:
         source = loosely(take.source)
         if (name := source.rpartition("/")[2]) in self._fingerprinted:
             yield name, self._fingerprint(take)
         yield source, ""
+        yield from self._typed.get(take.source, ())
 
     def _fingerprint(self, take: Take) -> str:
         if self._is_recorded:  # Its takes never change.
@@ -103,20 +177,47 @@ class Decisions:
 
     def _read(self) -> None:
         rows: dict[Key, dict[str, str]] = {}
-        table = read_table(self.path, _COLUMNS[:2]) if self.path.exists() else None
-        self._columns = list(dict.fromkeys([*_COLUMNS, *filter(None, table.columns if table else ())]))
-        for line, row in table.rows.items() if table else ():
-            assert table
-            if row["decision"].lower() not in _SPELLINGS:
-                raise table.error(
-                    line, f"the decision is {row['decision']!r}. Write accept or reject, or nothing."
-                )
-            if _decision(rows.setdefault(_key(row), row)) != _decision(row):
-                raise table.error(line, f"{row['source']} has another decision above. Keep one.")
+        self._columns, self._lines = _COLUMNS, dict[Key, int]()
+        if self.path.exists():
+            table = read_table(self.path, _COLUMNS[:2])
+            self._columns = list(dict.fromkeys([*_COLUMNS, *filter(None, table.columns)]))
+            for line, row in table.rows.items():
+                if row["decision"].lower() not in _SPELLINGS:
+                    fault = f"the decision is {row['decision']!r}. Write accept or reject, or nothing."
+                    raise table.error(line, fault)
+                if _decision(rows.setdefault(_key(row), row)) != _decision(row):
+                    raise table.error(line, f"{row['source']} has another decision above. Keep one.")
+                self._lines.setdefault(_key(row), line)
         self._use(rows)
 
     def _use(self, rows: dict[Key, dict[str, str]]) -> None:
-        self._rows, self._fingerprinted = rows, {name for name, fingerprint in rows if fingerprint}
+        self._rows = rows
+        self._fingerprinted = {name for name, fingerprint in rows if fingerprint}
+
+
+def forget_decisions(corpus: Path, speaker: str) -> None:
+    """Delete a recorded corpus's decisions about a speaker's takes, whether or not the others are sound."""
+    if (corpus / _NAME).exists():
+        read_table(corpus / _NAME, _COLUMNS[:1]).remove(lambda row: names_speaker(row["source"], speaker))
+
+
+def names_speaker(name: str, speaker: str) -> bool:
+    """Tell whether the path or id of a recorded take is one of that speaker's."""
+    within_takes = f"/{loosely(name).removeprefix('./')}".rpartition("/takes/")[2]
+    return within_takes.lstrip("/").startswith(f"{loosely(speaker)}/")
+
+
+def obeying(take: Take, decision: Decision) -> Take:
+    """Give the take as the decision leaves it. Word times outlive a correction that only swaps words."""
+    if decision.text:
+        said = spoken_words(decision.text)
+        words: tuple[Word, ...] = ()
+        if len(said) == len(take.words):
+            words = tuple(word._replace(word=new) for word, new in zip(take.words, said, strict=True))
+        take = replace(take, text=decision.text, words=words, is_corrected=True)
+    if decision.choice == "reject":
+        return replace(take, decision="reject", rejection=REJECTED, set_aside=True)
+    return replace(take, decision="accept") if decision.choice else take
 
 
 def _key(row: dict[str, str]) -> Key:
@@ -126,14 +227,3 @@ def _key(row: dict[str, str]) -> Key:
 
 def _decision(row: dict[str, str]) -> Decision:
     return Decision(_SPELLINGS[row["decision"].lower()], one_line(row.get("text", "")))
-
-
-def obeying(take: Take, decision: Decision) -> Take:
-    """Word times outlive a correction that only swaps words."""
-    if decision.text:
-        said = spoken_words(decision.text)
-        swapped = (word._replace(word=new) for word, new in zip(take.words, said, strict=True))
-        take = replace(take, text=decision.text, words=tuple(swapped) if len(said) == len(take.words) else ())
-    if decision.choice == "reject":
-        return replace(take, rejection=REJECTED, set_aside=True)
-    return replace(take, accepted=True) if decision.choice else take

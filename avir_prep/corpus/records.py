@@ -1,4 +1,4 @@
-"""The JSON files of a recorded corpus, as docs/corpus.md describes them."""
+"""Read and write the JSON files of a recorded corpus, as docs/corpus.md describes them."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,10 +21,13 @@ Record = TypeVar("Record", bound=Struct)
 
 
 def now() -> str:
+    """Give the time in UTC, as ISO 8601."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class CorpusRecord(Struct, frozen=True):
+    """The content of corpus.json."""
+
     format: str
     format_version: int
     simulated: bool = False
@@ -33,6 +36,8 @@ class CorpusRecord(Struct, frozen=True):
 
 
 class Consent(Struct, frozen=True):
+    """Whether a speaker has agreed to be recorded."""
+
     given: bool
     form: str = ""
     """The lab's own reference to the signed form."""
@@ -40,6 +45,8 @@ class Consent(Struct, frozen=True):
 
 
 class Speaker(Struct, frozen=True):
+    """An enrolled speaker, under a pseudonym."""
+
     id: str
     consent: Consent
     first_lighting: str = ""
@@ -50,7 +57,7 @@ class Speaker(Struct, frozen=True):
 
 
 class StreamCounts(Struct):
-    """Of frames, or of blocks of sound."""
+    """The number of frames, or of blocks of sound, that one stream of a take got and lost."""
 
     count: int = 0
     dropped: int = 0
@@ -60,6 +67,7 @@ class StreamCounts(Struct):
     last_s: float = 0
 
     def add(self, time_s: float, dropped: int, slow: bool) -> None:
+        """Count one more, which came after `dropped` were lost."""
         self.last_s = round(time_s, 6)
         self.first_s = self.first_s if self.count else self.last_s
         self.count += 1
@@ -68,6 +76,8 @@ class StreamCounts(Struct):
 
 
 class TakeRecord(Struct, frozen=True):
+    """The content of take.json, which describes one attempt at a prompt."""
+
     speaker: str
     lighting: str
     prompt: Prompt
@@ -83,11 +93,12 @@ class TakeRecord(Struct, frozen=True):
 
     @property
     def fault(self) -> str:
+        """Why the take is not complete, if it is not."""
         return "" if self.status == "complete" else f"the take was {self.status}: {self.reason}"
 
 
 class Conversion(Struct, frozen=True):
-    """Beside a converted take's files, with what they cannot say themselves."""
+    """The record beside a converted take's files, which holds what they cannot say themselves."""
 
     files: list[str]
     source: str = ""
@@ -99,9 +110,15 @@ class Conversion(Struct, frozen=True):
     ir_white: float | None = None
     repeated_frames: dict[str, list[int]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    corpus_id: str = ""
+    speaker: str = ""
+    take: str = ""
+    """With the two above, the recorded attempt that it was made from, whose consent and review still hold."""
+    attributes: dict[str, str] = field(default_factory=dict)
 
 
 def read_conversion(folder: Path) -> Conversion | None:
+    """Read the record in a converted take's folder, if it has a sound one."""
     try:
         return read_record(folder / CONVERSION, Conversion)
     except AvirError:
@@ -109,7 +126,7 @@ def read_conversion(folder: Path) -> Conversion | None:
 
 
 def read_record(path: Path, kind: type[Record], *, typed: bool = True) -> Record:
-    """A file that people may have `typed` in can be in any editor's encoding, and is slower to read."""
+    """Read a JSON record. One that people may have `typed` in can be in any editor's encoding."""
     try:
         return msgspec.json.decode(read_text(path) if typed else path.read_text("utf-8-sig"), type=kind)
     except (OSError, ValueError, msgspec.DecodeError) as error:
@@ -118,5 +135,6 @@ def read_record(path: Path, kind: type[Record], *, typed: bool = True) -> Record
 
 
 def write_record(path: Path, record: Struct, *, durable: bool = True) -> None:
+    """Write a record as indented JSON, whole or not at all."""
     with atomic_write(path, durable=durable) as partial:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")

@@ -1,7 +1,7 @@
-"""Deal speakers or clips to train, val and test, and remember the deal in a file."""
+"""Assign speakers or clips to train, val and test, and remember the assignment in a file."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -20,7 +20,10 @@ _SPELLINGS: dict[str, SplitName] = {
 
 
 class Splits:
-    """Whoever is in the file stays where they are. Newcomers are dealt in a seeded order, balanced by sex."""
+    """Who is in which split.
+
+    Whoever is in the file stays where they are. Newcomers are assigned in a seeded order, balanced by sex.
+    """
 
     def __init__(self, path: Path, unit: Unit, protocol: Protocol, earlier: Path | None = None) -> None:
         """A file that does not exist yet starts from the `earlier` one."""
@@ -38,14 +41,16 @@ class Splits:
         ]
 
     def split_of(self, take: Take) -> str:
-        dealt = self._assigned.get(_key(self._name(take)))
-        return dealt[1] if dealt else ""
+        """Give the take's split, or nothing if it has none yet."""
+        assigned = self._assigned.get(_key(self._name(take)))
+        return assigned[1] if assigned else ""
 
     def has_room_for(self, take: Take) -> bool:
+        """Tell whether the protocol has any split that the take could be in."""
         return bool(self._open or self.split_of(take) or _key(self._name(take)) in self._fixed)
 
     def against_protocol(self) -> list[str]:
-        """Speakers whom the file puts elsewhere than the protocol does."""
+        """List the speakers whom the file puts elsewhere than the protocol does."""
         return [
             name
             for key, (name, split) in self._assigned.items()
@@ -53,46 +58,64 @@ class Splits:
         ]
 
     def absent(self, takes: Iterable[Take]) -> list[str]:
-        """Those whom the file or the protocol names and the corpus lacks, perhaps by a slip of spelling."""
+        """List those whom the file or the protocol names and the corpus lacks, perhaps by a misspelling."""
         named = {_key(name): name for names in self._closed.values() for name in names}
         named |= {key: name for key, (name, _) in self._assigned.items()}
         present = {_key(self._name(take)) for take in takes}
         return [name for key, name in named.items() if key not in present]
 
-    def assign(self, takes: Iterable[Take]) -> None:
+    def assign(self, takes: Iterable[Take], copies: Iterable[Sequence[Take]] = ()) -> None:
+        """Give a split to each newcomer. Those who share a group of `copies` are assigned together."""
         members = {_key(self._name(take)): take for take in takes}
+        linked: dict[str, set[str]] = defaultdict(set)
+        for original, *others in copies:
+            for other in others:
+                linked[_key(self._name(original))].add(_key(self._name(other)))
+                linked[_key(self._name(other))].add(_key(self._name(original)))
         sexes = Counter(take.sex for take in members.values())
         counts: Counter[str] = Counter()
         by_sex: Counter[tuple[str, str]] = Counter()
         trained: set[str] = set()
+        placed: set[str] = set()
 
-        def place(key: str, split: SplitName) -> None:
-            take = members[key]
-            counts[split] += 1
-            by_sex[split, take.sex] += 1
-            trained.update([take.speaker] * (split == "train"))
-            if key not in self._assigned:
-                self._assigned[key] = self._name(take), split
-                self._added.append({self._unit: self._name(take), "split": split})
+        def place(first: str, split: SplitName) -> None:
+            keys = [first]
+            placed.add(first)
+            while keys:
+                key = keys.pop()
+                take = members[key]
+                counts[split] += 1
+                by_sex[split, take.sex] += 1
+                if split == "train":
+                    trained.add(take.speaker)
+                if key not in self._assigned:
+                    self._assigned[key] = self._name(take), split
+                    self._added.append({self._unit: self._name(take), "split": split})
+                if split not in self._closed:
+                    followers = [o for o in linked.get(key, ()) if o not in placed and not self._settled(o)]
+                    placed.update(followers)
+                    keys += followers
 
-        waiting: dict[str, deque[str]] = defaultdict(deque)
-        for key in sorted(
-            members, key=lambda key: (key not in self._assigned, digest_of(self._protocol.seed, key))
-        ):
-            if split := self._assigned[key][1] if key in self._assigned else self._fixed.get(key):
+        order = sorted(members, key=lambda key: digest_of(self._protocol.seed, key))
+        for key in order:
+            if key not in placed and (split := self._settled(key)):
                 place(key, split)
-            elif self._unit == "clip" and members[key].speaker not in trained:
+        waiting: dict[str, deque[str]] = defaultdict(deque)
+        for key in order:
+            if key in placed:
+                continue
+            if self._unit == "clip" and members[key].speaker not in trained:
                 place(key, "train")
             elif self._open:
                 waiting[members[key].sex].append(key)
         while left := [sex for sex, keys in waiting.items() if keys]:
             needy = self._neediest(counts)
-            place(
-                waiting[min(left, key=lambda sex: (by_sex[needy, sex] + 0.5) / sexes[sex])].popleft(), needy
-            )
+            scarcest = min(left, key=lambda sex: (by_sex[needy, sex] + 0.5) / sexes[sex])
+            if (key := waiting[scarcest].popleft()) not in placed:
+                place(key, needy)
 
     def save(self, dataset_copy: Path) -> None:
-        """Add the newcomers to the file, and keep the whole deal with the dataset."""
+        """Add the newcomers to the file, and keep the whole assignment with the dataset."""
         if self._table and self._added:
             self._table.append(sorted(self._added, key=lambda row: row[self._unit]))
         for path in {self._path, dataset_copy}:
@@ -102,6 +125,9 @@ class Splits:
     def _name(self, take: Take) -> str:
         return take.speaker if self._unit == "speaker" else take.copy_of or take.id
 
+    def _settled(self, key: str) -> SplitName | None:
+        return self._assigned[key][1] if key in self._assigned else self._fixed.get(key)
+
     def _neediest(self, counts: Counter[str]) -> SplitName:
         if empty := [split for split in self._open if not counts[split]]:
             return empty[0]
@@ -109,14 +135,14 @@ class Splits:
 
 
 def _read_assignments(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:
-    dealt: dict[str, tuple[str, SplitName]] = {}
+    assigned: dict[str, tuple[str, SplitName]] = {}
     for line, row in table.rows.items():
         name, split = row[unit], _SPELLINGS.get(row["split"].lower())
         if not name or split is None:
             raise table.error(line, f"each row needs a {unit}, and a split that is train, val or test.")
-        if (other := dealt.setdefault(_key(name), (name, split))[1]) != split:
+        if (other := assigned.setdefault(_key(name), (name, split))[1]) != split:
             raise table.error(line, f"{name} is in both {other} and {split}. Keep one.")
-    return dealt
+    return assigned
 
 
 def _key(name: str) -> str:

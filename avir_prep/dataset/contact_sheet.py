@@ -1,4 +1,4 @@
-"""One picture that shows whether the crops are right."""
+"""Draw one picture that shows whether the crops are right."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,14 @@ import numpy as np
 from avir_landmarks.drawing import AMBER, WHITE, as_rgb, captioned, sheet
 from avir_landmarks.shape import Image
 from avir_prep.corpus import in_turn
-from avir_prep.dataset.reader import Clip
+from avir_prep.dataset.clip import Clip
 
 MOST_CROPS = 120
 _TILE_WIDTH = 176
 
 
 def contact_sheet(clips: Sequence[Clip], suspect_ids: set[str]) -> bytes:
-    """A JPEG of the middle frames of clips from every speaker. Suspect ones are captioned in amber."""
+    """Give a JPEG of the middle frames of clips from every speaker. Suspect ones are captioned in amber."""
     streams = sorted({stream for clip in clips for stream in clip.streams}, reverse=True)
     chosen = in_turn(sorted(clips, key=lambda clip: clip.id not in suspect_ids), lambda clip: clip.speaker)
     shown = sorted(chosen[: MOST_CROPS // len(streams)], key=lambda clip: clip.id)

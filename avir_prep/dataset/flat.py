@@ -1,16 +1,16 @@
-"""One self-contained HDF5 file of clips, for handing over. Windows get pixels of their own in it."""
+"""Write one self-contained HDF5 file of clips, for handing over. Windows get pixels of their own in it."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, product
 from pathlib import Path
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.format import create_file, write_tables
-from avir_prep.dataset.reader import Clip
 
 
 def write_flat(path: Path, clips: Sequence[Clip], stream: str, ticks: Iterable[object]) -> None:
-    """One of `ticks` is taken for each clip."""
+    """Write one stream of the clips, with their sound and words. One of `ticks` is taken for each clip."""
     frames = [clip.frame_count for clip in clips]
     samples = [to_samples(clip.frame_count / clip.fps) * clip.has_audio for clip in clips]
     counts = {"frame": frames, "sample": samples, "word": [len(clip.words) for clip in clips]}

@@ -1,56 +1,113 @@
-"""A dataset's folder while a build owns it. The old dataset stays whole until the new index replaces it."""
+"""Hold a dataset's folder for a build. The old dataset stays whole until the new index replaces it."""
 
 import re
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from avir_prep.corpus import WORK_FOLDER
 from avir_prep.dataset.format import INDEX, SHARDS, ForeignFile, open_file
 from avir_prep.dataset.shard import StoredClip, read_contents
 from avir_prep.errors import AvirError
-from avir_prep.runtime.files import PARTIAL_NAME, digest_of, is_vacant, safe_name
+from avir_prep.runtime.checksums import DATASET_LIST, append_checksums, read_checksums, relative_name
+from avir_prep.runtime.files import (
+    PARTIAL_NAME,
+    digest_of,
+    digests_of,
+    file_digest,
+    is_vacant,
+    remove,
+    safe_name,
+)
+from avir_prep.runtime.progress import Stage
 
 _SHARD_NAME = re.compile(r"speaker-[\w-]*-[0-9a-f]{24}\.h5")
 
 
 class DatasetFolder:
+    """The shards and staged clips in a dataset's folder."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.staging = path / WORK_FOLDER / "staging"
+        self.digests: dict[Path, str] = {}
+        """The checksums of the shards that are known to be sound."""
+        self.damaged: list[Path] = []
+        self._unpublished_list = self.staging / "shards.sha256"
+        self._listed: dict[Path, str] = {}
 
-    def shard_path(self, speaker: str, keys: Iterable[str]) -> Path:
-        """Named after its contents, so that a new shard never takes the name of one in use."""
-        return self.path / SHARDS / f"speaker-{safe_name(speaker)}-{digest_of(sorted(keys))}.h5"
+    def new_shard_path(self, speaker: str, keys: Iterable[str]) -> Path:
+        """Name a shard after its contents. It never takes a name that the published index may use."""
+        digest = digest_of(sorted(keys))
+        while True:
+            path = self.path / SHARDS / f"speaker-{safe_name(speaker)}-{digest}.h5"
+            if not (path.exists() or path in self._listed):
+                return path
+            digest = digest_of(digest)
 
     def staged_path(self, key: str) -> Path:
+        """Name the file in which a worker leaves the clip with that key."""
         return self.staging / f"{key}.h5"
 
-    def stored(self) -> dict[Path, list[StoredClip]]:
-        """The clips in every sound file, those of an interrupted build included."""
+    def is_started(self) -> bool:
+        """Tell whether any build has written here."""
+        return (self.path / INDEX).exists() or (self.path / WORK_FOLDER).is_dir()
+
+    def seal(self, shard: Path, keys: Iterable[str]) -> None:
+        """Note a new shard's checksum, so that it outlives an interruption, and unstage its clips."""
+        self.digests[shard] = file_digest(shard)
+        append_checksums(self._unpublished_list, {relative_name(self.path, shard): self.digests[shard]})
+        for key in keys:
+            self.staged_path(key).unlink(missing_ok=True)
+
+    def listed_checksums(self) -> dict[Path, str]:
+        """Give the checksums that the files had when they were written."""
+        listed: dict[Path, str] = {}
+        for checksum_list in self.path / DATASET_LIST, self._unpublished_list:
+            with suppress(OSError, AvirError):
+                listed |= {self.path / name: own for name, own in read_checksums(checksum_list).items()}
+        return listed
+
+    def stored(self, progress: Stage) -> dict[Path, list[StoredClip]]:
+        """List the clips in every sound file, those of an interrupted build included.
+
+        Each shard is read whole, and is passed over unless it matches the checksum that it was born with.
+        """
+        self._listed = self.listed_checksums()
+        shards = [path for path in self._shards() if path in self._listed]
+        for path, digest in zip(shards, progress.counted(digests_of(shards), len(shards)), strict=True):
+            if digest == self._listed[path]:
+                self.digests[path] = self._listed[path]
+            else:
+                self.damaged.append(path)
         # Staged clips are not synced to disk, so those from before a restart may have holes.
         started = time.time() - time.monotonic()
         staged = [path for path in self.staging.glob("*.h5") if path.stat().st_mtime > started]
         contents = {}
-        for path in staged + self._shards():
-            with suppress(AvirError, OSError, KeyError):
+        for path in [*staged, *self.digests]:
+            with suppress(AvirError, OSError, KeyError, msgspec.DecodeError):  # Another version's, perhaps.
                 contents[path] = read_contents(path)
         return contents
 
-    def discard_all_but(self, shards: set[Path]) -> None:
-        shutil.rmtree(self.staging, ignore_errors=True)
-        for path in set(self._shards()) - shards:
-            with suppress(PermissionError):  # A reader on Windows holds it. The next build will try again.
-                path.unlink()
+    def discard_all_but(self, shards: set[Path], *, strict: bool = False) -> None:
+        """Delete the staged clips, and every shard but those.
+
+        A reader on Windows may hold one open. Unless `strict`, it is left for the next build to delete.
+        """
+        for path in self.staging, *(set(self._shards()) - shards):
+            try:
+                remove(path)
+            except PermissionError:
+                if strict:
+                    raise
 
     def discard_speaker(self, speaker: str) -> None:
-        """Staged clips do not say whose they are, so they all go."""
-        if self.staging.exists():
-            shutil.rmtree(self.staging)
+        """Delete a speaker's shards. Staged clips do not say whose they are, so they all go."""
+        remove(self.staging)
         for path in self._shards():
             if path.stem.rpartition("-")[0] == f"speaker-{safe_name(speaker)}":
                 path.unlink()
@@ -67,6 +124,7 @@ class DatasetFolder:
 
 @contextmanager
 def claim_folder(path: Path) -> Iterator[DatasetFolder]:
+    """Lock a dataset's folder, or start one. A folder that holds anything else is refused."""
     _refuse_foreign(path)
     (path / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
     try:

@@ -1,4 +1,4 @@
-"""What every file of a dataset agrees on."""
+"""Define what every file of a dataset agrees on."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ VERSION = 1
 
 INDEX = "index.h5"
 TABLES = "clips", "words", "segments", "splits"
+RECORDS = "records"
 SHARDS = "shards"
 CLIP_TABLE = "clips.csv"
 CALIBRATION = "calibration.json"
@@ -25,19 +26,22 @@ CONTACT_SHEET = "contact-sheet.jpg"
 
 @dataclass(frozen=True)
 class PixelFormat:
+    """The size of a dataset's crops in pixels, and how they are stored."""
+
     width: int
     height: int
     grey: bool
     compressed: bool
 
     def frame(self, stream: str) -> tuple[tuple[int, ...], type]:
-        """Its shape and type."""
+        """Give the shape and type of one frame of that stream."""
         size = self.height, self.width
         return (size, np.uint16) if stream == "ir" else (size if self.grey else (*size, 3), np.uint8)
 
 
 @contextmanager
 def create_file(path: Path) -> Iterator[h5py.File]:
+    """Yield a new HDF5 file that is marked as part of a dataset."""
     # Without a chunk cache a full disk fails the write itself, and not the closing of the file.
     file = h5py.File(path, "w", rdcc_nbytes=0, locking=False)
     try:
@@ -54,6 +58,7 @@ def create_file(path: Path) -> Iterator[h5py.File]:
 
 
 def open_file(path: Path) -> h5py.File:
+    """Open a file of a dataset for reading, or say why it cannot be."""
     try:
         file = h5py.File(path, "r", rdcc_nbytes=0)
     except FileNotFoundError as error:
@@ -72,6 +77,7 @@ def open_file(path: Path) -> h5py.File:
 
 
 def missing(path: Path) -> AvirError:
+    """Make the error for a file of a dataset that is not there."""
     return AvirError(
         f"{path} is missing. If the dataset was rebuilt meanwhile, open it again; "
         "otherwise restore the file, or run build-splits again."
@@ -83,11 +89,11 @@ class ForeignFile(AvirError):
 
 
 Columns = dict[str, tuple[type, Sequence[Any]]]
-"""Each one's type and values."""
+"""The columns of a table, each with its type and values."""
 
 
 def read_tables(index: h5py.File) -> list[dict[str, Any]]:
-    """The clips, words, segments and splits."""
+    """Read the tables of clips, words, segments and splits, each as its columns by name."""
     return [
         {
             name: (column.asstr() if column.dtype.kind == "O" else column)[:]
@@ -98,6 +104,7 @@ def read_tables(index: h5py.File) -> list[dict[str, Any]]:
 
 
 def write_tables(file: h5py.File, tables: dict[str, Columns]) -> None:
+    """Write each table as a group, with an array for each column."""
     for table, columns in tables.items():
         group = file.create_group(table, track_order=True)
         for name, (kind, values) in columns.items():

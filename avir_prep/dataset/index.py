@@ -1,4 +1,4 @@
-"""index.h5: everything about a dataset but its pixels and sound."""
+"""Write index.h5, which holds everything about a dataset but its pixels and sound."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,18 +19,22 @@ from avir_prep.dataset.format import (
     read_tables,
     write_tables,
 )
+from avir_prep.dataset.records import write_records
 from avir_prep.dataset.segments import IndexEntry, Segment, Segments
+from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.runtime.files import atomic_write
 
 
 def write_index(
     path: Path,
     entries: Sequence[IndexEntry],
+    records: Sequence[ClipRecord],
     segments: Segments,
     fps: float,
     pixels: PixelFormat,
     provenance: Mapping[str, object],
 ) -> None:
+    """Write the index of the built clips in `entries`, with the `records` of all the inputs."""
     takes = [entry.take for entry in entries]
     words = [(word, entry.stored.frame_count / fps) for entry in entries for word in entry.take.words]
     stored: Columns = {
@@ -81,21 +85,17 @@ def write_index(
             pixel_origin="centre of the top-left pixel",
         )
         file["provenance"] = json.dumps(provenance)
+        write_records(file, records)
         write_tables(file, tables)
 
 
-def read_origins(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The provenance, and the table of clips."""
-    with open_file(path) as index:
-        return json.loads(index["provenance"][()]), read_tables(index)[0]
-
-
-def remove_speaker(path: Path, speaker: str) -> None:
-    """By writing a new file, since HDF5 keeps the bytes of what is deleted."""
+def remove_clips(path: Path, kept_records: Sequence[ClipRecord]) -> None:
+    """Write the index again with only those inputs. It is a new file, since HDF5 keeps what is deleted."""
     with open_file(path) as index:
         attributes, provenance = dict(index.attrs), index["provenance"][()].decode()
         clips, words, segments, splits = read_tables(index)
-    kept_clips = clips["speaker"] != speaker
+    kept_ids = {record.id for record in kept_records}
+    kept_clips = np.array([name in kept_ids for name in clips["id"]], bool)
     kept_segments = kept_clips[segments["clip"]]
     kept_words = np.repeat(kept_clips, segments["word_count"][: len(kept_clips)])
 
@@ -120,4 +120,5 @@ def remove_speaker(path: Path, speaker: str) -> None:
     with atomic_write(path) as partial, create_file(partial) as file:
         file.attrs.update(attributes)
         file["provenance"] = provenance
+        write_records(file, kept_records)
         write_tables(file, dict(zip(TABLES, typed, strict=True)))

@@ -1,35 +1,53 @@
-"""Read a dataset. Pixels and sound load when first asked for."""
+"""Open a dataset, and choose among its clips."""
 
 import json
+import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_prep.corpus import PICTURES, FrameFlag, Word, to_samples
-from avir_prep.dataset.format import INDEX, missing, open_file, read_tables
-from avir_prep.dataset.shard import AUDIO
+from avir_prep.corpus import Word
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.format import INDEX, RECORDS, missing, open_file, read_tables
+from avir_prep.dataset.open_shards import OpenShards
+from avir_prep.dataset.records import decode_records, recover_records
 from avir_prep.errors import AvirError
-from avir_protocols.words import spoken_words
+from avir_prep.quality.clip_record import ClipRecord
+from avir_prep.quality.findings import ADVICE
+from avir_protocols.protocol import SPLITS
 
-__all__ = ["AvirError", "Clip", "Dataset", "FrameFlag", "Split", "Word", "open_dataset"]
+if TYPE_CHECKING:
+    import pandas as pd
 
-Number = TypeVar("Number", bound=np.generic)
-
-_FRAMES_A_BLOCK = 250
-_MOST_OPEN_SHARDS = 100  # macOS allows a process 256 files by default.
+# For each name that `where` takes besides attributes: a record's values, and others that are valid.
+_FILTERS: dict[str, tuple[Callable[[ClipRecord], list[str]], Iterable[str]]] = {
+    "speaker": (lambda record: [record.speaker], ()),
+    "lighting": (lambda record: [record.lighting], ()),
+    "set": (lambda record: [record.prompt_set], ()),
+    "split": (lambda record: [record.split], SPLITS),
+    "verdict": (lambda record: [record.verdict], ("pass", "warn")),
+    "finding": (lambda record: [finding.code for finding in record.findings], ADVICE),
+    "decision": (lambda record: [record.decision], ("accept", "")),
+}
 
 
 def open_dataset(path: str | os.PathLike[str]) -> "Dataset":
-    """Open a folder that `avir-prep build-splits` wrote."""
-    return Dataset(Path(path).absolute())
+    """Open a folder that `build_splits` or `avir-prep build-splits` wrote."""
+    dataset = Dataset(Path(path).absolute())
+    for shard in dataset.shard_names:
+        if not (dataset.path / shard).is_file():
+            raise missing(dataset.path / shard)
+    return dataset
 
 
 class Dataset:
+    """Mouth crops in named splits. `dataset["train"]` gives one, and iterating gives their names."""
+
     def __init__(self, path: Path) -> None:
         if not (path / INDEX).is_file():
             raise AvirError(
@@ -37,45 +55,121 @@ class Dataset:
             )
         self.path = path
         with open_file(path / INDEX) as index:
-            self.fps = float(index.attrs["fps"])
-            self.provenance: dict[str, Any] = json.loads(index["provenance"][()])
-            self._clips, self._words, self._segments, self._splits = read_tables(index)
+            try:
+                self.fps = float(index.attrs["fps"])
+                self.provenance: dict[str, Any] = json.loads(index["provenance"][()])
+                self._clips, self._words, self._segments, self._splits = read_tables(index)
+                self._records = index[RECORDS][:] if RECORDS in index else None
+            except (OSError, KeyError, ValueError, RuntimeError) as error:
+                raise AvirError(
+                    f"{path / INDEX} is damaged ({error}). Restore it, or run build-splits again."
+                ) from error
         self.shard_names: list[str] = sorted(set(self._clips["shard"]))
         self.speakers: list[str] = sorted(set(self._clips["speaker"]))
-        for shard in self.shard_names:
-            if not (path / shard).is_file():
-                raise missing(path / shard)
-        self._shards = _OpenShards(path)
+        self.summary = ""
+        """What the command would have printed, if this object came from `build_splits`."""
+        self._shards = OpenShards(path)
 
     @property
     def splits(self) -> tuple[str, ...]:
+        """The names of train, val and test, and of the protocol's labels."""
         return tuple(self._splits)
+
+    @property
+    def clips(self) -> "Split":
+        """Every whole clip, of all the splits."""
+        return Split(self, np.arange(len(self._clips["id"])))
+
+    @cached_property
+    def records(self) -> list[ClipRecord]:
+        """What became of every input, built or rejected."""
+        if self._records is not None:
+            return decode_records(self._records)
+        splits = {row: split for split in SPLITS for row in self._splits[split].tolist()}
+        indexed = [
+            _row(self._clips, row) | {"text": self._segments["text"][row], "split": splits.get(row, "")}
+            for row in range(len(self._clips["id"]))
+        ]
+        return recover_records(self.path, indexed, self.provenance)
+
+    @property
+    def source_digests(self) -> dict[str, str]:
+        """The SHA-256 of each built clip's video, by the clip's id."""
+        return dict(zip(self._clips["id"], self._clips["source_sha256"], strict=True))
+
+    def shards_of(self, records: Iterable[ClipRecord]) -> set[str]:
+        """Name the shards that hold those of the records' clips that were built."""
+        ids = {record.id for record in records}
+        return {
+            shard for name, shard in zip(self._clips["id"], self._clips["shard"], strict=True) if name in ids
+        }
+
+    def clip(self, clip_id: str) -> Clip:
+        """Give the clip or window with that id, such as "s1/bbaf2n". Raises KeyError."""
+        if clip_id in self._rows_by_id:
+            return self._clip_at(self._rows_by_id[clip_id])
+        reason = next((record.reason for record in self.records if record.id == clip_id), "")
+        if reason:
+            raise KeyError(f"{clip_id} was not built: {reason}.")
+        raise KeyError(f"There is no clip {clip_id!r}. The id column of clips.csv lists them.")
+
+    def table(self) -> "pd.DataFrame":
+        """Give clips.csv as a pandas DataFrame, with a row for every input, built or rejected."""
+        return _data_frame([record.cells() for record in self.records])
+
+    def label_like(self, typed: str) -> str:
+        """Give the label that a user means, in whatever case they typed it."""
+        for label in self.splits:
+            if label.lower() == typed.lower():
+                return label
+        raise AvirError(f"There is no label {typed!r}. This dataset has: {', '.join(self.splits)}.")
+
+    def close(self) -> None:
+        """Let go of open files, which Windows would not let a rebuild delete. Reading reopens them."""
+        self._shards.clear()
 
     def __getitem__(self, label: str) -> "Split":
         if label not in self._splits:
             raise KeyError(f"There is no split {label!r}. This dataset has: {', '.join(self.splits)}.")
         return Split(self, self._splits[label])
 
-    def label_like(self, typed: str) -> str:
-        """The label that a user means, in whatever case."""
-        for label in self.splits:
-            if label.lower() == typed.lower():
-                return label
-        raise AvirError(f"There is no label {typed!r}. This dataset has: {', '.join(self.splits)}.")
-
     def __iter__(self) -> Iterator[str]:
         return iter(self.splits)
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{label}={len(rows)}" for label, rows in self._splits.items())
-        return f"Dataset({str(self.path)!r}, {sizes})"
+        sizes = [f"{label}={len(rows)}" for label, rows in self._splits.items()]
+        if rejected := sum(not record.usable for record in self.records):
+            sizes.append(f"rejected={rejected}")
+        return f"Dataset({str(self.path)!r}, {', '.join(sizes)})"
 
-    def close(self) -> None:
-        """Let go of open files, which Windows would not let a rebuild delete. Reading reopens them."""
-        self._shards.clear()
+    @cached_property
+    def _rows_by_id(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self._segments["id"])}
+
+    @cached_property
+    def _built_records(self) -> list[ClipRecord]:
+        """The records in the order of the clips table."""
+        by_id = {record.id: record for record in self.records if record.usable}
+        return [by_id[name] for name in self._clips["id"]]
+
+    def _clip_at(self, row: int) -> Clip:
+        segment = _row(self._segments, row)
+        own = slice(segment["word_start"], segment["word_start"] + segment["word_count"])
+        words = [
+            Word(*word)
+            for word in zip(*(self._words[name][own].tolist() for name in Word._fields), strict=True)
+        ]
+        record = self._built_records[segment["clip"]]
+        return Clip(segment, _row(self._clips, segment["clip"]), words, record, self.fps, self._shards)
 
 
-class Split(Sequence["Clip"]):
+class Split(Sequence[Clip]):
+    """Some of a dataset's clips, in order. It pickles, so a DataLoader can use it under fork or spawn.
+
+    An integer or an id gives a clip. A slice, a list of integers or ids, or a mask of booleans gives another
+    Split, as do `where` and `+`.
+    """
+
     def __init__(self, dataset: Dataset, rows: NDArray[np.int64]) -> None:
         self._dataset, self._rows = dataset, rows
 
@@ -83,191 +177,102 @@ class Split(Sequence["Clip"]):
         return len(self._rows)
 
     @overload
-    def __getitem__(self, index: int) -> "Clip": ...
+    def __getitem__(self, index: SupportsIndex | str) -> Clip: ...
     @overload
-    def __getitem__(self, index: slice) -> "Split": ...
-    def __getitem__(self, index: int | slice) -> "Clip | Split":
+    def __getitem__(self, index: slice | Iterable[Any]) -> "Split": ...
+    def __getitem__(self, index: Any) -> "Clip | Split":
+        if isinstance(index, str):
+            return self[[index]][0]
         if isinstance(index, slice):
             return Split(self._dataset, self._rows[index])
-        return Clip(self._dataset, int(self._rows[index]))
+        if np.ndim(index) == 0:
+            return self._dataset._clip_at(int(self._rows[operator.index(index)]))
+        chosen = np.asarray(index)
+        if chosen.size and isinstance(chosen[0], str):
+            return Split(self._dataset, self._rows_with_ids(chosen.tolist()))
+        return Split(self._dataset, self._rows[chosen if chosen.size else slice(0)])
 
-    def where(self, **wanted: str | Iterable[str]) -> "Split":
-        """The clips with that `lighting`, `speaker` or `set`, or with any of several."""
-        rows, clips = self._rows, self._dataset._clips
-        for column, values in wanted.items():
-            if column not in ("lighting", "speaker", "set"):
-                raise TypeError(
-                    f"A split cannot be filtered by {column!r}, only by lighting, speaker and set."
-                )
-            values = [values] if isinstance(values, str) else list(values)
-            if unknown := set(values) - (known := set(clips[column])):
-                raise KeyError(
-                    f"No clip has the {column} {min(unknown)!r}. There are: {', '.join(sorted(known))}."
-                )
-            rows = rows[np.isin(clips[column][self._dataset._segments["clip"][rows]], values)]
+    def __add__(self, other: "Split") -> "Split":
+        if not isinstance(other, Split):
+            return NotImplemented
+        ours, theirs = self._dataset, other._dataset
+        is_same = ours is theirs or (
+            ours.path == theirs.path and np.array_equal(ours._segments["id"], theirs._segments["id"])
+        )
+        if not is_same:
+            raise ValueError(
+                "Only splits of one dataset can be joined. For several, use list(one) + list(other)."
+            )
+        return Split(ours, np.concatenate([self._rows, other._rows]))
+
+    def where(self, **wanted: object) -> "Split":
+        """Keep the clips that have all those values. For any of several, give a list.
+
+        The names are `speaker`, `lighting`, `set`, `split`, `verdict`, `finding`, `decision`, and any
+        attribute. An unknown name raises TypeError, and a value that no clip of the dataset has KeyError.
+        """
+        records, rows = self._dataset._built_records, self._rows
+        for name, value in wanted.items():
+            several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            values = {str(one) for one in several}
+            of_clips, valid = _values_of(records, name)
+            known = set(valid).union(*of_clips)
+            if unknown := values - known:
+                choices = sorted(filter(None, known))
+                raise KeyError(f"No clip has the {name} {min(unknown)!r}. There are: {', '.join(choices)}.")
+            matches = np.array([not values.isdisjoint(own) for own in of_clips], bool)
+            rows = rows[matches[self._dataset._segments["clip"][rows]]]
         return Split(self._dataset, rows)
+
+    def table(self) -> "pd.DataFrame":
+        """Give a pandas DataFrame with a row a clip, and the columns of clips.csv, attributes included.
+
+        A window has its own id, text, frames and seconds, and the rest from its whole clip.
+        """
+        rows = []
+        for row in self._rows.tolist():
+            segment = _row(self._dataset._segments, row)
+            frames = segment["frame_count"]
+            own = {
+                "id": segment["id"],
+                "text": segment["text"],
+                "frames": frames,
+                "seconds": frames / self._dataset.fps,
+            }
+            rows.append(self._dataset._built_records[segment["clip"]].cells() | own)
+        columns = dict.fromkeys(name for record in self._dataset._built_records for name in record.cells())
+        return _data_frame(rows, list(columns)).drop(
+            columns=["status", "reason", "set_aside"], errors="ignore"
+        )
 
     def __repr__(self) -> str:
         return f"Split({len(self)} clips)"
 
-
-class _PerFrame(Generic[Number]):
-    """An array of a clip that loads when first asked for, and is None if the clip lacks that stream."""
-
-    def __init__(self, stream: str, part: str) -> None:
-        self._stream, self._part = stream, part
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, clip: "Clip | None", owner: type) -> NDArray[Number] | None:
-        if clip is None:
-            return None
-        array: NDArray[Number] | None = clip.read(self._stream, self._part)
-        vars(clip)[self._name] = array
-        return array
+    def _rows_with_ids(self, ids: list[str]) -> NDArray[np.int64]:
+        rows = np.array([self._dataset._rows_by_id.get(name, -1) for name in ids])
+        if not (is_here := np.isin(rows, self._rows)).all():
+            raise KeyError(f"This split has no clip {ids[is_here.argmin()]!r}.")
+        return rows
 
 
-class Clip:
-    """A whole clip, or a run of its frames. It pickles without its dataset's index."""
-
-    def __init__(self, dataset: Dataset, row: int) -> None:
-        segment = {name: column.item(row) for name, column in dataset._segments.items()}
-        clip = {name: column.item(segment["clip"]) for name, column in dataset._clips.items()}
-        self.id: str = segment["id"]
-        self.text: str = segment["text"]
-        self.speaker: str = clip["speaker"]
-        self.source: str = clip["source"]
-        self.lighting: str = clip["lighting"]
-        self.prompt_set: str = clip["set"]
-        self.fps = dataset.fps
-        self.frame_count: int = segment["frame_count"]
-
-        self._shards, self._shard = dataset._shards, clip["shard"]
-        start_s = segment["frame_offset"] / self.fps
-        starts = {stream: clip[f"{stream}_start"] for stream in PICTURES}
-        self._starts = {
-            stream: start + segment["frame_offset"] for stream, start in starts.items() if start >= 0
-        }
-        self.streams = tuple(self._starts)
-        self._ir_white: float = clip["ir_white"]
-        count = to_samples(self.frame_count / self.fps)
-        offset = min(to_samples(start_s), clip["sample_count"] - count)
-        self._samples = _span(clip["sample_start"] + offset, count) if clip["sample_count"] else None
-        rows = _span(segment["word_start"], segment["word_count"])
-        columns = (dataset._words[name][rows].tolist() for name in Word._fields)
-        seconds = self.frame_count / self.fps
-        # A window leaves out a frame that its word shares with a neighbour, so times are held within it.
-        self.words = [
-            Word(word, *(round(min(max(time_s - start_s, 0), seconds), 6) for time_s in span))
-            for word, *span in zip(*columns, strict=True)
-        ]
-        self.has_audio = self._samples is not None
-
-    @cached_property
-    def spoken_text(self) -> str:
-        """The words as they were said, in lower case and without punctuation."""
-        return " ".join(spoken_words(" ".join(word.word for word in self.words) or self.text))
-
-    def read(self, stream: str, part: str, frames: slice = slice(None)) -> Any:
-        """Some successive frames of one of a stream's arrays, or None if the clip lacks that stream."""
-        if stream not in self._starts:
-            return None
-        start, stop, _ = frames.indices(self.frame_count)
-        return self._shards.read(
-            self._shard, f"{stream}/{part}", _span(self._starts[stream] + start, max(stop - start, 0))
+def _values_of(records: list[ClipRecord], name: str) -> tuple[list[list[str]], Iterable[str]]:
+    if name in _FILTERS:
+        of_record, valid = _FILTERS[name]
+        return [of_record(record) for record in records], valid
+    attributes = {attribute for record in records for attribute in record.attributes}
+    attribute = name if name in attributes else name.removeprefix("attribute_")
+    if attribute not in attributes:
+        raise TypeError(
+            f"Clips cannot be chosen by {name!r}, only by: {', '.join([*_FILTERS, *sorted(attributes)])}."
         )
-
-    def visible(self, stream: str, frames: slice = slice(None)) -> NDArray[np.uint8]:
-        """A stream's frames at 8 bits. IR is mapped as it was for tracking, alike for the whole take."""
-        pixels: NDArray[Any] = self.read(stream, "frames", frames)
-        if stream == "rgb":
-            return pixels
-        from avir_landmarks.infrared import to_8_bits
-
-        return to_8_bits(pixels, self._ir_white)
-
-    def blocks(self) -> list[slice]:
-        """Divide the clip into runs of frames that are small enough to hold in memory at once."""
-        starts = range(0, self.frame_count, _FRAMES_A_BLOCK)
-        return [slice(start, min(start + _FRAMES_A_BLOCK, self.frame_count)) for start in starts]
-
-    def pictures(self, stream: str) -> Iterator[NDArray[np.uint8]]:
-        """Yield each frame as `visible` gives it, without holding a long clip in memory."""
-        for block in self.blocks():
-            yield from self.visible(stream, block)
-
-    rgb = _PerFrame[np.uint8]("rgb", "frames")
-    """(T, H, W, 3) in RGB order, or (T, H, W) in a grey dataset."""
-    ir = _PerFrame[np.uint16]("ir", "frames")
-    """(T, H, W)"""
-    rgb_landmarks = _PerFrame[np.float32]("rgb", "landmarks")
-    """(T, 68, 2), x then y, in the upright source picture."""
-    ir_landmarks = _PerFrame[np.float32]("ir", "landmarks")
-    rgb_transforms = _PerFrame[np.float32]("rgb", "transforms")
-    """(T, 2, 3): each frame's affine map from the upright source picture into its crop."""
-    ir_transforms = _PerFrame[np.float32]("ir", "transforms")
-    rgb_flags = _PerFrame[np.uint8]("rgb", "flags")
-    """(T,): a sum of FrameFlag values for each frame."""
-    ir_flags = _PerFrame[np.uint8]("ir", "flags")
-
-    @cached_property
-    def audio(self) -> NDArray[np.int16] | None:
-        """(S,) at 16 kHz, as long as the video."""
-        return self.read_audio()
-
-    def read_audio(self) -> NDArray[np.int16] | None:
-        """As `audio`, but not kept in memory."""
-        return self._samples and self._shards.read(self._shard, AUDIO, self._samples)
-
-    def __repr__(self) -> str:
-        return f"Clip({self.id!r}, {self.frame_count} frames, {self.text!r})"
+    return [[record.attributes.get(attribute, "")] for record in records], ()
 
 
-def _span(start: int, count: int) -> slice:
-    return slice(start, start + count)
+def _row(table: dict[str, NDArray[Any]], row: int) -> dict[str, Any]:
+    return {name: column.item(row) for name, column in table.items()}
 
 
-class _OpenShards:
-    """The arrays that this process has open. Neither a fork nor a pickle carries them along."""
+def _data_frame(rows: list[dict[str, object]], columns: list[str] | None = None) -> "pd.DataFrame":
+    import pandas as pd  # Slow to import, and training needs none of it.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self.clear()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _shards_of, (self._root,)
-
-    def clear(self) -> None:
-        self._process = os.getpid()
-        self._open: dict[str, tuple[Any, dict[str, Any]]] = {}
-
-    def read(self, shard: str, name: str, rows: slice) -> NDArray[Any]:
-        file, arrays = self._file(shard)
-        try:
-            if name not in arrays:
-                arrays[name] = file[name]
-            values: NDArray[Any] = arrays[name][rows]
-            if len(values) != rows.stop - rows.start:
-                raise OSError("it is shorter than the index says")
-        except (OSError, KeyError) as error:
-            raise AvirError(
-                f"{self._root / shard} is damaged ({error}). Restore it, or delete it and build again."
-            ) from error
-        return values
-
-    def _file(self, shard: str) -> tuple[Any, dict[str, Any]]:
-        if self._process != os.getpid():
-            self.clear()
-        entry = self._open.get(shard)
-        if entry is None:
-            if len(self._open) >= _MOST_OPEN_SHARDS:
-                self._open.pop(next(iter(self._open)), None)  # h5py closes a file with its last reference.
-            entry = self._open[shard] = open_file(self._root / shard), {}
-        return entry
-
-
-@lru_cache(maxsize=4)
-def _shards_of(root: Path) -> _OpenShards:
-    """Clips that are sent to a process one at a time share its open files."""
-    return _OpenShards(root)
+    return pd.DataFrame(rows, columns=columns)

@@ -1,4 +1,4 @@
-"""Which clips and windows each label holds."""
+"""Work out which clips and windows each label holds."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from avir_protocols.windows import windows
 
 
 class IndexEntry(NamedTuple):
+    """A built clip, with all that the index says of it."""
+
     take: Take
     split: str
     shard: str
@@ -19,6 +21,8 @@ class IndexEntry(NamedTuple):
 
 
 class Segment(NamedTuple):
+    """A whole clip or a run of its frames. `clip` is a row of the clips table."""
+
     id: str
     clip: int
     text: str
@@ -54,17 +58,16 @@ class Segments:
             return clips
         members = [row for clip in clips for row in self._windows_of(clip, size)]
         lengths = [self.rows[clip].word_count for clip in clips]
-        lacks = {
-            f"{count(lengths.count(0), 'clip')} with no word times": lengths.count(0),
+        lacks = [
+            (lengths.count(0), "clip", "with no word times"),
+            (sum(0 < length < size for length in lengths), "clip", f"with fewer than {size} words"),
             (
-                f"{count(short := sum(0 < n < size for n in lengths), 'clip')} with fewer than {size} words"
-            ): short,
-            (
-                f"{count(brief := sum(max(n - size + 1, 0) for n in lengths) - len(members), 'window')} "
-                "shorter than a frame"
-            ): brief,
-        }
-        if missing := [text for text, number in lacks.items() if number]:
+                sum(max(length - size + 1, 0) for length in lengths) - len(members),
+                "window",
+                "shorter than a frame",
+            ),
+        ]
+        if missing := [f"{count(number, noun)} {why}" for number, noun, why in lacks if number]:
             self.notes.append(f"{name} leaves out {' and '.join(missing)}.")
         return members
 

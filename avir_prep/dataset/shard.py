@@ -1,9 +1,9 @@
 """A shard holds clips end to end. It lists them by key, so that a later build can reuse them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import POINT_COUNT
 from avir_prep.dataset.format import PixelFormat, create_file, open_file
-from avir_prep.quality.findings import CheckResult
+from avir_prep.quality.measurements import Measurements
 from avir_prep.runtime.files import atomic_write, sync
 
 AUDIO = "audio"
+MEASUREMENTS = "measurements"
 _COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
 _SYNC_BYTES = 2**25
 # Each array's row shape, type, and rows a chunk. Frames depend on the dataset.
@@ -28,12 +29,15 @@ _ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {
     "source_times": ((), np.float64, 512),
     "flags": ((), np.uint8, 512),
     AUDIO: ((), np.int16, 2**15),
+    MEASUREMENTS: ((), np.uint8, 2**15),
 }
 _PER_FRAME = ("frames", "landmarks", "transforms", "source_times", "flags")
 
 
 @dataclass(frozen=True)
 class StoredStream:
+    """Where one stream of a clip starts in its shard, and the size of the picture that it was cut from."""
+
     source_width: int
     source_height: int
     pixel_aspect: float
@@ -53,11 +57,18 @@ class StoredClip:
     ir_white: float
     flag_counts: dict[str, int]
     warnings: list[str]
-    inspection: CheckResult = field(default_factory=CheckResult)
+    gaps: list[tuple[int, int]]
+    """The runs of frames whose landmarks were filled in."""
+    content_digest: str
+    """This is the same for copies of one video."""
+    measurements_size: int
     sample_start: int = 0
+    measurements_start: int = 0
 
 
 class ShardWriter:
+    """Appends clips to a shard. `clips` lists those that are whole."""
+
     def __init__(self, file: h5py.File, pixels: PixelFormat, durable: bool) -> None:
         self._file, self._pixels, self._durable, self._unsynced = file, pixels, durable, 0
         self.clips: list[StoredClip] = []
@@ -65,6 +76,7 @@ class ShardWriter:
         self._lengths: Counter[str] = Counter()
 
     def append(self, name: str, rows: NDArray[Any]) -> None:
+        """Add rows to the array of that name, which is made if it is new."""
         start, array = self._grow(name, len(rows))
         # Without a cast or a broadcast to consider, the low-level write is several times quicker.
         rows = np.ascontiguousarray(rows, array.dtype)
@@ -80,7 +92,12 @@ class ShardWriter:
             for name, stream in clip.streams.items()
         }
         self.clips.append(
-            replace(clip, streams=streams, sample_start=self._lengths[AUDIO] - clip.sample_count)
+            replace(
+                clip,
+                streams=streams,
+                sample_start=self._lengths[AUDIO] - clip.sample_count,
+                measurements_start=self._lengths[MEASUREMENTS] - clip.measurements_size,
+            )
         )
         if self._durable and self._unsynced > _SYNC_BYTES:
             # Syncing as we go overlaps the disk's work with the workers', and leaves no long wait at the end.
@@ -88,11 +105,13 @@ class ShardWriter:
             self._unsynced = 0
 
     def copy_clip(self, source: h5py.File, clip: StoredClip) -> None:
+        """Append a whole clip from another shard."""
         for name, stream in clip.streams.items():
             for part in _PER_FRAME:
                 self._copy(source, f"{name}/{part}", stream.start, clip.frame_count)
         if clip.sample_count:
             self._copy(source, AUDIO, clip.sample_start, clip.sample_count)
+        self._copy(source, MEASUREMENTS, clip.measurements_start, clip.measurements_size)
         self.end_clip(clip)
 
     def _copy(self, source: h5py.File, name: str, start: int, count: int) -> None:
@@ -139,6 +158,7 @@ class ShardWriter:
 
 @contextmanager
 def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[ShardWriter]:
+    """Yield a writer whose shard appears at `path` only once it is whole."""
     with atomic_write(path, durable=durable) as partial, create_file(partial) as file:
         writer = ShardWriter(file, pixels, durable)
         yield writer
@@ -147,10 +167,21 @@ def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[S
 
 
 def read_contents(path: Path) -> list[StoredClip]:
+    """List the clips in a shard."""
     with open_file(path) as file:
         return [msgspec.json.decode(entry, type=StoredClip) for entry in file["contents"][:]]
 
 
 def read_sound(path: Path, clip: StoredClip) -> NDArray[np.int16]:
+    """Read a clip's 16 kHz samples."""
     with open_file(path) as file:
         return np.asarray(file[AUDIO][clip.sample_start : clip.sample_start + clip.sample_count])
+
+
+def read_measurements(path: Path, clips: Iterable[StoredClip]) -> Iterator[Measurements]:
+    """Read the measurements of those clips of a shard."""
+    with open_file(path) as file:
+        packed = file[MEASUREMENTS]
+        for clip in clips:
+            start = clip.measurements_start
+            yield Measurements.decode(packed[start : start + clip.measurements_size].tobytes())

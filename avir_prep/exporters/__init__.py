@@ -1,14 +1,9 @@
-"""Write a dataset in the layout that another tool expects. Exporters read only datasets."""
+"""Write a dataset in the layout that another tool expects, one module a format. They read only datasets."""
 
-FORMATS = {
-    "clips": "plain:Clips",
-    "hdf5": "plain:Hdf5",
-    "kaldi": "kaldi:Kaldi",
-    "auto-avsr": "auto_avsr:AutoAvsr",
-    "av-hubert": "av_hubert:AvHubert",
-    "lipnet": "lipnet:LipNet",
-    "lhotse": "lhotse:Lhotse",
-    "pix2pix": "pictures:Pix2Pix",
-    "mosaic": "pictures:Mosaic",
-}
-"""Each one's module and class, which are imported only when it is used."""
+from typing import Literal, get_args
+
+FormatName = Literal[
+    "clips", "hdf5", "kaldi", "auto-avsr", "av-hubert", "lipnet", "lhotse", "pix2pix", "mosaic"
+]
+FORMATS: tuple[FormatName, ...] = get_args(FormatName)
+"""The names stand apart from the classes in formats.py, so that `--help` imports none of those."""

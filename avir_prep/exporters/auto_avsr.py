@@ -1,4 +1,4 @@
-"""auto_avsr's layout, whose labels are token ids."""
+"""Export in auto_avsr's layout, whose labels are token ids."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,11 @@ _MOST_FRAMES, _MOST_FRAMES_IN_VAL = 1600, 1000
 
 
 class AutoAvsr(Exporter):
-    crops, fps, needs = ("auto-avsr", "av-hubert"), 25, ("text",)
+    """This exporter writes an MP4, a WAV and a text for each clip, and a CSV of token ids for each label."""
+
+    crops = ("auto-avsr", "av-hubert")
+    fps = 25
+    needs = ("text",)
 
     def past_limits(self, item: ExportItem) -> str:
         most = _MOST_FRAMES_IN_VAL if item.label.partition("-")[0] == "val" else _MOST_FRAMES
@@ -57,8 +61,8 @@ class AutoAvsr(Exporter):
             for item in items
         )
         rows = (
-            f"avir,{_place(item)}.mp4,{item.clip.frame_count},{' '.join(own)}"
-            for item, own in zip(items, tokens, strict=True)
+            f"avir,{_place(item)}.mp4,{item.clip.frame_count},{' '.join(clip_tokens)}"
+            for item, clip_tokens in zip(items, tokens, strict=True)
         )
         self.write_lines(f"labels/avir_{label}_transcript_lengths_seg16s.csv", rows)
 

@@ -1,4 +1,4 @@
-"""AV-HuBERT's manifests, which hold absolute paths."""
+"""Export AV-HuBERT's manifests, which hold absolute paths."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,11 @@ _MOST_FRAMES = 500
 
 
 class AvHubert(Exporter):
-    crops, fps, needs = ("av-hubert", "auto-avsr"), 25, ("text", "audio")
+    """This exporter writes an MP4 and a WAV for each clip, and a .tsv and a .wrd file for each label."""
+
+    crops = ("av-hubert", "auto-avsr")
+    fps = 25
+    needs = ("text", "audio")
 
     def past_limits(self, item: ExportItem) -> str:
         return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
@@ -50,7 +54,7 @@ class AvHubert(Exporter):
         self.write_lines(f"{name}.wrd", map(_spelling, items))
 
     def _absolute(self, relative: str) -> str:
-        """Without a drive letter, since the loader splits paths at colons."""
+        """Give the absolute path without a drive letter, since the loader splits paths at colons."""
         return re.sub(r"^[A-Za-z]:", "", str(self.root / relative))
 
 

@@ -1,4 +1,4 @@
-"""A Kaldi data directory for each label, with the thesis's features."""
+"""Export a Kaldi data directory for each label, with the thesis's features."""
 
 import struct
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from avir_prep.features import FEATURES_A_SECOND, dct_features
 
 
 class Kaldi(Exporter):
+    """This exporter writes DCT features to feats.ark, beside WAV files and Kaldi's usual tables."""
+
     wants_text = True
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
@@ -22,14 +24,14 @@ class Kaldi(Exporter):
         return dct_features(item.pictures, item.clip.fps)
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
-        places, lengths = [], []
+        locations, lengths = [], []
         with self.path(f"{label}/feats.ark").open("wb") as archive:
             for item, features in zip(items, results, strict=True):
-                places.append(f"{self.root / label / 'feats.ark'}:{archive.tell() + len(item.name) + 1}")
+                locations.append(f"{self.root / label / 'feats.ark'}:{archive.tell() + len(item.name) + 1}")
                 lengths.append(len(features))
                 archive.write(_archive_entry(item.name, features))
         tables: dict[str, list[Any]] = {
-            "feats.scp": places,
+            "feats.scp": locations,
             "utt2num_frames": lengths,
             "utt2dur": [f"{item.clip.frame_count / item.clip.fps:.4f}" for item in items],
             "utt2spk": [item.speaker for item in items],
@@ -42,11 +44,12 @@ class Kaldi(Exporter):
         for name, values in tables.items():
             self.write_lines(
                 f"{label}/{name}",
-                (f"{i.name} {value}".rstrip() for i, value in zip(items, values, strict=True)),
+                (f"{item.name} {value}".rstrip() for item, value in zip(items, values, strict=True)),
             )
         speakers = groupby(items, lambda item: item.speaker)
         self.write_lines(
-            f"{label}/spk2utt", (" ".join([name, *(item.name for item in own)]) for name, own in speakers)
+            f"{label}/spk2utt",
+            (" ".join([name, *(item.name for item in utterances)]) for name, utterances in speakers),
         )
         self.write_lines(f"{label}/frame_shift", [str(1 / FEATURES_A_SECOND)])
 

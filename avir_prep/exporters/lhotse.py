@@ -1,4 +1,4 @@
-"""lhotse's recording and supervision manifests."""
+"""Export lhotse's recording and supervision manifests."""
 
 import gzip
 import json
@@ -10,11 +10,14 @@ from avir_prep.exporters.base import Exporter, ExportItem
 
 
 class Lhotse(Exporter):
+    """This exporter writes an MP4 with sound for each clip, and two manifests for each label."""
+
     needs = ("audio",)
 
     def write_item(self, item: ExportItem) -> dict[str, Any]:
-        """Returns its recording."""
-        clip, video = item.clip, f"clips/{item.label}/{item.name}.mp4"
+        """Write the clip's MP4, and give its entry in the manifest of recordings."""
+        clip = item.clip
+        video = f"clips/{item.label}/{item.name}.mp4"
         self.write_mp4(video, item, with_sound=True)
         height, width = clip.visible(item.stream, slice(1)).shape[1:3]
         picture = {"fps": clip.fps, "num_frames": clip.frame_count, "height": height, "width": width}
@@ -50,7 +53,7 @@ def _supervision(item: ExportItem) -> dict[str, Any]:
     words = [
         [word, round(start_s, 4), round(end_s - start_s, 4), None] for word, start_s, end_s in clip.words
     ]
-    return {
+    supervision: dict[str, Any] = {
         "id": _id(item),
         "recording_id": _id(item),
         "start": 0.0,
@@ -58,6 +61,9 @@ def _supervision(item: ExportItem) -> dict[str, Any]:
         "channel": 0,
         "speaker": clip.speaker,
         "custom": {"clip": clip.id, "lighting": clip.lighting, "stream": item.stream},
-        **({"text": clip.text} if clip.text else {}),
-        **({"alignment": {"word": words}} if words else {}),
     }
+    if clip.text:
+        supervision["text"] = clip.text
+    if words:
+        supervision["alignment"] = {"word": words}
+    return supervision

@@ -1,4 +1,4 @@
-"""The layout of the Keras LipNet."""
+"""Export in the layout of the Keras LipNet."""
 
 import re
 from collections.abc import Iterator
@@ -16,16 +16,18 @@ _MOST_CHARACTERS = 32
 
 
 class LipNet(Exporter):
-    crops, fps, needs = ("lipnet", "lipnet-grid"), 25, ("text", "word times")
+    """This exporter writes a folder of PNG frames and an .align file for each clip."""
+
+    crops = ("lipnet", "lipnet-grid")
+    fps = 25
+    needs = ("text", "word times")
 
     def past_limits(self, item: ExportItem) -> str:
         if (length := len(item.words)) > _MOST_CHARACTERS:
             return f"its text has {length} characters, and LipNet takes {_MOST_CHARACTERS}"
-        return (
-            f"it has {item.clip.frame_count} frames, and LipNet takes {_FRAMES}"
-            if item.clip.frame_count > _FRAMES
-            else ""
-        )
+        if item.clip.frame_count > _FRAMES:
+            return f"it has {item.clip.frame_count} frames, and LipNet takes {_FRAMES}"
+        return ""
 
     def unwritable(self, item: ExportItem) -> str:
         return "" if re.fullmatch("[a-z ]+", _spelling(item.words)) else "LipNet's labels have only a to z"
@@ -42,10 +44,14 @@ class LipNet(Exporter):
         (last,) = item.clip.visible(item.stream, slice(-1, None))
         for number, picture in zip(range(frame_count), chain(item.pictures, repeat(last)), strict=False):
             self.write_png(f"{item.label}/{item.speaker}/{item.name}/mouth_{number:03}.png", as_rgb(picture))
-        spans, done = [], 0
+        spans = []
+        done = 0
+        # An empty word at the clip's end gives the closing silence.
         for word, start_s, end_s in [*item.clip.words, ("", frame_count / item.clip.fps, 0)]:
-            start, end = max(round(start_s * ALIGN_TICKS_A_SECOND), done), round(end_s * ALIGN_TICKS_A_SECOND)
-            spans += [(done, start, "sil")] * (start > done)
+            start = max(round(start_s * ALIGN_TICKS_A_SECOND), done)
+            end = round(end_s * ALIGN_TICKS_A_SECOND)
+            if start > done:
+                spans.append((done, start, "sil"))
             # The loader takes one word a line.
             spans += [(start, end, part) for part in _spelling(word).split()]
             done = max(end, start)

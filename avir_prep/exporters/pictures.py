@@ -1,4 +1,4 @@
-"""Formats of single pictures."""
+"""Export the formats that are made of single pictures."""
 
 import re
 from math import ceil, floor
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import Image
 from avir_prep.corpus import FrameFlag, Word
-from avir_prep.dataset.reader import Clip
+from avir_prep.dataset.clip import Clip
 from avir_prep.exporters.base import Exporter, ExportItem
 from avir_protocols.names import RESERVED_ON_WINDOWS
 from avir_protocols.words import spoken_words
@@ -20,7 +20,7 @@ _TILES_ACROSS, _TILE_SIDE = 7, 32
 
 
 class Pix2Pix(Exporter):
-    """IR on the left, and the same moment and region in grey on the right."""
+    """This exporter writes pairs: IR on the left, and the same moment and region in grey on the right."""
 
     needs = ("both streams",)
 
@@ -45,7 +45,10 @@ def _fit_frames(clip: Clip) -> NDArray[np.bool_]:
 
 
 class Mosaic(Exporter):
-    """Each word's frames, spread evenly over 49 tiles in reading order, in a folder named after the word."""
+    """This exporter writes one picture for each word, in a folder named after the word.
+
+    The word's frames are spread evenly over 49 tiles, in reading order.
+    """
 
     needs = ("text",)
 
@@ -54,9 +57,8 @@ class Mosaic(Exporter):
 
     def write_item(self, item: ExportItem) -> None:
         clip = item.clip
-        for number, (word, start_s, end_s) in enumerate(
-            clip.words or [Word(clip.text, 0, clip.frame_count / clip.fps)]
-        ):
+        words = clip.words or [Word(clip.text, 0, clip.frame_count / clip.fps)]
+        for number, (word, start_s, end_s) in enumerate(words):
             first = min(floor(start_s * clip.fps + 1e-6), clip.frame_count - 1)
             stop = min(max(ceil(end_s * clip.fps - 1e-6), first + 1), clip.frame_count)
             frames = [first + tile * (stop - first) // _TILES_ACROSS**2 for tile in range(_TILES_ACROSS**2)]

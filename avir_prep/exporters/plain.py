@@ -1,4 +1,4 @@
-"""Formats for no trainer in particular."""
+"""Export formats that are meant for no trainer in particular."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +8,8 @@ from avir_prep.exporters.base import Exporter, ExportItem
 
 
 class Clips(Exporter):
+    """This exporter writes each clip as an MP4, with a WAV and a text file if it has sound and text."""
+
     def write_item(self, item: ExportItem) -> None:
         base = f"{item.label}/{item.name}"
         self.write_mp4(f"{base}.mp4", item, with_sound=True)
@@ -17,5 +19,7 @@ class Clips(Exporter):
 
 
 class Hdf5(Exporter):
+    """This exporter writes each label as one flat HDF5 file."""
+
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         write_flat(self.path(f"{label}.h5"), [item.clip for item in items], items[0].stream, results)

@@ -1,4 +1,4 @@
-"""The SentencePiece vocabulary that auto_avsr and AV-HuBERT label with."""
+"""Train and read the SentencePiece vocabulary that auto_avsr and AV-HuBERT label with."""
 
 import io
 from collections.abc import Callable
@@ -12,9 +12,14 @@ _MOST_PIECES = 1000
 
 
 def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable[[ExportItem], str]) -> bytes:
-    """A unigram model with AV-HuBERT's special ids. It is the same for every label, and has not seen test."""
+    """Train a unigram model with AV-HuBERT's special ids, and give its bytes.
+
+    It is the same for every label, and has not seen the test split.
+    """
     training = (ExportItem(clip, "", "", "", "") for split in ("train", "val") for clip in dataset[split])
-    texts = [text for item in training if (text := spelling(item))] or [spelling(item) for item in items]
+    texts = [text for text in map(spelling, training) if text]
+    if not texts:
+        texts = [spelling(item) for item in items]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(texts),
@@ -34,11 +39,12 @@ def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable
 
 
 def load_subwords(model: bytes) -> sentencepiece.SentencePieceProcessor:
+    """Load a SentencePiece model from its bytes."""
     return sentencepiece.SentencePieceProcessor(model_proto=model)
 
 
 def pieces_of(model: bytes) -> list[str]:
-    """In id order, without the special symbols."""
+    """List a model's pieces in id order, without the special symbols."""
     subwords = load_subwords(model)
     ordinary = (
         n for n in range(subwords.get_piece_size()) if not (subwords.is_control(n) or subwords.is_unknown(n))

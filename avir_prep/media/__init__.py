@@ -1,1 +1,1 @@
-"""Decoding and encoding by time. PyAV is used here and nowhere else."""
+"""This package decodes and encodes media by time. PyAV is used here and nowhere else."""

@@ -25,9 +25,10 @@ _OPPOSED = 0.3  # The share of their power that two channels lose by cancelling.
 
 
 def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples, int]]:
-    """Exactly `count` samples from `start_s`, or none if the file has no sound in that span.
+    """Yield exactly `count` samples from `start_s`, or none if the file has no sound in that span.
 
-    They come in blocks, each with the number of its samples that were recorded. The rest are silence.
+    They come in (N,) int16 blocks, each with the number of its samples that were recorded. The rest are
+    silence.
     """
     return lay_out(sound_of(path), start_s, count)
 
@@ -38,7 +39,9 @@ def sound_of(path: Path) -> Iterator[av.AudioFrame]:
     while True:
         with open_media(path, pictures=False) as container:
             tracks = [container.streams.best("audio"), *container.streams.audio]
-            untried = [t for t in tracks if isinstance(t, AudioStream) and t.index not in tried]
+            untried = [
+                track for track in tracks if isinstance(track, AudioStream) and track.index not in tried
+            ]
             if not untried:
                 return
             tried.add(untried[0].index)
@@ -50,8 +53,12 @@ def sound_of(path: Path) -> Iterator[av.AudioFrame]:
 
 
 def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[av.AudioFrame]:
-    """Each file moved later by its own shift, or else following straight on from the one before."""
-    shifts, end_s = iter(shifts_s), 0.0
+    """Decode several files as one sound.
+
+    Each is moved later by its own shift, or else follows straight on from the one before.
+    """
+    shifts = iter(shifts_s)
+    end_s = 0.0
     for path in paths:
         shift_s = next(shifts, end_s)
         for frame in sound_of(path):
@@ -62,12 +69,21 @@ def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[a
 
 
 def lay_out(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iterator[tuple[Samples, int]]:
+    """Place decoded frames by their times, and yield blocks as `read_audio` does."""
     pieces = _pieces(frames, start_s, count)
     piece = next(pieces, None)
-    for start in range(0, count if piece else 0, _BLOCK):
-        block, recorded = np.zeros(min(_BLOCK, count - start), np.int16), 0
-        while piece and (offset := piece[0] - start) < len(block):
-            fitting, rest = piece[1][: len(block) - offset], piece[1][len(block) - offset :]
+    if piece is None:
+        return
+    for start in range(0, count, _BLOCK):
+        block = np.zeros(min(_BLOCK, count - start), np.int16)
+        recorded = 0
+        while piece:
+            piece_start, samples = piece
+            offset = piece_start - start
+            room = len(block) - offset
+            if room <= 0:
+                break
+            fitting, rest = samples[:room], samples[room:]
             block[offset : offset + len(fitting)] = fitting
             recorded += len(fitting)
             piece = (start + len(block), rest) if len(rest) else next(pieces, None)
@@ -75,7 +91,7 @@ def lay_out(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iter
 
 
 def _pieces(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iterator[tuple[int, Samples]]:
-    """Runs of samples with their offsets from `start_s`: in order, apart, and within `count`."""
+    """Yield runs of samples with their offsets from `start_s`: in order, apart, and within `count`."""
     done = 0
     for (time_s, *_), run in groupby(frames, _RunStart(start_s)):
         offset = to_samples(time_s - start_s)
@@ -102,7 +118,7 @@ def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.Audi
 
 
 class _RunStart:
-    """Names each frame's unbroken run by when it starts. A jump in time or a new format begins another."""
+    """This key names a frame's unbroken run by its start. A jump in time or a new format begins another."""
 
     def __init__(self, default_s: float) -> None:
         self._run: tuple[float, object] = default_s, None
@@ -112,21 +128,23 @@ class _RunStart:
         kind = frame.format.name, frame.layout.nb_channels, frame.rate
         time_s = self._next_s if frame.time is None else frame.time
         if kind != self._run[1] or abs(time_s - self._next_s) > _STAMP_JITTER_S:
-            self._run, self._next_s = (time_s, kind), time_s
+            self._run = time_s, kind
+            self._next_s = time_s
         self._next_s += frame.samples / frame.rate
         return self._run
 
 
 def _resampled(run: Iterator[av.AudioFrame]) -> Iterator[Samples]:
-    """Frames are joined first, since a call to the resampler costs more than its work on one of them."""
-    resampler, joined = av.AudioResampler("s16", "mono", SAMPLE_RATE, threads=1), av.AudioFifo()
+    """Resample a run, joining its frames first: a call to the resampler costs more than one frame's work."""
+    resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE, threads=1)
+    joined = av.AudioFifo()
     while True:
         with decoding():
             for frame in islice(run, _FRAMES_JOINED):
                 frame.pts = None
                 joined.write(frame)
             block = joined.read()
-            parts = resampler.resample(block and _in_phase(block))
+            parts = resampler.resample(None if block is None else _in_phase(block))  # None flushes it.
         for part in parts:
             yield np.asarray(part.to_ndarray()[0], np.int16)
         if block is None:

@@ -29,7 +29,10 @@ def decoding() -> Iterator[None]:
 
 
 def open_media(path: Path, *, pictures: bool = True) -> InputContainer:
-    """Opening is ten times as quick at 1080p without `pictures`, since FFmpeg then decodes none to probe."""
+    """Open a file for decoding, or raise Rejected.
+
+    Opening is ten times as quick at 1080p without `pictures`, since FFmpeg then decodes none to probe.
+    """
     if not path.stat().st_size:
         raise Rejected("the file is empty")
     try:
@@ -46,6 +49,7 @@ def open_media(path: Path, *, pictures: bool = True) -> InputContainer:
 
 
 def video_stream(container: InputContainer) -> VideoStream:
+    """Give the first video stream that is not cover art, or raise Rejected."""
     for stream in container.streams.video:
         if Disposition.attached_pic not in stream.disposition:
             if stream.codec_context is None:

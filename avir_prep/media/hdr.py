@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from avir_landmarks.shape import Image
 
 PQ, HLG = 16, 18
-"""FFmpeg's numbers for the two transfer curves."""
+"""These are FFmpeg's numbers for the two transfer curves."""
 BT2020 = 9
 
 _WHITE_NITS = 203

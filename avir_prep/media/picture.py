@@ -1,4 +1,4 @@
-"""A decoded frame, seen upright. Only the parts asked for are ever turned or converted to RGB."""
+"""Show a decoded frame upright. Only the parts asked for are ever turned or converted to RGB."""
 
 from copy import copy
 from functools import cache, cached_property
@@ -25,7 +25,7 @@ _TEN_BIT_BLOCKS = {"yuv420p10le": (2, 2), "yuv422p10le": (2, 1), "yuv444p10le": 
 
 
 class Geometry:
-    """How a stream's stored pixels map to the upright picture with square pixels."""
+    """A geometry says how a stream's stored pixels map to the upright picture with square pixels."""
 
     def __init__(
         self, frame: VideoFrame, pixel_aspect: float, mirrored: bool = False, scale: float = 1
@@ -34,7 +34,7 @@ class Geometry:
         self.stored_size = frame.width, frame.height
         across, down = (int(side) for side in abs(turn) @ self.stored_size)
         self.source_size = across, down
-        """Width and height, upright but not stretched. Stored landmarks refer to this picture."""
+        """This is the width and height, upright but not stretched. Stored landmarks refer to this picture."""
         stretch = abs(turn) @ (pixel_aspect, 1) * scale
         width, height = (round(side) for side in stretch * self.source_size)
         self.size = width, height
@@ -48,14 +48,18 @@ class Geometry:
         scale = (wanted / own).min()
         placing = _affine(scale * np.eye(2), (wanted - 1) / 2 - scale * (own - 1) / 2)
         fitted = copy(first)
-        fitted.stored_size, fitted.stored_to_upright = self.stored_size, placing @ self.stored_to_upright
+        fitted.stored_size = self.stored_size
+        fitted.stored_to_upright = placing @ self.stored_to_upright
         return fitted
 
 
 class Picture:
+    """A picture is one decoded frame, from which planes and crops are taken on demand."""
+
     def __init__(self, frame: VideoFrame, geometry: Geometry, reformatter: VideoReformatter) -> None:
         """A stream's pictures share a `reformatter`, which keeps swscale's tables."""
-        self._frame, self._reformatter = frame, reformatter
+        self._frame = frame
+        self._reformatter = reformatter
         self.geometry = geometry
 
     @cached_property
@@ -68,9 +72,12 @@ class Picture:
                 return frame.reformat(
                     format="yuv444p", dst_colorspace="ITU601", dst_color_range=ColorRange.JPEG, threads=1
                 )
-            subsampling = (
-                "420" if layout.chroma_height(2) == 1 else "422" if layout.chroma_width(2) == 1 else "444"
-            )
+            if layout.chroma_height(2) == 1:
+                subsampling = "420"
+            elif layout.chroma_width(2) == 1:
+                subsampling = "422"
+            else:
+                subsampling = "444"
             return frame.reformat(format=f"yuv{subsampling}p", threads=1)
 
     @property
@@ -79,21 +86,30 @@ class Picture:
 
     @cached_property
     def luma(self) -> Plane:
-        """The picture's brightness at 8 bits."""
-        pixels, is_full_range = _pixels(self._yuv, 0), self._yuv.color_range == ColorRange.JPEG
+        """Give the picture's brightness as a uint8 plane."""
+        pixels = _pixels(self._yuv, 0)
+        is_full_range = self._yuv.color_range == ColorRange.JPEG
         if self._is_hdr:
-            pixels, is_full_range = (
-                cv2.LUT(pixels, hdr.luma_table(self._frame.color_trc, is_full_range)),
-                True,
-            )
+            pixels = cv2.LUT(pixels, hdr.luma_table(self._frame.color_trc, is_full_range))
+            is_full_range = True
         return Plane(pixels, self.geometry.stored_to_upright, self.geometry.size, 0 if is_full_range else 16)
 
     @property
     def has_16_bits(self) -> bool:
+        """Tell whether the frame is stored at 16 bits a sample, as a sensor's IR is."""
         return self._frame.format.components[0].bits == 16
 
+    def fingerprint(self) -> bytes:
+        """Give a sparse grid of the stored values, which tells this picture from any other."""
+        frame = self._frame
+        stored = (
+            _pixels(frame, 0) if frame.format.name in _CHROMA_BLOCKS | _TEN_BIT_BLOCKS else self.luma.pixels
+        )
+        step = max(frame.height // 32, 1)
+        return stored[::step, ::step].tobytes()
+
     def playable(self) -> VideoFrame:
-        """The whole of a recorded picture, un-mirrored, as players expect it."""
+        """Give the whole of a recorded picture, un-mirrored, as players expect it."""
         frame = self._reformatter.reformat(
             self._frame, format="yuv420p", dst_color_range=ColorRange.MPEG, threads=1
         )
@@ -107,19 +123,19 @@ class Picture:
 
     @cached_property
     def infrared(self) -> Plane:
-        """The picture's brightness at 16 bits."""
+        """Give the picture's brightness as a uint16 plane."""
         frame = self._frame.reformat(format="gray16le", threads=1)
         return Plane(frame.to_ndarray(), self.geometry.stored_to_upright, self.geometry.size)
 
     def grey(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
-        """Full-range luma, warped to `size`."""
+        """Warp the luma to a full-range (H, W) uint8 crop. `size` is its width and height."""
         if self._is_hdr:
             return cv2.cvtColor(self.rgb(to_crop, size), cv2.COLOR_RGB2GRAY)
         crop = self.luma.sample(to_crop, size, outside=self.luma.black)
         return cv2.LUT(crop, _full_range(self.luma.black))
 
     def rgb(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
-        """RGB, warped to `size`."""
+        """Warp the picture to an (H, W, 3) uint8 RGB crop. `size` is its width and height."""
         # Tone-mapping stretches the levels, so HDR keeps its ten bits until then.
         source = self._frame if self._is_hdr and self._frame.format.name in _TEN_BIT_BLOCKS else self._yuv
         # A coarse grid keeps the part's size steady, and swscale then sets itself up only once.
@@ -142,12 +158,13 @@ class Picture:
 
 
 def _pixels(frame: VideoFrame, index: int) -> Image:
-    plane, size = VideoPlane(frame, index), 2 if frame.format.name in _TEN_BIT_BLOCKS else 1
+    plane = VideoPlane(frame, index)
+    size = 2 if frame.format.name in _TEN_BIT_BLOCKS else 1
     return np.ndarray((plane.height, plane.width), f"<u{size}", plane, 0, (plane.line_size, size))  # type: ignore[arg-type]
 
 
 def _display_turn(frame: VideoFrame) -> Matrix:
-    """The quarter turns and flips that the file asks a player for."""
+    """Give the quarter turns and flips that the file asks a player for, as a (2, 2) matrix."""
     tag = frame.side_data.get(SideData.DISPLAYMATRIX)
     if tag is None:
         return np.eye(2)

@@ -1,4 +1,4 @@
-"""Pictures and sound as a sensor delivers them."""
+"""Describe pictures and sound as a sensor delivers them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +14,8 @@ from avir_landmarks.shape import Image
 
 @dataclass(frozen=True)
 class VideoFormat:
+    """A video format gives the pixel layout, size and rate of a sensor's pictures."""
+
     layout: Literal["yuyv422", "bgr24", "gray16le"]
     width: int
     height: int
@@ -21,6 +23,7 @@ class VideoFormat:
     full_range: bool = False
 
     def frame(self, pixels: Image) -> av.VideoFrame:
+        """Make a frame from (H, W, 2) uint8 YUY2, (H, W, 3) uint8 BGR or (H, W) uint16 grey."""
         frame = av.VideoFrame.from_ndarray(pixels, self.layout)
         if self.layout == "yuyv422":
             frame.color_range = ColorRange.JPEG if self.full_range else ColorRange.MPEG
@@ -29,17 +32,16 @@ class VideoFormat:
 
 @dataclass(frozen=True)
 class AudioFormat:
-    """Mono float32."""
+    """A sensor's sound is mono float32, at `rate` samples a second."""
 
     rate: int
 
     def frame(self, samples: NDArray[Any], time_s: float) -> av.AudioFrame:
+        """Make a frame that starts at `time_s` from (N,) float32 samples."""
         frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.sample_rate, frame.time_base, frame.pts = (
-            self.rate,
-            Fraction(1, self.rate),
-            round(time_s * self.rate),
-        )
+        frame.sample_rate = self.rate
+        frame.time_base = Fraction(1, self.rate)
+        frame.pts = round(time_s * self.rate)
         return frame
 
 
@@ -47,23 +49,25 @@ StreamFormat = VideoFormat | AudioFormat
 
 
 class Sample(NamedTuple):
-    """One frame, or one block of sound. Nobody changes `data` once it is delivered."""
+    """A sample is one frame, or one block of sound. Nobody changes `data` once it is delivered."""
 
     stream: str
     time_s: float
-    """On the device's clock, which all its streams share."""
+    """The time is on the device's clock, which all its streams share."""
     period_s: float
-    """How long until the next one is due."""
+    """The stream's next sample is due after this long."""
     data: NDArray[Any]
 
 
 class Shrinker:
-    """Makes small RGB pictures for a preview, at the least cost."""
+    """A shrinker makes small RGB pictures for a preview, at the least cost."""
 
     def __init__(self, width: int) -> None:
-        self._width, self._reformatter = width, VideoReformatter()
+        self._width = width
+        self._reformatter = VideoReformatter()
 
     def __call__(self, video: VideoFormat, pixels: Image) -> Image:
+        """Shrink a sensor's picture to (H, W, 3) uint8 RGB."""
         # Dropping rows first spares swscale from reading them.
         rows = np.ascontiguousarray(pixels[:: max(video.width // self._width, 1)])
         width = min(self._width, video.width)
@@ -76,6 +80,7 @@ class Shrinker:
 def kinect_streams(
     full_range: bool = False, colour_size: tuple[int, int] = (1920, 1080)
 ) -> dict[str, StreamFormat]:
+    """Give the formats of a Kinect v2's four streams, by name."""
     return {
         "rgb": VideoFormat("yuyv422", *colour_size, 30, full_range),
         "ir": VideoFormat("gray16le", 512, 424, 30),

@@ -19,7 +19,7 @@ _X264 = {"preset": "ultrafast", "tune": "zerolatency", "g": "30"}
 
 
 def _codec(video: VideoFormat, lossless: bool) -> tuple[str, str, dict[str, str]]:
-    """The encoder, its pixel format and its options."""
+    """Choose the encoder, its pixel format and its options."""
     if video.layout == "gray16le":
         return "ffvhuff", "gray16le", {}  # A fifth larger than FFV1, and ten times as quick both ways.
     if not lossless:
@@ -30,12 +30,15 @@ def _codec(video: VideoFormat, lossless: bool) -> tuple[str, str, dict[str, str]
 
 
 class StreamFile:
-    """A media file and its time table. All but `sever` are for one thread."""
+    """This writes one stream's media file and its time table. All but `sever` are for one thread."""
 
     def __init__(self, path: Path, stream_format: StreamFormat, lossless: bool = False) -> None:
-        self._format, self._last_tick, self._reformatter = stream_format, -1, VideoReformatter()
+        self._format = stream_format
+        self._last_tick = -1
+        self._reformatter = VideoReformatter()
         self._files = [path.open("xb", buffering=0), path.with_suffix(".csv").open("xb", buffering=0)]
-        self._media, self._table = _WholeWrites(self._files[0]), self._files[1]
+        self._media = _WholeWrites(self._files[0])
+        self._table = self._files[1]
         self._table.write(b"time_s,period_s,arrival_s,dropped_before\n")
         self._container = av.open(self._media, "w", *_MUXERS[path.suffix], buffer_size=2**21)
         self._stream: Any
@@ -45,39 +48,42 @@ class StreamFile:
         name, pixel_format, options = _codec(stream_format, lossless)
         self._stream = self._container.add_stream(name, round(stream_format.fps), options)
         context = self._stream.codec_context
-        context.width, context.height, context.pix_fmt = (
-            stream_format.width,
-            stream_format.height,
-            pixel_format,
-        )
-        context.time_base, context.thread_count = Fraction(1, _TICKS_A_SECOND), 1
+        context.width, context.height = stream_format.width, stream_format.height
+        context.pix_fmt = pixel_format
+        context.time_base = Fraction(1, _TICKS_A_SECOND)
+        context.thread_count = 1
         if pixel_format == "yuv422p":
             context.colorspace = 6  # BT.601, which players would not assume at this size.
             context.color_range = ColorRange.JPEG if stream_format.full_range else ColorRange.MPEG
 
     def write(self, sample: Sample, time_s: float, arrival_s: float, dropped_before: int) -> None:
+        """Encode a sample at `time_s`, and add its row to the time table."""
         frame: av.AudioFrame | av.VideoFrame
         if isinstance(self._format, AudioFormat):
-            frame, ticks = self._format.frame(sample.data, time_s), self._format.rate
+            ticks_a_second = self._format.rate
+            frame = self._format.frame(sample.data, time_s)
         else:
-            context, ticks = self._stream.codec_context, _TICKS_A_SECOND
+            ticks_a_second = _TICKS_A_SECOND
+            context = self._stream.codec_context
             frame = self._format.frame(sample.data)
             if context.pix_fmt != self._format.layout:
                 frame = self._reformatter.reformat(
                     frame, format=context.pix_fmt, dst_color_range=context.color_range, threads=1
                 )
-        self._last_tick = max(round(time_s * ticks), self._last_tick + 1)
-        frame.pts, frame.time_base = self._last_tick, Fraction(1, ticks)
+        self._last_tick = max(round(time_s * ticks_a_second), self._last_tick + 1)
+        frame.pts, frame.time_base = self._last_tick, Fraction(1, ticks_a_second)
         for packet in self._stream.encode(frame):
             packet.duration = round(sample.period_s / packet.time_base)
             self._container.mux(packet)
         self._table.write(f"{time_s:.6f},{sample.period_s:.6f},{arrival_s:.6f},{dropped_before}\n".encode())
 
     def sync(self) -> None:
+        """Wait until both files are on the disk."""
         for file in self._files:
             os.fsync(file.fileno())
 
     def close(self) -> None:
+        """Flush the encoder, finish both files and wait until they are on the disk."""
         self._container.mux(self._stream.encode())
         self._container.close()
         self.sync()

@@ -1,4 +1,4 @@
-"""Arrays from a sensor, as the frames that decoding gives."""
+"""Turn arrays from a sensor into the frames that decoding gives."""
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -10,12 +10,20 @@ from avir_prep.media.timing import Frame
 
 
 class Stills:
+    """This makes frames for one sensor, whose colour pictures are `colour_width` pixels wide."""
+
     def __init__(self, colour_width: int, mirrored: bool) -> None:
-        self._colour_width, self._mirrored, self._reformatter = colour_width, mirrored, VideoReformatter()
+        self._colour_width = colour_width
+        self._mirrored = mirrored
+        self._reformatter = VideoReformatter()
 
     def frame(self, pixels: Image, time_s: float) -> Frame:
-        """From 16-bit IR, or from RGB of any size, which keeps the coordinates of the sensor's own."""
+        """Make a frame from (H, W) uint16 IR or (H, W, 3) uint8 RGB.
+
+        RGB may be of any size, and keeps the coordinates of the sensor's own picture.
+        """
         is_colour = pixels.ndim == 3
         frame = av.VideoFrame.from_ndarray(pixels, "rgb24" if is_colour else "gray16le")
-        geometry = Geometry(frame, 1, self._mirrored, self._colour_width / frame.width if is_colour else 1)
+        scale = self._colour_width / frame.width if is_colour else 1
+        geometry = Geometry(frame, 1, self._mirrored, scale)
         return Frame(Picture(frame, geometry, self._reformatter), time_s, 0, FrameFlag(0))

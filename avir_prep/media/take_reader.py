@@ -1,6 +1,7 @@
-"""A take's streams, whatever files they are in, laid side by side in time."""
+"""Read a take's streams, whatever files they are in, side by side in time."""
 
-from collections import defaultdict, deque
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
@@ -25,13 +26,15 @@ _FRAMES_FOR_WHITE = 90
 
 @dataclass(frozen=True, slots=True)
 class FrameSet:
+    """The frames that a take's streams have for one moment."""
+
     time_s: float
     frames: dict[str, Frame]
     """Colour, IR or both, in that order."""
     depth: Frame | None = None
 
     def flagged(self, flag: FrameFlag, *streams: str) -> "FrameSet":
-        """With the flag set on those streams, or on all."""
+        """Give a copy with the flag set on those streams, or on all."""
         changed = {
             name: replace(self.frames[name], flags=self.frames[name].flags | flag)
             for name in streams or self.frames
@@ -47,18 +50,18 @@ class Streams:
         self.white: float | None = None
         """The IR level that is white at 8 bits, or None where the source has only 8."""
         self.frame_times_s: dict[str, list[float]] = defaultdict(list)
-        """Of all that have been read, on the source's clock."""
+        """The times of all the frames that have been read, on the source's clock."""
         self.sound_span_s: tuple[float, float] | None = None
 
     def visible_ir(self, frame: Frame) -> Plane:
-        """IR at 8 bits, by the same rule for every frame of the take."""
+        """Give an IR frame at 8 bits, by the same rule for every frame of the take."""
         if self.white is None:
             return frame.picture.luma
         plane = frame.picture.infrared
         return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
 
     def shrunk(self, frame_set: FrameSet, stream: str, width: int) -> Image:
-        """The whole picture at that width, to look at."""
+        """Give the whole picture at that width, to look at: uint8 RGB, or grey for IR."""
         frame = frame_set.frames[stream]
         across, down = frame.picture.geometry.size
         view = Similarity(width / across, 0).matrix(), (width, max(round(down * width / across), 1))
@@ -67,10 +70,11 @@ class Streams:
     def lay_out(
         self, sound: Iterable[av.AudioFrame], start_s: float, count: int
     ) -> Iterator[tuple[Samples, int]]:
-        """As `read_audio`. Sound past the end is read too, to learn its length."""
+        """Yield the sound as `read_audio` does. Sound past the end is read too, to learn its length."""
         frames = self._spanned(sound)
         yield from lay_out(frames, start_s, count)
-        deque(frames, 0)
+        for _ in frames:
+            pass
 
     def _spanned(self, sound: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
         for frame in sound:
@@ -80,7 +84,7 @@ class Streams:
 
 
 class TakeReader(Streams):
-    """Read `moments` once. `warnings` is complete after that."""
+    """A take's files. Read `frame_sets` once; `warnings` and `content_digest` are complete after that."""
 
     def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
         self._take, self._threads = take, threads
@@ -89,14 +93,24 @@ class TakeReader(Streams):
         if not self.streams:
             raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
         self._unequal: list[str] = []
+        self._content = hashlib.sha256()
         self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
 
     @property
     def warnings(self) -> list[str]:
+        """What was lost or left out of the files."""
         return [*self._xef_warnings(), *self._unequal]
 
+    @property
+    def content_digest(self) -> str:
+        """A digest of the decoded pictures, which copies of a video share whatever their container."""
+        return self._content.hexdigest()[:24]
+
     def frame_sets(self, fps: float, *, depth: bool = False, whole: bool = False) -> Iterator[FrameSet]:
-        """While both streams run; or if `whole`, while either does, with the other's nearest frame held."""
+        """Yield a set of frames every 1/fps seconds while both streams run.
+
+        If `whole`, go on while either does, with the other's nearest frame held.
+        """
         heads, sources = {}, {}
         for name in self.streams:
             frames = self._timed(name)
@@ -138,7 +152,7 @@ class TakeReader(Streams):
             self._unequal = [f"{unpaired_s:.2f} s that had only one of colour and IR were left out"]
 
     def audio(self, start_s: float, sample_count: int) -> Iterator[tuple[Samples, int]]:
-        """As `read_audio`."""
+        """Yield the take's sound as `read_audio` does, or nothing if it has none."""
         if self._xef:
             return self.lay_out(self._xef.sound(), start_s, sample_count)
         take = self._take
@@ -163,6 +177,8 @@ class TakeReader(Streams):
     def _timed(self, name: str) -> Iterator[Frame]:
         for frame in self._frames(name):
             self.frame_times_s[name].append(frame.time_s)
+            if name == self.streams[0]:
+                self._content.update(frame.picture.fingerprint())
             yield frame
 
     def _has(self, name: str) -> bool:
@@ -193,7 +209,7 @@ class TakeReader(Streams):
 
 
 def declared_seconds(take: Take) -> float:
-    """The length that a take's files claim, or 0."""
+    """Give the length in seconds that a take's files claim, or 0."""
     if take.video.suffix.lower() == ".xef":
         return max(map(len, scan(take.video).streams.values()), default=0) / 30
     with open_media(take.video, pictures=False) as container:

@@ -1,7 +1,8 @@
-"""Resampling by time. This is the only place where frames are dropped or repeated."""
+"""Resample video by time. This is the only place where frames are dropped or repeated."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import repeat
 from math import floor
 
 from avir_prep.corpus import FrameFlag
@@ -14,9 +15,11 @@ LONGEST_CLIP_S = 3600
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """A frame is a picture with its time, its duration and its flags."""
+
     picture: Picture
     time_s: float
-    """On the source's own clock, which its audio shares."""
+    """The time is on the source's own clock, which its audio shares."""
     duration_s: float
     flags: FrameFlag
 
@@ -27,7 +30,7 @@ def resample(
     start_s: float | None = None,
     longest_freeze_s: float = LONGEST_FREEZE_S,
 ) -> Iterator[Frame]:
-    """One frame every 1/fps from the start: the nearest within half a period, or the last one again."""
+    """Yield a frame every 1/fps from the start: the nearest within half a period, or the last one again."""
     source = iter(frames)
     latest = next(source, None)
     if latest is None:
@@ -38,14 +41,17 @@ def resample(
         return (time_s - origin_s) * fps
 
     def fill(until: int, best: Frame, latest: Frame) -> Iterator[Frame]:
+        """Yield `best` for the current slot, and hold `latest` over the empty slots before `until`."""
         yield best
-        held = latest
+        is_repeat = latest is best
         for _ in range(slot + 1, until):
-            yield replace(held, flags=held.flags | FrameFlag.REPEATED) if held is best else held
-            best = held
+            yield replace(latest, flags=latest.flags | FrameFlag.REPEATED) if is_repeat else latest
+            is_repeat = True
 
-    slot, best = max(floor(position(latest.time_s) + 0.499), 0), latest
-    yield from [replace(latest, flags=latest.flags | FrameFlag.REPEATED)] * slot
+    slot = max(floor(position(latest.time_s) + 0.499), 0)
+    best = latest
+    # The first frame also stands in for any slots before it.
+    yield from repeat(replace(latest, flags=latest.flags | FrameFlag.REPEATED), slot)
     for frame in source:
         _check_step(latest.time_s - origin_s, frame.time_s - origin_s, longest_freeze_s)
         nearest = floor(position(frame.time_s) + 0.499)
@@ -56,7 +62,8 @@ def resample(
             best = frame
         latest = frame
     end = floor(position(latest.time_s + min(latest.duration_s, LONGEST_FREEZE_S)) + 0.5)
-    end = max(end, 1) if latest.time_s >= origin_s else end
+    if latest.time_s >= origin_s:
+        end = max(end, 1)
     if end > slot:
         yield from fill(end, best, latest)
 
@@ -70,5 +77,6 @@ def _check_step(before_s: float, after_s: float, longest_freeze_s: float) -> Non
 
 
 def check_length(seconds: float) -> None:
+    """Raise Rejected if a clip of this length is too long."""
     if seconds > LONGEST_CLIP_S:
         raise Rejected(f"it is longer than {LONGEST_CLIP_S // 60} minutes; cut it into shorter clips")

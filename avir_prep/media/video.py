@@ -21,16 +21,22 @@ _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of au
 
 
 def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterator[Frame]:
-    """Every frame that decodes, de-interlaced. Raises Rejected, at the latest after the last frame."""
+    """Yield every frame that decodes, de-interlaced.
+
+    Rejected is raised after the last frame at the latest.
+    """
     with open_media(path) as container, decoding():
         stream = video_stream(container)
         _check_limits(container, stream)
         stream.thread_type, stream.thread_count = "AUTO", threads
         stream.codec_context.options = dict(PIXEL_LIMIT)
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-        tick_s, reformatter = float(stream.time_base or 0), VideoReformatter()
+        tick_s = float(stream.time_base or 0)
+        reformatter = VideoReformatter()
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        first, geometry, next_time_s, damaged = None, None, 0.0, False
+        first = geometry = None
+        next_time_s = 0.0
+        damaged = False
         for frame in _deinterlaced(_decoded(container, stream), stream):
             if geometry is None or first is None:
                 first = geometry = Geometry(frame, pixel_aspect, mirrored)
@@ -63,20 +69,24 @@ def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.Vide
     delay = None if container.format.name == "avi" and stream.codec_context.has_b_frames else 0
     try:
         for packet in container.demux():
-            if packet.size and (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if packet.size and stamp is not None:
                 end = stamp + (packet.duration or 0)
                 ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
             if packet.stream is not stream:
                 continue
-            ends_badly = packet.is_corrupt if packet.size else ends_badly
+            if packet.size:
+                ends_badly = packet.is_corrupt
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError:
-                frames, ends_badly = [], True
+                frames = []
+                ends_badly = True
             for frame in frames:
                 ends_badly |= frame.is_corrupt
-                if (stamp := frame.best_effort_timestamp) is not None:
-                    delay = stamp - (stream.start_time or 0) if delay is None else delay
+                stamp = frame.best_effort_timestamp
+                if stamp is not None and delay is None:
+                    delay = stamp - (stream.start_time or 0)
                 frame.pts = None if stamp is None else stamp - (delay or 0)
                 yield frame
     except av.FFmpegError as error:
@@ -88,10 +98,12 @@ def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.Vide
 
 
 def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int, int]) -> None:
-    tick = float(stream.time_base or 0)
+    tick_s = float(stream.time_base or 0)
     # AVI counts ticks in `frames`, and FFmpeg shortens its `duration` to what the file holds.
-    if ticks := stream.frames if container.format.name == "avi" else stream.duration:
-        declared_s, found_s = ticks * tick, (ends[stream.index] - (stream.start_time or 0)) * tick
+    ticks = stream.frames if container.format.name == "avi" else stream.duration
+    if ticks:
+        declared_s = ticks * tick_s
+        found_s = (ends[stream.index] - (stream.start_time or 0)) * tick_s
     else:
         declared_s = (container.duration or 0) / av.time_base
         found_s = max(float(end * (container.streams[index].time_base or 0)) for index, end in ends.items())

@@ -18,21 +18,23 @@ X264 = {"crf": "20", "preset": "superfast"}
 
 
 class Mp4:
-    """H.264, with AAC if it has sound. Pictures are RGB or grey arrays, or frames, with even sides."""
+    """This writes H.264, with AAC if it has sound."""
 
     def __init__(self, path: Path, fps: float, with_sound: bool, threads: int = 1) -> None:
         self._container = av.open(path, "w", "mp4")
         self._video: Any = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), X264)
         self._video.thread_type, self._video.thread_count = "FRAME", threads
-        self._sound: Any = (
-            self._container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")
-            if with_sound
-            else None
-        )
+        self._sound: Any = None
+        if with_sound:
+            self._sound = self._container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")
         self._reformatter = VideoReformatter()
         self._frames = self._samples = 0
 
     def write(self, picture: Image | av.VideoFrame, samples: Samples | None = None) -> None:
+        """Add a picture, with any (N,) int16 samples at 16 kHz that go with it.
+
+        The picture is a frame, or a uint8 array of (H, W, 3) RGB or (H, W) grey. Its sides must be even.
+        """
         if not isinstance(picture, av.VideoFrame):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray")
             picture = self._reformatter.reformat(
@@ -45,24 +47,33 @@ class Mp4:
         context = self._video.codec_context
         if not self._frames:
             context.width, context.height = picture.width, picture.height
-            context.colorspace, context.color_range = 6, picture.color_range  # BT.601.
-        picture.pts, picture.time_base, picture.pict_type = self._frames, 1 / context.framerate, 0
+            context.colorspace = 6  # BT.601.
+            context.color_range = picture.color_range
+        picture.pts = self._frames
+        picture.time_base = 1 / context.framerate
+        picture.pict_type = 0  # The encoder chooses, whatever type a decoded frame had.
         self._container.mux(self._video.encode(picture))
         self._frames += 1
         if samples is not None and len(samples):
             block = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-            block.sample_rate, block.pts = SAMPLE_RATE, self._samples
+            block.sample_rate = SAMPLE_RATE
+            block.pts = self._samples
             self._container.mux(self._sound.encode(block))
             self._samples += len(samples)
 
     def close(self) -> None:
+        """Flush the encoders and finish the file."""
         with self._container:
-            for stream in filter(None, (self._video, self._sound)) if self._frames else ():
-                self._container.mux(stream.encode())
+            if not self._frames:
+                return
+            self._container.mux(self._video.encode())
+            if self._sound:
+                self._container.mux(self._sound.encode())
 
 
 @contextmanager
 def wav_writer(path: Path) -> Iterator[Callable[[Samples], None]]:
+    """Open a 16 kHz mono WAV file, and give a function that adds (N,) int16 samples to it."""
     with path.open("wb") as raw, wave.open(raw, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
         yield lambda samples: file.writeframesraw(samples.tobytes())

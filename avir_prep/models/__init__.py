@@ -1,1 +1,4 @@
-"""Lip readers, one folder a model, beside the scoring and files that they share. They read only datasets."""
+"""This package holds lip readers, one folder a model, and the scoring and files that they share.
+
+They read only datasets.
+"""

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from avir_prep.corpus.ledger import rebuild_command
-from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.origins import rebuild_command
+from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.models.ctc.config import ModelConfig
 from avir_prep.runtime.wording import count

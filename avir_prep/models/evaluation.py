@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.reader import Dataset
 from avir_prep.models import scoring
 from avir_prep.models.choice import Say, check_crop, usable_clips
 from avir_prep.models.ctc.decoding import Decoder
 from avir_prep.models.ctc.examples import Examples
 from avir_prep.models.ctc.trainer import read_lips
 from avir_prep.models.model_file import load_model
+from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count
-from avir_prep.runtime.workers import OnProgress
 
 _MOST_POSITIONS = 20
 
@@ -57,14 +58,12 @@ class Evaluation:
                 "so a model can score well by memory."
             )
 
-    def read(
-        self, n_best: int, language_weight: float | None, on_progress: OnProgress
-    ) -> list[Transcription]:
+    def read(self, n_best: int, language_weight: float | None, progress: Stage) -> list[Transcription]:
         decoder, readings = Decoder(self._config, language_weight), []
         scores = read_lips(self._model, Examples(self.clips, self._config, self.stream))
         for clip, own in zip(self.clips, scores, strict=True):
             readings.append(Transcription(clip, decoder.n_best(own.numpy(), n_best)))
-            on_progress(len(readings), len(self.clips), len(readings) / len(self.clips))
+            progress.report(len(readings), len(self.clips))
         return readings
 
 

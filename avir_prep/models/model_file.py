@@ -19,12 +19,14 @@ About = TypeVar("About", bound=msgspec.Struct)
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], about: msgspec.Struct) -> None:
+    """Write tensors and a record about them to one file, atomically."""
     plain = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     with atomic_write(path) as partial:
         partial.write_bytes(save(plain, {_KEY: msgspec.json.encode(about).decode()}))
 
 
 def read_tensors(path: Path, kind: type[About]) -> tuple[dict[str, Tensor], About]:
+    """Read a file's tensors and its record of that kind. Raise AvirError for any other file."""
     try:
         with safe_open(path, "pt") as file:
             about = msgspec.json.decode((file.metadata() or {})[_KEY], type=kind)
@@ -34,10 +36,12 @@ def read_tensors(path: Path, kind: type[About]) -> tuple[dict[str, Tensor], Abou
 
 
 def save_model(path: Path, model: LipReader) -> None:
+    """Write a model's weights with its config."""
     write_tensors(path, model.state_dict(), model.config)
 
 
 def load_model(path: Path) -> LipReader:
+    """Load a model onto the CPU, ready to evaluate."""
     weights, config = read_tensors(path, ModelConfig)
     model = LipReader(config)
     model.load_state_dict(weights)

@@ -1,4 +1,4 @@
-"""The learning curve, and the liveness errors."""
+"""Plot the learning curve and the liveness errors."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -13,7 +13,9 @@ from avir_prep.runtime.files import atomic_write
 
 
 def draw_curve(path: Path, history: Sequence[Epoch]) -> None:
-    figure, numbers = Figure((10, 3.8), layout="constrained"), [epoch.number for epoch in history]
+    """Draw each epoch's losses and word error rate as a PNG, and mark the best epoch."""
+    figure = Figure((10, 3.8), layout="constrained")
+    numbers = [epoch.number for epoch in history]
     losses, errors = figure.subplots(1, 2)
     losses.plot(numbers, [epoch.train_loss for epoch in history], label="train, varied")
     losses.plot(numbers, [epoch.val_loss for epoch in history], label="val")
@@ -27,6 +29,7 @@ def draw_curve(path: Path, history: Sequence[Epoch]) -> None:
 
 
 def draw_liveness(path: Path, rates: Sequence[Rates], simulated: bool) -> None:
+    """Draw false acceptance and rejection by threshold as a PNG, with a panel for each phrase length."""
     lengths = sorted({rate.words for rate in rates})
     across, down = min(len(lengths), 3), ceil(len(lengths) / 3)
     figure = Figure((5.5 * across, 3.8 * down), layout="constrained")
@@ -37,10 +40,10 @@ def draw_liveness(path: Path, rates: Sequence[Rates], simulated: bool) -> None:
         )
         axes.plot(thresholds, accepted, "o-", label="false acceptance")
         axes.plot(thresholds, refused, "s-", label="false rejection")
-        axes.set(
-            title=f"{words} words, {clips[0]} clips{' (simulated)' * simulated}",
-            xlabel="Acceptable Levenshtein distance",
-        )
+        title = f"{words} words, {clips[0]} clips"
+        if simulated:
+            title += " (simulated)"
+        axes.set(title=title, xlabel="Acceptable Levenshtein distance")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     _save(figure, path)
 

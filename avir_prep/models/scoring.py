@@ -1,4 +1,4 @@
-"""Word error rates."""
+"""Measure word error rates."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,17 +9,19 @@ from rapidfuzz.distance import Levenshtein
 _RESAMPLES = 2000
 
 Pairs = Sequence[tuple[str, str]]
-"""References with their hypotheses."""
+"""Each pair is a reference and its hypothesis."""
 
 
 def word_error_rate(pairs: Pairs) -> float:
+    """Give the word edits of all the pairs, as a share of their references' words."""
     errors, words = _counts(pairs).sum(0)
     return float(errors / words)
 
 
 def interval(pairs: Pairs) -> tuple[float, float]:
-    """The 95% confidence interval, by resampling clips."""
-    counts, random = _counts(pairs), np.random.default_rng(0)
+    """Give the word error rate's 95% confidence interval, by resampling clips."""
+    counts = _counts(pairs)
+    random = np.random.default_rng(0)
     totals = np.array(
         [counts[random.integers(len(counts), size=len(counts))].sum(0) for _ in range(_RESAMPLES)]
     )
@@ -28,7 +30,7 @@ def interval(pairs: Pairs) -> tuple[float, float]:
 
 
 def by_position(pairs: Pairs) -> list[float]:
-    """The share of references whose first word is wrong or missing, then whose second is, and so on."""
+    """Give the share of references whose first word is wrong or missing, then their second, and so on."""
     wrong: Counter[int] = Counter()
     present: Counter[int] = Counter()
     for reference, hypothesis in pairs:
@@ -39,5 +41,10 @@ def by_position(pairs: Pairs) -> list[float]:
 
 
 def _counts(pairs: Pairs) -> np.ndarray:
-    """Each pair's errors and words."""
-    return np.array([(Levenshtein.distance(a.split(), b.split()), len(a.split())) for a, b in pairs])
+    """Count each pair's errors and words, as (N, 2)."""
+    return np.array(
+        [
+            (Levenshtein.distance(reference.split(), hypothesis.split()), len(reference.split()))
+            for reference, hypothesis in pairs
+        ]
+    )

@@ -1,4 +1,4 @@
-"""baseline liveness: how often a true response is refused, and how often a replayed video passes."""
+"""Measure how often a true response is refused and a replayed video passes, for `baseline liveness`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.reader import Dataset
 from avir_prep.liveness import Slots, challenge_from, nearest, slots_for
 from avir_protocols.protocol import SPLITS
 
@@ -16,46 +17,58 @@ CHALLENGES_A_CLIP = 1000
 
 
 class Trial(NamedTuple):
+    """A trial holds a clip's true text, the model's readings of it, and the words to draw challenges from."""
+
     text: str
     hypotheses: list[str]
     slots: Slots
 
 
 class Rates(NamedTuple):
+    """These are the error rates, from 0 to 1, for one phrase length at one threshold."""
+
     words: int
     threshold: int
-    """The acceptable Levenshtein distance."""
+    """This is the acceptable Levenshtein distance, in words."""
     false_acceptance: float
     false_rejection: float
     clips: int
 
 
 def trials_of(readings: Iterable[tuple[Clip, list[str]]], dataset: Dataset) -> Iterator[Trial]:
-    """Challenges are drawn from the words of the clip's own prompt set, in every split."""
+    """Make a trial of each clip. Challenges use the words of the clip's own prompt set, in every split."""
     texts: dict[str, set[str]] = defaultdict(set)
-    for clip in (clip for split in SPLITS for clip in dataset[split]):
-        texts[clip.prompt_set] |= {clip.spoken_text} - {""}
+    for split in SPLITS:
+        for clip in dataset[split]:
+            if text := clip.spoken_text:
+                texts[clip.prompt_set].add(text)
     slots = cache(lambda prompt_set, length: slots_for(texts[prompt_set], length))
     for clip, hypotheses in readings:
         yield Trial(clip.spoken_text, hypotheses, slots(clip.prompt_set, len(clip.spoken_text.split())))
 
 
 def error_rates(trials: Iterable[Trial], seed: int) -> Iterator[Rates]:
-    """A random challenge that happens to be the clip's own text counts too, since that replay would pass."""
-    random, own, others = Random(seed), defaultdict(list), defaultdict(list)
+    """Yield the rates for each phrase length and threshold.
+
+    A random challenge that happens to be the clip's own text counts too, since that replay would pass.
+    """
+    random = Random(seed)
+    genuine_distances, replay_distances = defaultdict(list), defaultdict(list)
     for text, hypotheses, slots in trials:
         challenges = [challenge_from(slots, random.choice) for _ in range(CHALLENGES_A_CLIP)]
         distances = nearest([text, *challenges], hypotheses)
-        own[len(slots)].append(distances[0])
-        others[len(slots)].append(distances[1:])
-    for words in sorted(own):
-        genuine, replayed = np.array(own[words]), np.concatenate(others[words])
+        genuine_distances[len(slots)].append(distances[0])
+        replay_distances[len(slots)].append(distances[1:])
+    for words in sorted(genuine_distances):
+        genuine, replayed = np.array(genuine_distances[words]), np.concatenate(replay_distances[words])
         for threshold in range(words + 1):
-            accepted, refused = float((replayed <= threshold).mean()), float((genuine > threshold).mean())
+            accepted = float((replayed <= threshold).mean())
+            refused = float((genuine > threshold).mean())
             yield Rates(words, threshold, accepted, refused, len(genuine))
 
 
 def operating_points(rates: list[Rates], most_accepted: float) -> Iterator[str]:
+    """Describe each phrase length's loosest threshold that keeps false acceptance under `most_accepted`."""
     for words in sorted({rate.words for rate in rates}):
         safe = [rate for rate in rates if rate.words == words and rate.false_acceptance < most_accepted]
         if best := max(safe, key=lambda rate: rate.threshold, default=None):

@@ -1,7 +1,7 @@
-"""The files that describe a dataset: its contact sheet, report, datasheet and checksums."""
+"""Write the files that describe a dataset: its tables, contact sheet, report, datasheet and checksums."""
 
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -10,58 +10,51 @@ from avir_landmarks.drawing import jpeg
 from avir_prep.corpus import Plan
 from avir_prep.dataset.contact_sheet import contact_sheet
 from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, CONTACT_SHEET, INDEX
-from avir_prep.dataset.reader import Dataset, open_dataset
-from avir_prep.errors import AvirError
+from avir_prep.dataset.reader import open_dataset
+from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.report.page import DATASHEET, REPORT, Subject, render_datasheet, render_report
-from avir_prep.quality.report.tables import FINDINGS_TABLE, Row
-from avir_prep.runtime.checksums import DATASET_LIST, read_checksums, write_checksums
+from avir_prep.quality.report.tables import FINDINGS_TABLE, write_clip_table, write_findings_table
+from avir_prep.runtime.checksums import DATASET_LIST, write_checksums
 from avir_prep.runtime.files import atomic_write, file_digest
-from avir_protocols.protocol import SPLITS, Protocol
+from avir_protocols.protocol import Protocol
 
 DESCRIPTIONS = CONTACT_SHEET, REPORT, DATASHEET
 
 
-def describe_dataset(path: Path, rows: Sequence[Row], new_digests: dict[str, str]) -> None:
-    """`new_digests` are those of the shards that were written since the checksums were."""
-    with closing(open_dataset(path)) as dataset:
-        provenance = dataset.provenance
-        protocol, plan = msgspec.convert(
-            (provenance["protocol"], provenance.get("plan", {})), tuple[Protocol, Plan]
-        )
-        subject = Subject("dataset", protocol, provenance["simulated"], plan)
-        clips = {clip.id: clip for split in SPLITS for clip in dataset[split]}
+def write_clip_tables(folder: Path, records: Sequence[ClipRecord]) -> None:
+    """Write clips.csv and findings.csv."""
+    write_clip_table(folder / CLIP_TABLE, records)
+    write_findings_table(folder / FINDINGS_TABLE, records)
 
-        def picture_of(row: Row) -> bytes:
-            """Only a crop, since the report goes wherever the dataset does."""
-            if not (clip := clips.get(row.id)):
+
+def describe_dataset(path: Path, shard_digests: Mapping[Path, str]) -> None:
+    """Write the pages and the checksums. A shard keeps the checksum that it was born with, if it is given."""
+    with closing(open_dataset(path)) as dataset:
+        provenance, records, clips = dataset.provenance, dataset.records, list(dataset.clips)
+        protocol, plan = msgspec.convert((provenance["protocol"], provenance["plan"]), tuple[Protocol, Plan])
+        subject = Subject("dataset", protocol, provenance["simulated"], plan)
+
+        def picture_of(record: ClipRecord) -> bytes:
+            """Give only a crop, since the report goes wherever the dataset does."""
+            if not record.usable:
                 return b""
-            frame = min(round(row.findings[0].middle_s * clip.fps), clip.frame_count - 1)
+            clip = dataset.clip(record.id)
+            frame = min(round(record.findings[0].middle_s * clip.fps), clip.frame_count - 1)
             return jpeg(clip.visible(clip.streams[0], slice(frame, frame + 1))[0], 70)
 
         contents = {
-            REPORT: render_report(subject, rows, picture_of),
-            DATASHEET: render_datasheet(subject, rows, provenance, dataset.fps),
+            REPORT: render_report(subject, records, picture_of),
+            DATASHEET: render_datasheet(subject, records, provenance, dataset.fps),
         }
         if clips:  # A withdrawal may have taken the last.
             contents[CONTACT_SHEET] = contact_sheet(
-                list(clips.values()), {row.id for row in rows if row.findings}
+                clips, {record.id for record in records if record.findings}
             )
     for name, content in contents.items():
         with atomic_write(path / name, durable=False) as partial:
             partial.write_bytes(content)
-    _write_checksums(dataset, new_digests)
-
-
-def _write_checksums(dataset: Dataset, new_digests: dict[str, str]) -> None:
-    """A shard keeps the checksum that it was born with, so that a rebuild never vouches for later damage."""
-    root, known = dataset.path, {}
-    with suppress(OSError, AvirError):
-        known = read_checksums(root / DATASET_LIST)
-    known |= new_digests
-    others = [
-        name
-        for name in (INDEX, CLIP_TABLE, FINDINGS_TABLE, CALIBRATION, *DESCRIPTIONS)
-        if (root / name).exists()
-    ]
-    checksums = {name: known.get(name) or file_digest(root / name) for name in dataset.shard_names}
-    write_checksums(root / DATASET_LIST, checksums | {name: file_digest(root / name) for name in others})
+    names = [*dataset.shard_names, INDEX, CLIP_TABLE, FINDINGS_TABLE, CALIBRATION, *DESCRIPTIONS]
+    known = {name: shard_digests.get(path / name) for name in dataset.shard_names}
+    present = [name for name in names if (path / name).exists()]
+    checksums = {name: known.get(name) or file_digest(path / name) for name in present}
+    write_checksums(path / DATASET_LIST, checksums)

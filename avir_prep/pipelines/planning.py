@@ -1,4 +1,4 @@
-"""From takes to jobs: digest their files, and settle the calibration."""
+"""Turn takes into jobs, by digesting their files and settling the calibration."""
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
@@ -14,6 +14,8 @@ from avir_prep.vision.survey import calibration_for_takes
 
 
 class Planner:
+    """Plans the work on a source's takes. `digests` has the checksum of each file that could be read."""
+
     def __init__(self, source: Path, takes: Sequence[Take], settings: Settings) -> None:
         self.settings = settings
         found = settings.cache.digests(
@@ -24,7 +26,7 @@ class Planner:
         for model in filter(None, (settings.tracking.model, settings.tracking.ir_model)):
             self.digests[model] = known_digest(model) or file_digest(model)
         self.takes = [_with_errors(take, errors) for take in takes] if errors else list(takes)
-        """Those with a file that cannot be read are now rejected."""
+        """Those takes with a file that cannot be read are now rejected."""
 
     def calibrate(self, path: Path | None, done_keys: Container[str], workers: Workers) -> None:
         """Use the given calibration, if it fits the takes that are not done yet, or else fit one."""
@@ -35,15 +37,14 @@ class Planner:
         self._use(calibration_for_takes(path, paired, self.settings.tracking.model, workers))
 
     def jobs(self) -> list[Job]:
+        """Give a job for each take that is not rejected."""
         return [self._job(take) for take in self.takes if not take.rejection]
 
     def _job(self, take: Take) -> Job:
         return plan_job(take, self.settings, self.digests)
 
     def _use(self, calibration: Calibration | None) -> None:
-        self.settings = replace(
-            self.settings, tracking=replace(self.settings.tracking, calibration=calibration)
-        )
+        self.settings = self.settings.calibrated(calibration)
 
 
 def _with_errors(take: Take, errors: dict[Path, OSError]) -> Take:

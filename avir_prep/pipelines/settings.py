@@ -1,25 +1,30 @@
 """What a build is asked for, and the keys that say when earlier work still holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from avir_landmarks.calibration import Calibration
 from avir_prep.corpus import Take
 from avir_prep.dataset.format import PixelFormat
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.files import digest_of
+from avir_prep.vision.gap_rule import ACCEPTED, GapRule
 from avir_prep.vision.presets import CROP_SIZES
 from avir_prep.vision.settings import TrackingSettings
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
 _TRACKING_VERSION = 3  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 2  # Cropping and audio.
-_CHECKING_VERSION = 1
+_MEASURING_VERSION = 2
+_JUDGING_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Settings:
+    """All that decides what is made of a take."""
+
     crop: str
     grey: bool
     compress: bool
@@ -29,33 +34,54 @@ class Settings:
 
     @classmethod
     def for_checking(cls, model: Path, fps: float, cache: Cache, limits: Thresholds) -> "Settings":
-        """Those of a default build, so that the two share their tracking."""
-        return cls("thesis", False, False, TrackingSettings(model, fps, limits.longest_gap_s), cache, limits)
+        """Give the settings of a default build, so that checking and building share their tracking."""
+        return cls("thesis", False, False, TrackingSettings(model, fps), cache, limits)
+
+    def calibrated(self, calibration: Calibration | None) -> "Settings":
+        """Give a copy with that calibration."""
+        return replace(self, tracking=replace(self.tracking, calibration=calibration))
+
+    def gap_rule(self, take: Take) -> GapRule:
+        """Say how much of that take may lack the face."""
+        return ACCEPTED if take.decision == "accept" else self.limits.gap_rule
 
     @cached_property
     def key(self) -> str:
-        return digest_of(_CHECKING_VERSION, self.crop, self.grey, self.compress, self.limits)
+        """A digest of the settings that change what is stored. The thresholds are not among them."""
+        return digest_of(_MEASURING_VERSION, self.crop, self.grey, self.compress)
+
+    @cached_property
+    def judging_key(self) -> str:
+        """A digest of the settings that change the findings."""
+        return digest_of(_JUDGING_VERSION, self.limits)
 
     @property
     def fps(self) -> float:
+        """The frames a second of the crops."""
         return self.tracking.fps
 
     @property
     def pixels(self) -> PixelFormat:
+        """How the crops are stored."""
         return PixelFormat(*CROP_SIZES[self.crop], self.grey, self.compress)
 
 
 @dataclass(frozen=True)
 class Job:
+    """A take, with the keys of its landmarks, of its stored clip and of its sound."""
+
     take: Take
     video_digest: str
     tracking_key: str
     key: str
     sound_key: str = ""
 
+    def __str__(self) -> str:
+        return self.take.source
+
 
 def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
-    """Text and splits are not in the keys: changing them rewrites the index alone."""
+    """Work out a take's keys. Text, splits and thresholds are not in them, so a change crops nothing."""
 
     def digests_of(*paths: Path | None) -> list[str | None]:
         return [digests[path] if path else None for path in paths]
@@ -67,11 +93,8 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
         timeline,
         digests_of(take.depth, tracking.model, take.ir and tracking.ir_model),
         take.mirrored,
-        float(tracking.max_gap_s),
         tracking.calibration if take.may_be_paired else None,
     )
     sound_key = digest_of(_CROPPING_VERSION, timeline, digests_of(take.audio, *take.later_audio))
-    key = digest_of(
-        tracking_key, sound_key, take.id, take.accepted, settings.limits.is_dim(take.lighting), settings.key
-    )
+    key = digest_of(tracking_key, sound_key, take.id, settings.key)
     return Job(take, digests[take.video], tracking_key, key, sound_key)

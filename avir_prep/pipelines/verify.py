@@ -2,24 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.runtime.checksums import DATASET_LIST, Checksums, checksums_of, read_checksums, relative_name
-from avir_prep.runtime.files import digest_or_error, is_litter
-from avir_prep.runtime.workers import OnProgress, available_cores
+from avir_prep.runtime.files import digests_of, is_litter
+from avir_prep.runtime.progress import OnProgress, Stage
+from avir_prep.runtime.wording import count, listed
 
 
-def expected_of(reference: Path, is_original: bool) -> Checksums:
+def run_verify(folder: Path, against: Path | None, seal: bool, on_progress: OnProgress) -> str:
+    """Check a folder, and give the summary. Raises AvirError with the files that are missing or changed.
+
+    `against` is the original or a list of checksums. With `seal`, takes that have none first get them.
+    """
+    lines = [f"Recorded {count(_seal(folder), 'new checksum')}."] if seal else []
+    expected = _expected_of(against or folder, is_original=bool(against))
+    faults = list(_faults_in(folder, expected, Stage("Verifying", on_progress)))
+    if others := _unlisted(folder, expected):
+        mend = f"{against} lacks them." if against else "If they are sound, run this again with --seal."
+        lines.append(f"No checksum covers {count(len(others), 'file')}, as {others[0]}. {mend}")
+    if faults:
+        headline = f"{count(len(faults), 'file')} of {len(expected)} failed. Restore them from a good copy."
+        raise AvirError("\n".join([headline, *lines, *listed("Faults", faults, most=50)]))
+    if not expected:
+        raise AvirError("\n".join(["There are no checksums to verify.", *lines]))
+    return "\n".join([*lines, f"All {count(len(expected), 'file')} match their checksums."])
+
+
+def _expected_of(reference: Path, is_original: bool) -> Checksums:
     """An original also answers for the files that a corpus may change, and for any that it has not sealed."""
     if reference.is_file():
         return read_checksums(reference)
     if is_recorded_corpus(reference):
         store = Store(reference)
         sealed = store.checksums()
-        others = [*store.records(), *unlisted(reference, sealed)] if is_original else []
+        others = [*store.records(), *_unlisted(reference, sealed)] if is_original else []
         return sealed | checksums_of(reference, others)
     if (reference / DATASET_LIST).is_file():
         return read_checksums(reference / DATASET_LIST)
@@ -29,22 +48,15 @@ def expected_of(reference: Path, is_original: bool) -> Checksums:
     )
 
 
-def faults_in(folder: Path, expected: Checksums, on_progress: OnProgress) -> Iterator[str]:
-    pool = ThreadPoolExecutor(min(available_cores(), 4))
-    try:
-        found = pool.map(digest_or_error, (folder / name for name in expected))
-        for done, ((name, digest), result) in enumerate(zip(expected.items(), found, strict=True), 1):
-            if isinstance(result, OSError):
-                yield (
-                    f"{name} is missing"
-                    if isinstance(result, FileNotFoundError)
-                    else f"{name} cannot be read ({result.strerror})"
-                )
-            elif result != digest:
-                yield f"{name} has changed"
-            on_progress(done, len(expected), done / len(expected))
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _faults_in(folder: Path, expected: Checksums, progress: Stage) -> Iterator[str]:
+    found = progress.counted(digests_of(folder / name for name in expected), len(expected))
+    for (name, digest), result in zip(expected.items(), found, strict=True):
+        if isinstance(result, FileNotFoundError):
+            yield f"{name} is missing"
+        elif isinstance(result, OSError):
+            yield f"{name} cannot be read ({result.strerror})"
+        elif result != digest:
+            yield f"{name} has changed"
     if is_recorded_corpus(folder):
         speakers = {name.split("/")[1] for name in expected if name.startswith("takes/")} - {
             *Store(folder).speaker_ids()
@@ -56,8 +68,8 @@ def faults_in(folder: Path, expected: Checksums, on_progress: OnProgress) -> Ite
         )
 
 
-def unlisted(folder: Path, expected: Checksums) -> list[Path]:
-    """The files of takes that no checksum covers."""
+def _unlisted(folder: Path, expected: Checksums) -> list[Path]:
+    """List the files of takes that no checksum covers."""
     files = (
         (path for take in Store(folder).take_folders() for path in take.iterdir())
         if is_recorded_corpus(folder)
@@ -68,10 +80,10 @@ def unlisted(folder: Path, expected: Checksums) -> list[Path]:
     ]
 
 
-def seal(corpus: Path) -> int:
+def _seal(corpus: Path) -> int:
     """Record the checksums that are lacking, and say how many."""
     store, by_speaker = Store(corpus), defaultdict(list)
-    for path in unlisted(corpus, store.checksums()):
+    for path in _unlisted(corpus, store.checksums()):
         by_speaker[path.parts[-5]].append(path)
     for speaker, paths in by_speaker.items():
         with store.locked(speaker):

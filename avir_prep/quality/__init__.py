@@ -1,1 +1,1 @@
-"""The one set of checks, which the recorder, `check` and the build share."""
+"""The checks, which the recorder, `check` and the build share: measuring, the rules, and the report."""

@@ -51,6 +51,8 @@ _GRAVITY = {code: len(ADVICE) - place for place, code in enumerate(ADVICE)}
 
 
 class Finding(Struct, frozen=True):
+    """Something that may be wrong with a take, between two times in seconds."""
+
     code: str
     start_s: float
     end_s: float
@@ -65,25 +67,31 @@ class Finding(Struct, frozen=True):
 
     @property
     def gravity(self) -> tuple[bool, int]:
+        """A value by which worse findings sort later."""
         return self.fails, _GRAVITY[self.code]
 
     @property
     def middle_s(self) -> float:
+        """The middle of its span."""
         return (self.start_s + self.end_s) / 2
 
     @property
     def span(self) -> str:
+        """Its span in words, or nothing if it is about the whole take."""
         return f"{self.start_s:.2f} to {self.end_s:.2f} s" if self.end_s else ""
 
     @property
     def sentence(self) -> str:
+        """The fact, its span and the advice, for a person to read."""
         fact = self.fact[0].upper() + self.fact[1:] if self.code != "source" else self.fact
         return f"{fact}{f' ({self.span})' if self.span else ''}. {ADVICE[self.code]}".strip()
 
 
 class CheckResult(Struct, frozen=True):
+    """What the checks made of one take."""
+
     findings: list[Finding] = field(default_factory=list)
-    """The worst first."""
+    """The findings, with the worst first."""
     streams: list[str] = field(default_factory=list)
     measures: dict[str, float] = field(default_factory=dict)
     words: list[tuple[str, float, float]] = field(default_factory=list)
@@ -91,6 +99,7 @@ class CheckResult(Struct, frozen=True):
     """Why its words could not be checked."""
 
     def plus(self, more: Iterable[Finding], ignored: Collection[str]) -> "CheckResult":
+        """Give a copy with more findings. Those with an ignored code are dropped, unless they fail."""
         findings = [*self.findings, *more]
         if any(finding.code == "silence" for finding in findings):  # It is no misreading as well.
             ignored = [*ignored, "misread"]
@@ -99,35 +108,40 @@ class CheckResult(Struct, frozen=True):
 
 
 def found(code: str, span: tuple[float, float], value: float, fact: str, fails: bool = False) -> Finding:
-    """With plain, rounded numbers."""
+    """Make a finding with plain, rounded numbers."""
     start_s, end_s = (round(max(float(time_s), 0), 2) for time_s in span)
     return Finding(code, start_s, end_s, round(float(value), 3), fact, bool(fails))
 
 
 def unusable(reason: str) -> Finding:
+    """Make the finding of a take that cannot be built."""
     return Finding("unusable", 0, 0, 0, reason, fails=True)
 
 
 def from_source(warning: str) -> Finding:
-    """Of a take's files or text, and not of what they show."""
+    """Make a finding about a take's files or text, and not about what they show."""
     return Finding("source", 0, 0, 0, warning)
 
 
-def without_universal(inspections: list[CheckResult]) -> list[CheckResult]:
+def without_universal(results: list[CheckResult]) -> list[CheckResult]:
     """In a corpus that has no sound at all, its lack marks no take out."""
-    if any("speech_dbfs" in inspection.measures for inspection in inspections):
-        return inspections
-    return [inspection.plus((), ["no_sound"]) for inspection in inspections]
+    if any("speech_dbfs" in result.measures for result in results):
+        return results
+    return [result.plus((), ["no_sound"]) for result in results]
 
 
 def verdict_of(findings: Sequence[Finding]) -> Verdict:
-    return "fail" if any(finding.fails for finding in findings) else "warn" if findings else "pass"
+    """Give the verdict that follows from those findings."""
+    if any(finding.fails for finding in findings):
+        return "fail"
+    return "warn" if findings else "pass"
 
 
 def gravity_of(findings: Sequence[Finding]) -> list[tuple[bool, int]]:
-    """Sorts takes: the greater, the worse."""
+    """Give a value by which takes with worse findings sort later."""
     return sorted((finding.gravity for finding in findings), reverse=True)
 
 
 def codes_of(findings: Iterable[Finding]) -> str:
+    """Join the distinct codes with semicolons."""
     return ";".join(dict.fromkeys(finding.code for finding in findings))

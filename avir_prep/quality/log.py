@@ -1,4 +1,4 @@
-"""The latest findings of each take, in one file a speaker, so that a window can list thousands at once."""
+"""Keep the latest findings of each take, in one file a speaker, so a window can list thousands at once."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,6 +13,8 @@ from avir_prep.runtime.files import atomic_write, digest_of, safe_name
 
 
 class LogLine(msgspec.Struct, frozen=True):
+    """One take's findings, with a stamp of the video and text that they are about."""
+
     source: str
     stamp: str
     findings: list[Finding]
@@ -25,7 +27,7 @@ class FindingsLog:
         self._folder = folder
 
     def read(self, takes: Iterable[Take]) -> dict[str, list[Finding]]:
-        """By source, for those whose video and text are as they were when checked."""
+        """Give the findings by source, for the takes whose video and text are as they were when checked."""
         entries: dict[str, LogLine] = {}
         decode = msgspec.json.Decoder(LogLine).decode
         for path in self._folder.glob("*.jsonl"):
@@ -40,12 +42,14 @@ class FindingsLog:
         }
 
     def add(self, take: Take, findings: list[Finding]) -> None:
+        """Log one take's findings."""
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             with self._path(take).open("ab") as file:
                 file.write(_line(take, findings))
 
     def replace(self, results: Iterable[tuple[Take, list[Finding]]]) -> None:
+        """Log these findings in place of all earlier ones of the same speakers."""
         lines = defaultdict(list)
         for take, findings in results:
             lines[self._path(take)].append(_line(take, findings))

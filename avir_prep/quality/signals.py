@@ -1,4 +1,4 @@
-"""Small tools for measurements over time."""
+"""These are small tools for measurements over time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,17 +13,18 @@ Series = NDArray[Any]
 
 
 def runs(marks: Series) -> list[tuple[int, int]]:
-    """The start and stop of each run of true values."""
+    """Give the start and stop of each run of true values."""
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist() if marks.any() else []
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def middle(values: Series, share: float = 0.5) -> Any:
-    """A quantile along the first axis, at a tenth of the cost of NumPy's own on short series."""
+    """Give a quantile along the first axis, at a tenth of the cost of NumPy's own on short series."""
     return np.sort(values, axis=0)[min(int(share * len(values)), len(values) - 1)]
 
 
 def running_median(values: Series, reach: int) -> Series:
+    """Give the median of each value and `reach` more on either side."""
     places = np.arange(-reach, len(values) + reach).clip(0, len(values) - 1)
     return np.asarray(np.sort(sliding_window_view(values[places], 2 * reach + 1))[:, reach])
 
@@ -38,7 +39,10 @@ def beyond(
     below: bool = False,
     fewest: int = 2,
 ) -> Iterator[Finding]:
-    """A finding if the limit is passed `fewest` times running. It spans all such runs, at their worst."""
+    """Yield a finding if the limit is passed `fewest` times running.
+
+    It spans all such runs, and has their worst value, which is also formatted into `fact`.
+    """
     fewest = min(fewest, len(values))
     passed = [run for run in runs(values < limit if below else values > limit) if run[1] - run[0] >= fewest]
     if passed:

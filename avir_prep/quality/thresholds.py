@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from avir_prep.quality.findings import ADVICE
+from avir_prep.vision.gap_rule import GapRule
 from avir_protocols.toml_files import Strict, load_toml
 
 _NAME = "thresholds.toml"
@@ -16,6 +18,8 @@ Amount = Annotated[float, Meta(ge=0, le=10_000)]
 
 
 class Thresholds(Strict, frozen=True):
+    """The limits past which the rules warn or fail."""
+
     ignore: list[str]
     dim_lighting: list[str]
     longest_gap_s: Annotated[float, Meta(ge=0, le=2)]
@@ -48,14 +52,23 @@ class Thresholds(Strict, frozen=True):
         if unknown := [code for code in self.ignore if code not in ADVICE]:
             raise ValueError(f"{unknown[0]!r} is not a code; choose from {', '.join(ADVICE)}")
 
+    @property
+    def gap_rule(self) -> GapRule:
+        """How much of a take may lack the face."""
+        return GapRule(self.longest_gap_s, self.most_missing)
+
     def is_dim(self, lighting: str) -> bool:
+        """Tell whether colour may be dark and slow under the condition of that name."""
         return not {word.lower() for word in self.dim_lighting}.isdisjoint(
             re.findall("[a-z]+", lighting.lower())
         )
 
 
-def load_thresholds(corpus: Path | None = None, named: Path | None = None) -> Thresholds:
-    """The defaults, overridden by the named file or else by the corpus's own."""
+def load_thresholds(
+    corpus: Path | None = None, named: Path | None = None, max_gap_s: float | None = None
+) -> Thresholds:
+    """Load the defaults, overridden by the named file or the corpus's own, and then by `max_gap_s`."""
     shipped = Path(__file__).with_name(_NAME)
     own = corpus / _NAME if corpus and (corpus / _NAME).is_file() else shipped
-    return load_toml(named or own, Thresholds, tomllib.loads(shipped.read_text("utf-8")))
+    limits = load_toml(named or own, Thresholds, tomllib.loads(shipped.read_text("utf-8")))
+    return limits if max_gap_s is None else replace(limits, longest_gap_s=max_gap_s)

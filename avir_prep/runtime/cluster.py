@@ -1,9 +1,9 @@
-"""The same tasks on a Dask cluster. They exchange paths, so every machine must see the same files."""
+"""Run the same tasks on a Dask cluster. They exchange paths, so every machine must see the same files."""
 
 import logging
 import threading
-from collections.abc import Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 from avir_prep import __version__
-from avir_prep.errors import AvirError, Rejected
-from avir_prep.runtime.workers import DIED, Running, Workers, call
+from avir_prep.errors import AvirError
+from avir_prep.runtime.progress import log
+from avir_prep.runtime.workers import Result, Task, Workers
 
 _CONNECT_WITHIN_S = 10
 # A queue's workers come and go, so enough tasks wait at the scheduler for any that may come.
@@ -21,8 +22,9 @@ _ALONE = threading.Lock()
 
 
 class Cluster(Workers):
+    """The workers of a Dask scheduler. They must be able to see the files and folders in `shared`."""
+
     def __init__(self, address: str, shared: Sequence[Path]) -> None:
-        """`shared` are folders and files that the workers must be able to see."""
         self.count, self._address, self._unchecked = _ASSUMED_WORKERS, address, list(shared)
         logging.getLogger("distributed").setLevel(logging.ERROR)
         try:
@@ -31,33 +33,24 @@ class Cluster(Workers):
             raise AvirError(
                 f"No Dask scheduler answers at {address} ({error}). Start one with: dask scheduler"
             ) from error
-
-    @property
-    def has_workers(self) -> bool:
-        return bool(self._client.nthreads())
-
-    def close(self) -> None:
-        self._client.close()
+        self._executor = self._client.get_executor(pure=False)
+        if not self._client.nthreads():
+            log.info("The scheduler has no workers yet, so this will wait for them.")
 
     def threads_for(self, task_count: int) -> int:
+        """Give each task one thread, since the cluster's cores are not known."""
         return 1
 
-    def _submit(self, function: str, task: tuple[Any, ...]) -> Any:
+    def _submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
         if self._unchecked:
             shared, self._unchecked = self._unchecked, []
-            self._result(self._submit(f"{__name__}:check_worker", (__version__, shared)))
+            self._result(self._submit(partial(_check_worker, __version__), shared))
         # As one callable, which Dask does not take apart.
-        return self._client.submit(partial(_call_alone, function, *task), pure=False)
+        return self._executor.submit(partial(_call_alone, function, task))
 
-    def _collect(self, function: str, running: Running) -> Any:
-        return self._result(running.popleft()[1])
-
-    def _result(self, future: Any) -> Any:
-        """Dask itself gives a dead worker's tasks to another."""
+    def _result(self, future: Future[Result]) -> Result:
         try:
             return future.result()
-        except KilledWorker:
-            return Rejected(DIED)
         except CancelledError as error:
             raise AvirError(
                 f"The Dask scheduler at {self._address} has gone. Finished work is kept: "
@@ -68,8 +61,17 @@ class Cluster(Workers):
                 f"A Dask worker lacks AVIR ({error}). Start the workers from this environment."
             ) from error
 
+    def _is_death(self, error: BaseException | None) -> bool:
+        return isinstance(error, KilledWorker)
 
-def check_worker(version: str, shared: Sequence[Path]) -> None:
+    def _recover(self) -> None:
+        """Do nothing, since Dask starts its workers again by itself."""
+
+    def _stop(self) -> None:
+        self._client.close()
+
+
+def _check_worker(version: str, shared: Sequence[Path]) -> None:
     if version != __version__:
         raise AvirError(
             f"A Dask worker has AVIR {__version__}, and this is {version}. Install the same on both."
@@ -81,7 +83,7 @@ def check_worker(version: str, shared: Sequence[Path]) -> None:
         )
 
 
-def _call_alone(function: str, *arguments: Any) -> Any:
+def _call_alone(function: Callable[[Task], Result], task: Task) -> Result:
     """A worker may have several threads, and they cannot share dlib's detector or pocketsphinx."""
     with _ALONE:
-        return call(function, *arguments)
+        return function(task)

@@ -1,4 +1,4 @@
-"""CSV files that people open, edit and save in a spreadsheet."""
+"""Read and write CSV files that people open, edit and save in a spreadsheet."""
 
 import csv
 import io
@@ -21,14 +21,17 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 @dataclass(frozen=True)
 class Table:
+    """A table is a CSV file as it was read, with its own text and separator."""
+
     path: Path
     text: str
     delimiter: str
     columns: list[str]
     rows: dict[int, dict[str, str]]
-    """By line number."""
+    """This maps each row's line number to its cells, by column."""
 
     def error(self, line: int, fault: str) -> AvirError:
+        """Make an error that names the file and the line."""
         return AvirError(f"{self.path}, line {line}: {fault}")
 
     def append(self, rows: Iterable[dict[str, str]]) -> None:
@@ -38,9 +41,8 @@ class Table:
 
     def remove(self, unwanted: Callable[[dict[str, str]], bool]) -> None:
         """Write the file again without those rows, if it has any."""
-        if len(kept := [list(row.values()) for row in self.rows.values() if not unwanted(row)]) < len(
-            self.rows
-        ):
+        kept = [list(row.values()) for row in self.rows.values() if not unwanted(row)]
+        if len(kept) < len(self.rows):
             _write(self.path, _format([list(dict.fromkeys(self.columns)), *kept], self.delimiter))
 
 
@@ -63,11 +65,12 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV file atomically, with text that looks like a formula made safe for a spreadsheet."""
     _write(path, _format([columns, *rows], ","))
 
 
 def _column_name(cell: str) -> str:
-    """A heading such as "Depth (mm)" is depth_mm."""
+    """Turn a heading such as "Depth (mm)" into a name such as depth_mm."""
     return "_".join(re.findall(r"[^\W_]+", cell.lower()))
 
 

@@ -1,23 +1,34 @@
-"""Small helpers for the sentences that users read."""
+"""These small helpers build the sentences that users read."""
 
 import errno
 import os
+from collections.abc import Sequence
 
 _LONGEST_WINDOWS_PATH = 248  # For a folder, unless long paths are turned on.
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Give a number with its noun, as in "1 clip" or "2 clips"."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(title: str, lines: Sequence[str], most: int | None = 10) -> list[str]:
+    """Give the lines indented under a title, or nothing if there are none. Those past `most` are counted."""
+    shown = [f"  {line}" for line in lines[:most]]
+    if len(shown) < len(lines):
+        shown.append(f"  and {len(lines) - len(shown)} more")
+    return [f"\n{title}:", *shown] if lines else []
 
 
 def describe_os_error(error: OSError) -> str:
+    """Describe a system error in plain words, with its path and any advice."""
     if error.errno == errno.ENOSPC:
         return "The disk is full. Free some space."
     cause = os.strerror(error.errno) if error.errno else str(error)
     path = error.filename2 or error.filename
-    advice = " Check its permissions, and close any program that has it open."
+    message = f"{cause}: {path}." if path else f"{cause}."
     if os.name == "nt" and len(str(path)) >= _LONGEST_WINDOWS_PATH:
-        advice = " The path may be too long: choose a shorter one, or turn on Windows's LongPathsEnabled."
-    elif not isinstance(error, PermissionError):
-        advice = ""
-    return f"{cause}{f': {path}' if path else ''}.{advice}"
+        message += " The path may be too long: choose a shorter one, or turn on Windows's LongPathsEnabled."
+    elif isinstance(error, PermissionError):
+        message += " Check its permissions, and close any program that has it open."
+    return message

@@ -1,149 +1,210 @@
-"""Map tasks over worker processes, and outlive their deaths."""
+"""Run tasks in worker processes, and outlive their deaths."""
 
 import ctypes
-import errno
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from pkgutil import resolve_name
-from typing import Any
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
-from avir_landmarks.errors import LandmarkError
-from avir_prep.errors import AvirError, Rejected
+from avir_prep.errors import AvirError, InternalError, Rejected
 
-OnProgress = Callable[[int, int, float], None]
-"""Called with the items done, the items to do, and the share of the work that is done."""
-
-Running = deque[tuple[tuple[Any, ...], Future[Any]]]
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _TASKS_AHEAD_A_WORKER = 32
 _WINDOWS_MOST_WORKERS = 61
-_WRITE_FAILURES = errno.ENOSPC, errno.EFBIG, errno.EROFS
 _MALLOC_THRESHOLDS = {-1: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.
-DIED = "its worker process died on it again and again, from a crash in the decoder or from lack of memory"
+_DIED = "its worker process died on it again and again, from a crash in the decoder or from lack of memory"
 
 
 def available_cores() -> int:
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:
-    """Make these before starting a thread, opening a dataset or calling OpenCV: on Linux they are forked.
+    """A pool of processes on this machine. Use it in a `with` block.
 
-    That spares each one importing the libraries again.
+    On Linux, a process that has no other thread forks its workers, which spares them importing the libraries
+    again. So make the pool before starting a thread or taking a lock. Other workers start afresh, without
+    importing the user's script.
     """
 
     def __init__(self, count: int | None = None, may_fork: bool = True) -> None:
         count = count or available_cores()
         self.count = min(count, _WINDOWS_MOST_WORKERS) if os.name == "nt" else count
         self._is_closed = False
-        self._executor = self._start("fork" if may_fork and sys.platform == "linux" else "spawn")
+        self._start(may_fork and sys.platform == "linux" and _thread_count() == 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
+        """Stop the workers at once. Tasks are safe to repeat, so none is waited for."""
         self._is_closed = True
         self._stop()
 
-    def _stop(self) -> None:
-        # Tasks are safe to repeat, so none is waited for.
-        for process in multiprocessing.active_children():
-            process.kill()
-        self._executor.shutdown(cancel_futures=True)
-
     def threads_for(self, task_count: int) -> int:
-        """With fewer tasks than cores, each task's codecs may have the rest."""
+        """Give the threads that each task's codecs may use, which is more than one if cores are left over."""
         return max(self.count // max(task_count, 1), 1)
 
-    def map(self, function: str, tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """Each task's result, or its Rejected, in order.
+    def map(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task], name: Callable[[Task], str] = str
+    ) -> Iterator[Result | Rejected]:
+        """Yield each task's result in order, or the Rejected that it raised.
 
-        `function` is a name, "module:function", so that only the workers import what it needs.
+        A task that kills its worker is rejected too. Any other error ends the job. One that AVIR did not
+        foresee becomes an InternalError, in which `name` says what was being worked on.
         """
-        waiting = iter(tasks)
-        running: Running = deque()
+        waiting, guarded = iter(tasks), partial(_run_task, function)
+        running: deque[tuple[Task, Future[Result | Rejected]]] = deque()
         while True:
             room = _TASKS_AHEAD_A_WORKER * self.count - len(running)
-            running.extend((task, self._submit(function, task)) for task in islice(waiting, room))
+            running.extend((task, self._submit(guarded, task)) for task in islice(waiting, room))
             if not running:
                 return
-            yield self._collect(function, running)
+            task, future = running.popleft()
+            if self._has_died(future):
+                # A death takes other tasks with it. This one is to blame only if it dies alone too.
+                others_died = [self._has_died(other) for _, other in running]
+                self._recover()
+                future = self._submit(guarded, task)
+                if self._has_died(future):
+                    self._recover()
+                for place, (other, _) in enumerate(list(running)):
+                    if others_died[place]:
+                        running[place] = other, self._submit(guarded, other)
+            try:
+                yield Rejected(_DIED) if self._has_died(future) else self._result(future)
+            except InternalError as error:
+                raise InternalError(
+                    f"AVIR failed on {name(task)}, through a fault of its own. Please report this:\n\n"
+                    f"{error}\n"
+                    "Nothing was replaced. To go on meanwhile, reject that take in review, or move it away."
+                ) from None
 
-    def _collect(self, function: str, running: Running) -> Any:
-        """Take the oldest task, and wait for its result."""
-        task, future = running.popleft()
-        if _died(future):
-            # One death fails every unfinished task. This one is to blame only if it dies alone too.
-            self._restart()
-            future = self._submit(function, task)
-            if _died(future):
-                self._restart()
-            for place, (other, its_future) in enumerate(list(running)):
-                if _died(its_future):
-                    running[place] = other, self._submit(function, other)
-        return Rejected(DIED) if _died(future) else future.result()
-
-    def _submit(self, function: str, task: tuple[Any, ...]) -> Future[Any]:
+    def _submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
         try:
-            return self._executor.submit(call, function, *task)
+            return self._executor.submit(function, task)
         except BrokenExecutor as error:
-            failed: Future[Any] = Future()
+            failed: Future[Result] = Future()
             failed.set_exception(error)
             return failed
 
-    def _start(self, method: str) -> Executor:
-        executor = ProcessPoolExecutor(self.count, multiprocessing.get_context(method), prepare_worker)
-        # Start them all now. A pool starts workers as tasks come, and mishandles a death in the meantime.
-        for _ in range(self.count):
-            executor.submit(int)
-        return executor
+    def _result(self, future: Future[Result]) -> Result:
+        return future.result()
 
-    def _restart(self) -> None:
+    def _has_died(self, future: Future[Any]) -> bool:
+        """Wait for the task, and tell whether its worker died."""
+        while not future.done():
+            wait([future], timeout=0.5)  # Windows cannot interrupt a wait that has no time limit.
+        return not future.cancelled() and self._is_death(future.exception())
+
+    def _is_death(self, error: BaseException | None) -> bool:
+        return isinstance(error, BrokenExecutor)
+
+    def _recover(self) -> None:
+        """Get ready for more tasks after a worker has died."""
         if self._is_closed:  # By another thread.
             raise AvirError("The work was stopped.")
         self._stop()
-        self._executor = self._start("spawn")
+        self._start(fork=False)
+
+    def _start(self, fork: bool) -> None:
+        if fork:
+            self._context: Any = _RememberingContext(multiprocessing.get_context("fork"))
+        else:
+            from loky.backend import get_context  # Unlike spawn, it needs no `__main__` guard.
+
+            self._context = _RememberingContext(get_context("loky"))
+        self._executor: Executor = ProcessPoolExecutor(
+            self.count, self._context, prepare_worker, (os.getpid(),)
+        )
+        # Start them all now. A pool starts workers as tasks come, and mishandles a death in the meantime.
+        for _ in range(self.count):
+            self._executor.submit(int)
+
+    def _stop(self) -> None:
+        for process in self._context.processes:
+            if process.is_alive():
+                process.terminate()
+        self._executor.shutdown(cancel_futures=True)
 
 
-def _died(future: Future[Any]) -> bool:
-    while not future.done():  # Windows cannot interrupt a wait that has no time limit.
-        with suppress(TimeoutError):
-            future.exception(timeout=0.5)
-    return isinstance(future.exception(), BrokenExecutor)
+class _RememberingContext:
+    """A multiprocessing context that keeps the processes it makes, so that no others are ever stopped."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self.processes: list[BaseProcess] = []
+
+    def Process(self, *arguments: Any, **options: Any) -> BaseProcess:
+        self.processes.append(self._context.Process(*arguments, **options))
+        return self.processes[-1]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
 
 
-def call(function: str, *arguments: Any) -> Any:
-    """Run one task, in a worker."""
+def _thread_count() -> int:
+    """Count the threads of libraries too, which `threading` does not know."""
+    with suppress(OSError):
+        return len(list(Path("/proc/self/task").iterdir()))
+    return 0
+
+
+def _run_task(function: Callable[[Task], Result], task: Task) -> Result | Rejected:
     import cv2
 
     cv2.setNumThreads(1)
-    task = resolve_name(function)
     try:
-        return task(*arguments)
+        return function(task)
     except Rejected as rejection:
         return Rejected(str(rejection))
-    except (AvirError, LandmarkError, OSError):
-        raise  # These would fail every task, so they stop the job.
-    except Exception as error:
-        return Rejected(f"AVIR failed on it, which is a bug worth reporting ({error!r})")
+    except MemoryError:
+        return Rejected("there is not enough memory for it; use fewer --jobs, or scale it down")
+    except AvirError:
+        raise
+    except OSError as error:
+        if error.errno is None:
+            raise OSError(str(error)) from None
+        raise OSError(error.errno, error.strerror, error.filename) from None  # Not every subclass pickles.
+    except Exception:
+        raise InternalError(traceback.format_exc()) from None
 
 
-def prepare_worker() -> None:
+def prepare_worker(parent_pid: int) -> None:
+    """Set up a process that works for another, and should end when that one does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A fork inherits the parent's handler.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.platform == "linux":
         # By default glibc hands each freed picture back to the kernel, and faults it in again for the next.
         with suppress(AttributeError):
             for setting, size in _MALLOC_THRESHOLDS.items():
                 ctypes.CDLL(None).mallopt(setting, size)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent_pid,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
+def _exit_with_parent(parent_pid: int) -> None:
+    if os.name == "nt" and (parent := multiprocessing.parent_process()):
         parent.join()
-        os._exit(1)
+    else:
+        while os.getppid() == parent_pid:
+            time.sleep(0.1)
+    os._exit(1)

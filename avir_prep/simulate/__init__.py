@@ -1,1 +1,4 @@
-"""Stand-ins for a speaker and a Kinect. They prove the plumbing, and their results are called simulated."""
+"""This package stands in for a speaker and a Kinect.
+
+The stand-ins prove the plumbing, and their results are called simulated.
+"""

@@ -1,4 +1,4 @@
-"""The demo's corpus: drawn speakers before a simulated Kinect, under three lights."""
+"""Write the demo's corpus of drawn speakers before a simulated Kinect, under three lights."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ SPEAKER_PREFIX = "drawn-"
 
 
 def write_demo_speaker(root: Path, number: int) -> None:
-    """Into a corpus that exists already."""
+    """Enrol one drawn speaker in a corpus that exists already, and write their takes."""
     store, speaker = Store(root), f"{SPEAKER_PREFIX}{number + 1}"
     store.enrol(Speaker(speaker, Consent(True, "simulated speaker")))
     performance = drawn_performance(1, APPEARANCES[number])

@@ -1,4 +1,4 @@
-"""A drawn face that the real detector finds."""
+"""Draw a face that the real detector finds."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ _MOUTH_Y = 0.52
 
 @dataclass(frozen=True)
 class Appearance:
+    """An appearance gives the RGB colours of a drawn face and its backdrop."""
+
     skin: Colour = (224, 178, 150)
     hair: Colour = (70, 48, 36)
     lips: Colour = (172, 84, 84)
@@ -31,24 +33,27 @@ APPEARANCES = (
 
 @dataclass(frozen=True)
 class Pose:
+    """A pose gives a face's place (x + iy) and size in pixels, its tilt, and how far its mouth is open."""
+
     centre: complex
     half_height: float
     opening: float = 0
-    """From 0, shut, to 1."""
+    """The opening runs from 0, shut, to 1."""
     tilt_degrees: float = 0
 
     def at(self, x: float, y: float) -> complex:
-        """Where a point of the face lies in the picture. The face runs from y = -1 to 1."""
+        """Find where a point of the face lies in the picture. The face runs from y = -1 to 1."""
         turn = complex(np.exp(1j * np.radians(self.tilt_degrees)))
         return self.centre + self.half_height * turn * complex(x, y)
 
     @property
     def mouth(self) -> complex:
+        """Give the centre of the mouth in the picture, as x + iy."""
         return self.at(0, _MOUTH_Y + 0.03 * self.opening)
 
 
 def draw_face(picture: Image, pose: Pose, look: Appearance = APPEARANCES[0]) -> None:
-    """Draw onto an RGB picture."""
+    """Draw a face onto an (H, W, 3) uint8 RGB picture, in place."""
 
     def oval(x: float, y: float, width: float, height: float, colour: Colour, shade: float = 1) -> None:
         scale = 1 << _SUBPIXEL_BITS
@@ -83,7 +88,8 @@ def draw_face(picture: Image, pose: Pose, look: Appearance = APPEARANCES[0]) -> 
     for side in (-1, 1):
         oval(side * 0.08, 0.265, 0.04, 0.022, look.skin, 0.4)
 
-    middle, gap = _MOUTH_Y + 0.03 * pose.opening, 0.008 + 0.075 * pose.opening
+    middle = _MOUTH_Y + 0.03 * pose.opening
+    gap = 0.008 + 0.075 * pose.opening
     width = 0.28 - 0.03 * pose.opening
     oval(0, middle + gap + 0.12, 0.15, 0.03, look.skin, 0.88)
     oval(0, middle, width, gap + 0.065, look.lips)
@@ -93,7 +99,7 @@ def draw_face(picture: Image, pose: Pose, look: Appearance = APPEARANCES[0]) -> 
 
 
 def portrait(size: tuple[int, int], pose: Pose, look: Appearance = APPEARANCES[0]) -> Image:
-    """An RGB picture of that width and height, softened as a lens would."""
+    """Draw a face as (H, W, 3) uint8 RGB, softened as a lens would. `size` is the width and height."""
     picture = np.empty((size[1], size[0], 3), np.uint8)
     cv2.rectangle(picture, (0, 0), size, look.backdrop, cv2.FILLED)
     draw_face(picture, pose, look)

@@ -1,4 +1,4 @@
-"""A few seconds of a speaker, to show to a simulated sensor."""
+"""Make a few seconds of a speaker, to show to a simulated sensor."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,41 +23,44 @@ _TALLEST = 720
 
 @dataclass(frozen=True)
 class Performance:
+    """A performance is the pictures and the sound of someone speaking."""
+
     pictures: list[Image]
-    """RGB, at 30 fps."""
+    """Each is (H, W, 3) uint8 RGB, and they run at 30 fps."""
     audio: NDArray[np.float32]
-    """At 16 kHz, and as long."""
+    """The sound is mono at 16 kHz, and lasts as long as the pictures."""
 
     @property
     def size(self) -> tuple[int, int]:
+        """Give the pictures' width and height."""
         return self.pictures[0].shape[1], self.pictures[0].shape[0]
 
 
 def drawn_performance(seconds: float = 1, look: Appearance = APPEARANCES[0]) -> Performance:
-    """A drawn face that hums as it opens its mouth, twice a second. It loops without a jump."""
+    """Draw a face that hums as it opens its mouth, twice a second. It loops without a jump."""
 
     def opening(times: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.sin(2 * np.pi * times) ** 2
 
-    times, instants = np.arange(round(seconds * FPS)) / FPS, np.arange(to_samples(seconds)) / SAMPLE_RATE
-    sway = 3 * np.sin(2 * np.pi * times / seconds)
-    poses = (Pose(300 + 225j + shift, 140, gap) for shift, gap in zip(sway, opening(times), strict=True))
-    hum = (
-        0.03
-        * opening(instants)
-        * sum(np.cos(2 * np.pi * 180 * tone * instants) / tone for tone in range(1, 16))
-    )
+    frame_times = np.arange(round(seconds * FPS)) / FPS
+    sample_times = np.arange(to_samples(seconds)) / SAMPLE_RATE
+    sway = 3 * np.sin(2 * np.pi * frame_times / seconds)
+    gaps = opening(frame_times)
+    poses = (Pose(300 + 225j + shift, 140, gap) for shift, gap in zip(sway, gaps, strict=True))
+    harmonics = sum(np.cos(2 * np.pi * 180 * tone * sample_times) / tone for tone in range(1, 16))
+    hum = 0.03 * opening(sample_times) * harmonics
     return Performance([portrait((600, 480), pose, look) for pose in poses], hum.astype(np.float32))
 
 
 def video_performance(path: Path) -> Performance:
-    """The first seconds of a video."""
+    """Read the first seconds of a video. If it has no sound, the performance is silent."""
     start_s = 0.0
 
     def pictures() -> Iterator[Image]:
         nonlocal start_s
         for index, frame in enumerate(islice(resample(read_frames(path), FPS), LONGEST_S * FPS)):
-            start_s = start_s if index else frame.time_s
+            if index == 0:
+                start_s = frame.time_s
             width, height = frame.picture.geometry.size
             scale = min(_TALLEST / height, 1)
             yield frame.picture.rgb(

@@ -21,7 +21,7 @@ _BRIGHTNESS = {"even": 1, "side": 1, "low": 0.22, "black": 0.03}
 
 
 def samples(scene: Scene, performance: Performance, light: Light) -> Iterator[Sample]:
-    """In dim light, colour comes at 15 fps."""
+    """Yield what a Kinect would deliver for a performance. In dim light, colour comes at 15 fps."""
     step = 2 if light in ("low", "black") else 1
     for index, picture in enumerate(performance.pictures):
         yield Sample("ir", index / FPS, 1 / FPS, scene.infrared(picture))
@@ -47,8 +47,10 @@ def write_take(
     performance: Performance,
     attempt: int = 1,
 ) -> None:
+    """Record a performance as a complete, simulated take, and publish it in the store."""
     take = TakeRecord(speaker, light, prompt, attempt, "simulated", simulated=True, mirrored=True)
-    staged, streams = store.stage(take), kinect_streams(colour_size=scene.sensor.colour.size)
+    staged = store.stage(take)
+    streams = kinect_streams(colour_size=scene.sensor.colour.size)
     files = {name: StreamFile(stream_path(staged, name), stream) for name, stream in streams.items()}
     counts = {name: StreamCounts() for name in streams}
     for sample in samples(scene, performance, light):

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from avir_prep.corpus import Corpus
+from avir_prep.corpus import UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.corpus.decisions import Decisions, obeying
 from avir_prep.corpus.store import MARKER, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
-from avir_prep.runtime.files import loosely
-from avir_prep.runtime.wording import count
+from avir_prep.runtime.files import loosely, printable
+from avir_prep.sources.converted import as_their_corpora_have_them
 from avir_prep.sources.folders import read_folders
 from avir_prep.sources.grid import read_grid
-from avir_prep.sources.listing import Listing, list_files
+from avir_prep.sources.listing import File, Listing, list_files
 from avir_prep.sources.recorded import choose_attempts, read_attempts
+from avir_prep.sources.sidecars import with_sidecars
 from avir_prep.sources.transcripts import apply_ctm
 from avir_prep.sources.xm2vts import read_xm2vts
 
@@ -21,27 +22,32 @@ from avir_prep.sources.xm2vts import read_xm2vts
 def read_corpus(
     root: Path, layout: str = "folders", pattern: str = "", decisions_file: Path | None = None
 ) -> Corpus:
-    """The takes as reviewers have left them."""
+    """Find the takes under `root`, as reviewers have left them."""
     return decided(read_undecided(root, layout, pattern), Decisions(root, decisions_file))
 
 
+def read_video(path: Path) -> Take:
+    """Make the take of one video, with any text and word times in the files that share its name."""
+    alike = (own for own in path.parent.iterdir() if loosely(own.stem) == loosely(path.stem))
+    listing = Listing(path.parent, [File(own, PurePosixPath(printable(own.name))) for own in alike])
+    name, source = printable(path.stem), printable(path.name)
+    if path.suffix.lower() == ".xef":
+        return with_sidecars(Take.of_xef(name, source, UNKNOWN_SPEAKER, path), listing, name)
+    return with_sidecars(Take(name, source, UNKNOWN_SPEAKER, rgb=path, audio=path), listing, name)
+
+
 def decided(corpus: Corpus, decisions: Decisions) -> Corpus:
-    """The same takes in the same order."""
-    takes, notes = corpus.takes, []
-    if number := sum(any(decisions.of(take)) for take in takes):
-        notes.append(f"{count(number, 'take')} had a reviewer's decision, from {decisions.path}.")
-    if stray := decisions.naming_none_of(takes):
-        notes.append(
-            f"{decisions.path} names {count(len(stray), 'take')} that the source lacks, as {stray[0]}."
-        )
+    """Apply reviewers' decisions. The takes keep their order."""
+    notes = decisions.match(corpus.takes)
     if corpus.is_recorded:
-        takes = list(choose_attempts(takes, decisions))
-    elif number:
-        takes = [obeying(take, decisions.of(take)) for take in takes]
+        takes = list(choose_attempts(corpus.takes, decisions))
+    else:
+        takes = [obeying(take, decisions.of(take)) if take.may_be_accepted else take for take in corpus.takes]
     return replace(corpus, takes=takes, notes=corpus.notes + notes)
 
 
 def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
+    """Find the takes under `root`, before any decision about them is applied."""
     if is_recorded_corpus(root):
         return read_attempts(root)
     if (whole := corpus_around(root)) and root.resolve().is_relative_to(whole / "takes"):
@@ -49,13 +55,12 @@ def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
             f"{root} is part of a recorded corpus, whose consent and reviews must hold. Name {whole}."
         )
     listing = list_files(root)
-    if within := next(
-        (f.path.parent for f in listing.files if f.path.name == MARKER and is_recorded_corpus(f.path.parent)),
-        None,
-    ):
-        raise AvirError(
-            f"{root} holds a recorded corpus, whose consent and reviews must hold. Name {within}, or move it."
-        )
+    for file in listing.files:
+        if file.path.name == MARKER and is_recorded_corpus(file.path.parent):
+            raise AvirError(
+                f"{root} holds a recorded corpus, whose consent and reviews must hold. "
+                f"Name {file.path.parent}, or move it."
+            )
     readers: dict[str, Callable[[Listing], Corpus]] = {
         "folders": read_folders,
         "grid": read_grid,
@@ -71,5 +76,6 @@ def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
     for file in listing.files:
         if file.suffix == ".ctm" and len(file.relative.parts) == 1 and loosely(file.bare) not in sidecars:
             apply_ctm(corpus, file)
+    corpus.takes = as_their_corpora_have_them(corpus.takes, listing)
     corpus.notes += listing.notes({path for take in corpus.takes for path in take.files})
     return corpus

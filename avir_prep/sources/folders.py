@@ -1,4 +1,4 @@
-"""A user's own videos, as SPEAKER/**/NAME.ext."""
+"""Read a user's own videos, laid out as SPEAKER/**/NAME.ext."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 
 
 def read_folders(listing: Listing) -> Corpus:
+    """Make a take of each video, or of each folder that holds rgb and ir files."""
     videos = [video for video in listing.videos if _is_a_take(listing, video)]
     wanted = [
         str(v.relative.parent) if _name(v) in PICTURES and len(v.relative.parts) > 1 else v.bare
@@ -38,7 +39,7 @@ def _name(video: File) -> str:
 
 
 def _beside(listing: Listing, video: File, name: str) -> Path | None:
-    """Another stream of a take whose files are named rgb, ir and depth."""
+    """Find another stream of a take whose files are named rgb, ir and depth."""
     found = (
         listing.find(str(video.relative.with_name(name + suffix)))
         for suffix in (video.suffix, *_USUAL_SUFFIXES)
@@ -69,6 +70,7 @@ def _take(listing: Listing, video: File, take_id: str) -> Take:
             prompt_set=conversion.set,
             sex=conversion.sex,
             simulated=conversion.simulated,
+            attributes=tuple(conversion.attributes.items()),
         )
     return replace(
         take,

@@ -1,4 +1,4 @@
-"""The GRID corpus, unpacked from any of its downloads."""
+"""Read the GRID corpus, unpacked from any of its downloads."""
 
 import re
 from collections import defaultdict
@@ -18,12 +18,13 @@ _SLOTS = [
 
 
 def sentence_from_name(name: str) -> str:
-    """The sentence that a name such as bbaf2n spells, or an empty string."""
+    """Give the sentence that a name such as bbaf2n spells, or an empty string."""
     words = [slot.get(character, "") for slot, character in zip(_SLOTS, name.lower(), strict=False)]
     return " ".join(words) if len(name) == len(_SLOTS) and all(words) else ""
 
 
 def read_grid(listing: Listing) -> Corpus:
+    """Make a take of each video, with its speaker, its sentence and any word times."""
     # The Zenodo download files many alignments under the wrong speaker. Names are unique, so they pair.
     alignments: dict[str, list[File]] = defaultdict(list)
     for file in listing.files:
@@ -43,19 +44,20 @@ def read_grid(listing: Listing) -> Corpus:
         stem = video.path.stem.lower()
         take = Take(take_id, str(video.relative), speaker, video.path, video.path, sentence_from_name(stem))
         namesakes = alignments[stem]
-        nearest = (
-            namesakes[0]
-            if len(namesakes) == 1
-            else max(
+        nearest: File | None
+        if len(namesakes) == 1:
+            nearest = namesakes[0]
+        else:
+            nearest = max(
                 namesakes,
                 key=lambda file: (file.path.parent == video.path.parent, _speaker(root, file) == speaker),
                 default=None,
             )
-        )
         take = with_sidecar(take, nearest) if nearest else with_sidecars(take, listing, video.bare)
         if not speaker:
             take = replace(take, rejection="no folder above it names a GRID speaker; move it under s1 to s34")
-        if (first_id := first_ids.setdefault(name.lower(), take_id)) != take_id:
+        first_id = first_ids.setdefault(name.lower(), take_id)
+        if first_id != take_id:
             take = replace(take, copy_of=first_id)
         corpus.takes.append(take)
     if copies := sum(bool(take.copy_of) for take in corpus.takes):
@@ -66,7 +68,7 @@ def read_grid(listing: Listing) -> Corpus:
 
 
 def _speaker(root: Path, file: File) -> str:
-    """The nearest folder that is named like s7, s07, s7.mpg_vcd or s7_processed."""
+    """Name the speaker by the nearest folder that is called like s7, s07, s7.mpg_vcd or s7_processed."""
     for folder in reversed((*root.parts[-3:], *file.relative.parent.parts)):
         if match := re.match(r"s(\d+)(?![^\W_])", folder.lower()):
             return f"s{int(match[1])}"

@@ -1,4 +1,4 @@
-"""The files under a folder, less what operating systems leave there."""
+"""List the files under a folder, less what operating systems leave there."""
 
 import os
 from collections import Counter
@@ -21,20 +21,25 @@ _TEXT_SUFFIXES = {".align", ".txt", ".csv", ".json", ".ctm", ".textgrid", ".toml
 
 @dataclass(frozen=True)
 class File:
+    """A file has a path to open it by, and a printable path from the top of the source."""
+
     path: Path
     relative: PurePosixPath
 
     @cached_property
     def suffix(self) -> str:
+        """Give the extension in lower case, with its dot."""
         return self.relative.suffix.lower()
 
     @property
     def bare(self) -> str:
-        """The relative path without its extension."""
+        """Give the relative path without its extension."""
         return str(self.relative).removesuffix(self.relative.suffix)
 
 
 class Listing:
+    """A listing holds a source's files, and picks out the videos among them."""
+
     def __init__(self, root: Path, files: list[File]) -> None:
         self.root = root
         self.files = files
@@ -43,9 +48,11 @@ class Listing:
         self._loose = {loosely(str(file.relative)): file for file in files}
 
     def find(self, relative: str) -> File | None:
+        """Find a file by its exact relative path, or else whatever its case, accent coding or slashes."""
         return self._exact.get(relative) or self._loose.get(loosely(relative))
 
     def notes(self, used: set[Path]) -> list[str]:
+        """Count, for the user, the files that are neither videos, nor text, nor among `used`."""
         known = VIDEO_SUFFIXES | _TEXT_SUFFIXES
         others = Counter(
             file.suffix or "no extension"
@@ -57,11 +64,12 @@ class Listing:
 
 
 def list_files(root: Path) -> Listing:
+    """List the files under `root` in name order, but not hidden ones or those of a built dataset."""
     return Listing(root, list(_walk(root, PurePosixPath(), frozenset())))
 
 
 def unique_ids(videos: list[File], wanted: list[str]) -> list[str]:
-    """The wanted ids, but for those that clash, which give way to the video's whole relative path."""
+    """Give the wanted ids, but for those that clash, which give way to the video's whole relative path."""
     counts = Counter(map(loosely, wanted))
     paths = {loosely(str(video.relative)) for video in videos}
     return [

@@ -1,28 +1,25 @@
-"""A corpus that avir-collect recorded. Of a prompt's attempts, one is built."""
+"""Read a corpus that avir-collect recorded. Of a prompt's attempts, one is built."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
-from avir_prep.corpus import Corpus, Plan, Take
+from avir_prep.corpus import NO_CONSENT, UNREADABLE_RECORD, Corpus, Origin, Plan, Take, ledger
 from avir_prep.corpus.decisions import Decisions, obeying
-from avir_prep.corpus.records import TakeRecord, read_record
+from avir_prep.corpus.records import Speaker, TakeRecord, read_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError
 from avir_prep.runtime.wording import count
 
-NO_CONSENT = "the speaker's consent is not on record"
-_UNREADABLE = f"its {TAKE_RECORD} cannot be read"
-
 
 def read_attempts(root: Path) -> Corpus:
-    """Every attempt, before any is chosen. An id ends in the attempt's number."""
-    store = Store(root)
-    sexes = {name: store.speaker(name).attributes.get("sex", "") for name in store.consenting()}
-    corpus = Corpus([_take(folder, sexes) for folder in store.take_folders()], is_recorded=True)
+    """List every attempt, before any is chosen. An id ends in the attempt's number."""
+    store, origin = Store(root), ledger.origin_of(root)
+    consenting = {name: store.speaker(name) for name in store.consenting()}
+    corpus = Corpus([_take(folder, consenting, origin) for folder in store.take_folders()], is_recorded=True)
     if script := store.script():
         sets = Counter(prompt.set for prompt in script.prompts())
         corpus.plan = Plan([lighting.id for lighting in script.lighting], dict(sets))
@@ -36,50 +33,44 @@ def read_attempts(root: Path) -> Corpus:
     return corpus
 
 
-def prompt_of(attempt: Take) -> str:
-    return attempt.id.rpartition("/")[0]
-
-
-def chosen_attempt(attempts: list[Take], decisions: Decisions) -> Take | None:
-    """The one that a reviewer accepted, or else the last complete one."""
-    usable = [take for take in reversed(attempts) if take.rejection not in (NO_CONSENT, _UNREADABLE)]
-    accepted = (take for take in usable if decisions.of(take).choice == "accept")
-    return next(chain(accepted, (take for take in usable if not take.rejection)), None)
-
-
 def choose_attempts(attempts: list[Take], decisions: Decisions) -> Iterator[Take]:
-    """The chosen attempt takes its prompt's id, and the others are set aside."""
-    for prompt, group in groupby(attempts, prompt_of):
+    """Give the chosen attempt at each prompt the prompt's id, and set the others aside."""
+    for prompt, group in groupby(attempts, lambda take: take.prompt_id):
         own = list(group)
-        chosen = chosen_attempt(own, decisions)
-        accepted = chosen and decisions.of(chosen).choice == "accept"
+        chosen = decisions.chosen_attempt(own)
         for take in own:
             if take is chosen:
                 take = replace(take, id=prompt, rejection="")
             elif chosen:
                 number = chosen.id.rpartition("/")[2]
+                is_accepted = decisions.of(chosen).choice == "accept"
                 reason = (
                     f"a reviewer chose attempt {number}"
-                    if accepted
+                    if is_accepted
                     else f"it was redone, as attempt {number}"
                 )
                 take = replace(take, rejection=take.rejection or reason, set_aside=True)
             yield take if take.rejection == NO_CONSENT else obeying(take, decisions.of(take))
 
 
-def _take(folder: Path, sexes: dict[str, str]) -> Take:
-    speaker, lighting = folder.parts[-4:-2]
-    if speaker in sexes:
+def _take(folder: Path, consenting: dict[str, Speaker], origin: Origin) -> Take:
+    name, lighting = folder.parts[-4:-2]
+    if name in consenting:
         with suppress(AvirError):
-            return recorded_take(
-                folder, read_record(folder / TAKE_RECORD, TakeRecord, typed=False), sexes[speaker]
-            )
-    rejection = _UNREADABLE if speaker in sexes else NO_CONSENT
-    return Take(*_basics(folder), lighting=lighting, rejection=rejection, set_aside=speaker not in sexes)
+            record = read_record(folder / TAKE_RECORD, TakeRecord, typed=False)
+            return recorded_take(folder, record, consenting[name].attributes, origin)
+    return Take(
+        *_basics(folder),
+        lighting=lighting,
+        rejection=UNREADABLE_RECORD if name in consenting else NO_CONSENT,
+        set_aside=name not in consenting,
+        origin=origin,
+        person=name,
+    )
 
 
 def _basics(folder: Path) -> tuple[str, str, str, Path, Path]:
-    """The id, source, speaker, video and sound."""
+    """Give the id, source, speaker, video and sound."""
     parts = folder.parts[-5:]
     return (
         "/".join(parts[1:]),
@@ -90,7 +81,11 @@ def _basics(folder: Path) -> tuple[str, str, str, Path, Path]:
     )
 
 
-def recorded_take(folder: Path, record: TakeRecord, sex: str = "") -> Take:
+def recorded_take(
+    folder: Path, record: TakeRecord, attributes: dict[str, str] | None = None, origin: Origin | None = None
+) -> Take:
+    """Make the take of the attempt in that folder. `attributes` are its speaker's."""
+    attributes = attributes or {}
     depth = _if_recorded(folder, "depth", record)
     has_depth = depth and depth.exists()
     return Take(
@@ -98,7 +93,10 @@ def recorded_take(folder: Path, record: TakeRecord, sex: str = "") -> Take:
         record.prompt.spoken,
         ir=_if_recorded(folder, "ir", record),
         depth=depth if has_depth else None,
-        sex=sex,
+        sex=attributes.get("sex", ""),
+        attributes=tuple(attributes.items()),
+        origin=origin,
+        person=folder.parts[-4],
         lighting=folder.parts[-3],
         prompt_set=record.prompt.set,
         simulated=record.simulated,

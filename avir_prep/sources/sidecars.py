@@ -1,9 +1,10 @@
-"""Text and word times that lie beside a video."""
+"""Read the text and word times that lie beside a video."""
 
 import re
 from dataclasses import replace
 
 from avir_prep.corpus import Take
+from avir_prep.runtime.files import one_line
 from avir_prep.sources.listing import File, Listing
 from avir_prep.sources.timings import UNKNOWN_WORD, Words, read_timings
 from avir_protocols.text import read_text
@@ -14,15 +15,18 @@ _LONGEST_TEXT = 100_000
 
 
 def with_sidecars(take: Take, listing: Listing, *bare_names: str) -> Take:
+    """Give the take the text and word times of any files with these names.
+
+    An .align file outranks a TextGrid, then a .ctm, then a .txt. Of each kind, the first name found is read.
+    """
     for suffix in _RISING_RANK:
-        take = with_sidecar(
-            take, next(filter(None, (listing.find(name + suffix) for name in bare_names)), None)
-        )
+        found = (listing.find(name + suffix) for name in bare_names)
+        take = with_sidecar(take, next((file for file in found if file), None))
     return take
 
 
 def with_sidecar(take: Take, sidecar: File | None) -> Take:
-    """The take with that file's text, which outranks any that it had. An unreadable file rejects it."""
+    """Give the take that file's text, which outranks any that it had. An unreadable file rejects it."""
     if sidecar is None:
         return take
     try:
@@ -35,6 +39,7 @@ def with_sidecar(take: Take, sidecar: File | None) -> Take:
 
 
 def with_words(take: Take, origin: File, words: Words) -> Take:
+    """Give the take these timed words and their text, filling in any unknown word from the text it had."""
     if any(word.word == UNKNOWN_WORD for word in words):
         written = spoken_words(take.text)
         if len(written) != len(words):
@@ -42,14 +47,15 @@ def with_words(take: Take, origin: File, words: Words) -> Take:
                 take, warnings=(*take.warnings, f"{origin.relative} has {UNKNOWN_WORD}, so it was not used")
             )
         words = tuple(
-            w._replace(word=own) if w.word == UNKNOWN_WORD else w
-            for w, own in zip(words, written, strict=True)
+            timed._replace(word=written_word) if timed.word == UNKNOWN_WORD else timed
+            for timed, written_word in zip(words, written, strict=True)
         )
     are_sentences = any(" " in word.word for word in words)
     return with_text(take, origin, " ".join(word.word for word in words), () if are_sentences else words)
 
 
 def with_text(take: Take, origin: File, text: str, words: Words) -> Take:
+    """Give the take this text and these word times, with a warning if the text is empty or differs."""
     if len(text) > _LONGEST_TEXT:
         return replace(take, rejection=f"{origin.relative} has more than {_LONGEST_TEXT:,} characters for it")
     warnings = take.warnings
@@ -58,10 +64,6 @@ def with_text(take: Take, origin: File, text: str, words: Words) -> Take:
     elif take.text and take.text != text and spoken_words(take.text) != spoken_words(text):
         warnings += (f'the text of {origin.relative} was used, not "{take.text}"',)
     return replace(take, text=text or take.text, words=words or take.words, warnings=warnings)
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _parse_txt(content: str) -> str:

@@ -20,7 +20,7 @@ _NOT_A_TEXTGRID = "it is not a TextGrid; save it again from Praat as a text file
 
 
 def read_word_tier(content: str) -> list[Word]:
-    """Give the intervals of the tier that holds the words. Raises ValueError with the cause and the mend."""
+    """Give the intervals of the tier that holds the words. Raise ValueError with the cause and the mend."""
     tiers = list(_interval_tiers(_Values(content)))
     named = [words for name, words in tiers if "word" in name.lower()]
     named = named or [words for name, words in tiers if "phon" not in name.lower()]
@@ -40,9 +40,15 @@ class _Values:
         return float(self._next("number"))
 
     def count(self) -> int:
-        if not (number := self.number()).is_integer():
+        number = self.number()
+        if not number.is_integer():
             raise ValueError(_NOT_A_TEXTGRID)
         return int(number)
+
+    def skip_span(self) -> None:
+        """Read past a start time and an end time."""
+        self.number()
+        self.number()
 
     def is_finished(self) -> bool:
         return next(self._matches, None) is None
@@ -59,9 +65,11 @@ class _Values:
 def _interval_tiers(values: _Values) -> Iterator[tuple[str, list[Word]]]:
     if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
         raise ValueError(_NOT_A_TEXTGRID)
-    _start_s, _end_s = values.number(), values.number()
+    values.skip_span()
     for _ in range(values.count()):
-        kind, name, _start_s, _end_s = values.string(), values.string(), values.number(), values.number()
+        kind = values.string()
+        name = values.string()
+        values.skip_span()
         words = []
         for _ in range(values.count()):
             start_s = values.number()

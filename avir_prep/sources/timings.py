@@ -1,4 +1,4 @@
-"""Word times that a user already has. Each parser raises ValueError with the cause and the mend."""
+"""Read word times that a user already has. Each parser raises ValueError with the cause and the mend."""
 
 import re
 from collections import defaultdict
@@ -18,6 +18,7 @@ Words = tuple[Word, ...]
 
 
 def read_timings(path: Path) -> Words:
+    """Read one recording's words from an .align, .ctm or TextGrid file, without silences and noises."""
     if path.suffix.lower() == ".ctm":
         recordings = read_ctm(path)
         if len(recordings) > 1:
@@ -27,7 +28,7 @@ def read_timings(path: Path) -> Words:
 
 
 def read_ctm(path: Path) -> dict[str, Words]:
-    """By recording."""
+    """Read a CTM file, and give each recording's words in time order, by the recording's name."""
     found = defaultdict(list)
     for number, line in enumerate(read_text(path, LARGEST_TABLE_MB).splitlines(), 1):
         if not line.strip() or line.startswith(";;"):
@@ -56,7 +57,7 @@ def _align(path: Path) -> list[Word]:
 
 
 def _bare(word: str) -> str:
-    """Without a pronunciation's number, as in zero(2)."""
+    """Give a word without a pronunciation's number, as in zero(2)."""
     text = re.sub(r"\(\d+\)$", "", " ".join(word.split()))
     return UNKNOWN_WORD if text.lower() == UNKNOWN_WORD else text
 

@@ -1,4 +1,4 @@
-"""XM2VTS: each reading of its two digit sentences is one take."""
+"""Read the XM2VTS corpus. Each reading of its two digit sentences is one take."""
 
 import re
 from collections import defaultdict
@@ -17,11 +17,13 @@ _WHOLE = 0
 _FIELDS = "subject", "session", "shot", "sentence"
 
 Files = dict[int, File]
-"""By sentence."""
+"""This maps a sentence's number to its file."""
 
 
 def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
-    expression, corpus = _compile(pattern), Corpus()
+    """Group the videos and WAV files into takes by their names, which follow `pattern`."""
+    expression = _compile(pattern)
+    corpus = Corpus()
     videos: dict[str, Files] = defaultdict(dict)
     sounds: dict[str, Files] = defaultdict(dict)
     files = [*listing.videos, *(file for file in listing.files if file.suffix == ".wav")]
@@ -32,7 +34,8 @@ def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
             if sentence > len(_SENTENCES):
                 reason = "only sentences 1 and 2, or 4 and 5, are digits"
             else:
-                first = (sounds if file.suffix == ".wav" else videos)[reading].setdefault(sentence, file)
+                readings = sounds if file.suffix == ".wav" else videos
+                first = readings[reading].setdefault(sentence, file)
                 reason = "" if first is file else f"{first.relative} is the same recording"
         if reason and file.suffix != ".wav":
             corpus.takes.append(_rejected(file, reason))
@@ -46,7 +49,8 @@ def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
             ]
             parts = {_WHOLE: parts[_WHOLE]}
         corpus.takes.append(_take(listing, reading, parts, sounds[reading]))
-        joined += len(parts) > 1
+        if len(parts) > 1:
+            joined += 1
     if joined:
         corpus.notes.append(
             f"Two files were joined for {count(joined, 'reading')}; clips.csv names the first."
@@ -93,10 +97,10 @@ def _compile(pattern: str) -> re.Pattern[str]:
     }
     bare = re.sub(r"\.(ext|avi|wav)$", "", pattern.replace("{", "<").replace("}", ">"), flags=re.IGNORECASE)
     parts = re.findall(r"<[^>]*>|.", bare)
+    has_subject = "<subject>" in re.sub(r"\[.*?\]", "", bare)  # Outside the optional parts.
+    has_unknown_field = any(len(part) > 1 and part not in tokens for part in parts)
     try:
-        if "<subject>" not in re.sub(r"\[.*?\]", "", bare) or any(
-            len(part) > 1 and part not in tokens for part in parts
-        ):
+        if not has_subject or has_unknown_field:
             raise re.error("its fields are wrong")
         return re.compile(
             f"(?:^|/){''.join(tokens.get(part, re.escape(part)) for part in parts)}$", re.IGNORECASE
@@ -116,19 +120,23 @@ def _take(listing: Listing, reading: str, videos: Files, sounds: Files) -> Take:
     sentences = sorted(videos) if _WHOLE not in videos else list(_SENTENCES)
     first, *more = (videos[sentence] for sentence in sorted(videos))
     # A WAV for each video, or else the whole reading's sound in one file or two, or else the videos' own.
-    choices = sorted(videos), *(([_WHOLE], sentences) if len(sentences) > 1 else ())
-    heard = next(
-        ([sounds[key] for key in keys] for keys in choices if set(keys) <= sounds.keys()), [first, *more]
-    )
+    choices = [sorted(videos)]
+    if len(sentences) > 1:
+        choices += [[_WHOLE], sentences]
+    sound_files = [first, *more]
+    for keys in choices:
+        if set(keys) <= sounds.keys():
+            sound_files = [sounds[key] for key in keys]
+            break
     take = Take(
         f"{reading[:3]}/{reading}",
         str(first.relative),
         reading.partition("_")[0],
         first.path,
-        heard[0].path,
+        sound_files[0].path,
         " ".join(DIGITS[int(digit)] for sentence in sentences for digit in _SENTENCES[sentence]),
         later_videos=tuple(file.path for file in more),
-        later_audio=tuple(file.path for file in heard[1:]),
+        later_audio=tuple(file.path for file in sound_files[1:]),
         prompt_set="digits",
     )
     if len(sentences) == 1:
@@ -138,4 +146,4 @@ def _take(listing: Listing, reading: str, videos: Files, sounds: Files) -> Take:
         take = replace(
             take, warnings=(f"text files for single sentences were not used; give one named {reading}",)
         )
-    return with_sidecars(take, listing, *([whole] if more else [first.bare]))
+    return with_sidecars(take, listing, whole if more else first.bare)

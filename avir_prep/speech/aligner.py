@@ -1,4 +1,4 @@
-"""Forced alignment of English."""
+"""Find when each word of an English text was spoken."""
 
 from itertools import count
 
@@ -7,26 +7,28 @@ from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, Word
 from avir_prep.errors import AvirError
-from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Recogniser, during, loudness_db
+from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Heard, Recogniser, during, loudness_db
 from avir_protocols.words import Reading, tokens_of
 
 LONGEST_S = 600
 
-_BEAM = 1e-80
+_BEAM, _WIDEST_BEAM = 1e-80, 1e-200
 _FADE_S = 0.02  # The model gives a word's last, faint sound to the pause after it.
 # The model gives a breath or a click to the plosive after it. A word begins just before it gets loud.
 _ONSET_DB, _ONSET_LEAD_S, _LONGEST_DIP_FRAMES = 30, 0.03, 8
 _LEAST_RISE_DB = 6
-# The decoder fits any text to any speech. Its log score a frame is above -0.003 for right texts, even in
-# noise or at 8 kHz, and below -0.0037 for other sentences.
+# The decoder fits any text to any speech. In clear sound its log score a frame is above -0.003 for right
+# texts, and below this for most other sentences.
 _WORST_SCORE = -0.0036
 
 
 class Unaligned(AvirError):
-    """The text says why."""
+    """A clip cannot be given word times. The text says why."""
 
 
 class Mismatch(Unaligned):
+    """The text fits the sound badly, because it is wrong or because the sound is poor."""
+
     def __init__(self, expected: list[str]) -> None:
         super().__init__("its sound does not match its text")
         self.expected = expected
@@ -34,7 +36,7 @@ class Mismatch(Unaligned):
 
 
 def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list[Word]:
-    """The words as they were spoken: in lower case, with numbers spelled out. Raises Unaligned."""
+    """Give the words as they were spoken, in lower case and with numbers spelled out. Raises Unaligned."""
     tokens = tokens_of(text)
     if unclear := [token.written for token in tokens if not token.readings]:
         raise Unaligned(f"{unclear[0]!r} could be read in many ways; write it in words")
@@ -55,11 +57,7 @@ def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list
             arcs += [(states[at], states[at + 1], 1.0, entries[word]) for at, word in enumerate(way)]
     heard = [part for part in recogniser.hear(samples, arcs, len(slots), _BEAM) if part.word.word in spelled]
     words = [word._replace(word=spelled[word.word]) for word, _ in heard]
-    frames = FRAMES_A_SECOND * sum(word.end_s - word.start_s for word in words)
-    if (
-        not _is_a_reading([word.word for word in words], slots)
-        or sum(score for _, score in heard) < _WORST_SCORE * frames
-    ):
+    if not _is_a_reading([word.word for word in words], slots) or _fits_badly(heard):
         raise Mismatch([entries[word] for ways in slots for word in ways[0]])
     loudness = loudness_db(samples)
     if (
@@ -68,6 +66,22 @@ def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list
     ):
         raise Unaligned("no speech stands out of its sound")
     return _with_true_edges(words, loudness, len(samples) / SAMPLE_RATE)
+
+
+def fits_nowhere(recogniser: Recogniser, samples: NDArray[np.int16], entries: list[str]) -> bool:
+    """Tell whether the best way through all these words, sought with great patience, still fits badly.
+
+    Sound that is cut off in mid-word may have no way through at all, and that proves nothing.
+    """
+    arcs: list[Arc] = [(place, place + 1, 1.0, entry) for place, entry in enumerate(entries)]
+    path = recogniser.hear(samples, arcs, len(entries), _WIDEST_BEAM)
+    heard = [part for part in path if part.word.word in entries]
+    return len(heard) == len(entries) and _fits_badly(heard)
+
+
+def _fits_badly(heard: list[Heard]) -> bool:
+    frames = FRAMES_A_SECOND * sum(word.end_s - word.start_s for word, _ in heard)
+    return sum(score for _, score in heard) < _WORST_SCORE * frames
 
 
 def _is_a_reading(words: list[str], slots: list[list[Reading]]) -> bool:

@@ -1,4 +1,4 @@
-"""Pronunciations that a user adds."""
+"""Read the pronunciations that a user adds."""
 
 import re
 from pathlib import Path
@@ -14,14 +14,15 @@ _PHONES = (
 
 
 def read_dictionary(path: Path | None) -> Pronunciations:
-    """A word and its phones on each line, as in CMUdict. A word may have several lines."""
+    """Read a word and its phones from each line, as in CMUdict. A word may have several lines."""
     try:
         lines = read_text(path).splitlines() if path else []
     except (OSError, ValueError) as error:
         raise AvirError(f"{path} cannot be read: {error}.") from error
     entries = []
     for number, line in enumerate(lines, 1):
-        if not (fields := re.findall(r"[^\s,;]+", line.partition("#")[0])) or line.startswith(";;;"):
+        fields = re.findall(r"[^\s,;]+", line.partition("#")[0])
+        if not fields or line.startswith(";;;"):
             continue
         phones = [phone.upper().rstrip("012") for phone in fields[1:]]
         if not phones or not set(phones) <= set(_PHONES.split()):

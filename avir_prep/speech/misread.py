@@ -40,6 +40,8 @@ _FAINT_DB, _LOUD_DB, _SHORTEST_WORD_FRAMES = 17, 8, 7
 
 
 class Departure(NamedTuple):
+    """A departure is a span of time in which the words heard are not the words written."""
+
     written: list[str]
     heard: list[str]
     start_s: float
@@ -49,13 +51,18 @@ class Departure(NamedTuple):
 def departures(
     recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float
 ) -> list[Departure]:
-    """`words` are dictionary entries."""
+    """Find where (N,) int16 samples at 16 kHz depart from `words`, which are dictionary entries.
+
+    A higher `caution` asks for firmer evidence.
+    """
     caution *= min(1 + _CAUTION_A_WORD * max(len(words) - _USUAL_WORDS, 0), _MOST_CAUTION)
-    is_narrow = _is_narrow_band(samples)
-    caution *= _NARROW_BAND_CAUTION if is_narrow else 1
+    is_narrow = is_narrow_band(samples)
+    if is_narrow:
+        caution *= _NARROW_BAND_CAUTION
     beam = 10 ** (-37 - _ADDED * caution)
     path = recogniser.hear(samples, list(_arcs(recogniser, words, caution, is_narrow)), len(words), beam)
-    loudness, heard, found = loudness_db(samples), [], []
+    loudness = loudness_db(samples)
+    heard, found = [], []
     voice_db = np.median(
         [during(loudness, word).max(initial=0) for word, _ in path if word.word in words] or [0]
     )
@@ -66,19 +73,17 @@ def departures(
         pause = Word(UNCLEAR, parts[0].start_s, parts[-1].end_s)
         if is_word:
             heard += [word for word in parts if is_narrow or not _is_squeezed(word, recogniser)]
-        elif (
-            not is_narrow
-            and (during(loudness, pause) > voice_db - _LOUD_DB).sum() >= _SHORTEST_WORD_FRAMES * caution
-        ):
-            heard.append(pause)
+        elif not is_narrow:
+            loud_frames = (during(loudness, pause) > voice_db - _LOUD_DB).sum()
+            if loud_frames >= _SHORTEST_WORD_FRAMES * caution:
+                heard.append(pause)
     matcher = SequenceMatcher(None, words, [word.word for word in heard], autojunk=False)
     for kind, first, stop, start, end in matcher.get_opcodes():
         said = heard[start:end]
-        if (
-            kind == "insert"
-            and max(during(loudness, word).max(initial=0) for word in said) < voice_db - _FAINT_DB
-        ):
-            continue
+        if kind == "insert":
+            peak_db = max(during(loudness, word).max(initial=0) for word in said)
+            if peak_db < voice_db - _FAINT_DB:
+                continue
         if kind != "equal":
             around = said or heard[max(start - 1, 0) : start + 1] or [Word("", 0, len(samples) / SAMPLE_RATE)]
             found.append(
@@ -96,19 +101,21 @@ def _arcs(recogniser: Recogniser, words: list[str], caution: float, is_narrow: b
     addable = DIGITS if set(words) <= set(DIGITS) else list(dict.fromkeys([*_COMMON, *words[:20]]))
     for place, word in enumerate(words):
         yield place, place + 1, 1.0, word
-        ways = *_SLURRED.get(word, ()), *_WITHOUT_HISS.get(word, ()) * is_narrow
-        yield from ((place, place + 1, 1.0, recogniser.made_up(word, way)) for way in ways)
-        yield place, place + 1, chance(_LEFT_OUT + _WEAK_WORD * (word in _WEAK))
+        variants = list(_SLURRED.get(word, ()))
+        if is_narrow:
+            variants += _WITHOUT_HISS.get(word, ())
+        for phones in variants:
+            yield place, place + 1, 1.0, recogniser.made_up(word, phones)
+        left_out = _LEFT_OUT + _WEAK_WORD if word in _WEAK else _LEFT_OUT
+        yield place, place + 1, chance(left_out)
         for rival in _KINDS.get(word, addable):
             if rival != word:
                 rhymes = len(word) == 1 and recogniser.phones(word)[-1] == recogniser.phones(rival)[-1]
+                swapped = _SWAPPED
                 # For other words the rivals are only whatever sounds nearest, and need more evidence.
-                yield (
-                    place,
-                    place + 1,
-                    chance(_SWAPPED + _RHYMING_LETTER * (rhymes or word not in _KINDS)),
-                    rival,
-                )
+                if rhymes or word not in _KINDS:
+                    swapped += _RHYMING_LETTER
+                yield place, place + 1, chance(swapped), rival
     for place in range(len(words) + 1):
         yield from ((place, place, chance(_ADDED), word) for word in addable)
     for place in 0, len(words):
@@ -116,15 +123,15 @@ def _arcs(recogniser: Recogniser, words: list[str], caution: float, is_narrow: b
 
 
 def _is_squeezed(word: Word, recogniser: Recogniser) -> bool:
-    """A word that was not said is often kept, as briefly as can be. Weak words are that brief anyway."""
+    """Spot a word that was not said but was kept, as briefly as can be. Weak words are that brief anyway."""
     least_s = 0.03 * len(recogniser.phones(word.word))
     return word.word not in _WEAK and word.end_s - word.start_s < min(least_s + _SQUEEZED_S, 0.075)
 
 
-def _is_narrow_band(samples: NDArray[np.int16]) -> bool:
-    power = (
-        np.abs(np.fft.rfft(samples[: len(samples) // 256 * 256].reshape(-1, 256) * np.hanning(256))) ** 2
-    ).sum(0)
-    return bool(
-        power[75:110].sum() < power[16:56].sum() * 10 ** (_NARROW_BAND_DB / 10)
-    )  # 4.7-6.9 against 1-3.5 kHz.
+def is_narrow_band(samples: NDArray[np.int16]) -> bool:
+    """Tell whether 16 kHz sound lacks its upper band, as telephone sound does."""
+    blocks = samples[: len(samples) // 256 * 256].reshape(-1, 256)
+    power = (np.abs(np.fft.rfft(blocks * np.hanning(256))) ** 2).sum(0)
+    hiss = power[75:110].sum()  # 4.7 to 6.9 kHz.
+    voice = power[16:56].sum()  # 1 to 3.5 kHz.
+    return bool(hiss < voice * 10 ** (_NARROW_BAND_DB / 10))

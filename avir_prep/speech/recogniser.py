@@ -1,47 +1,63 @@
-"""pocketsphinx's English model, searching a small grammar."""
+"""Search a small grammar with pocketsphinx's English model."""
 
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from itertools import count
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pocketsphinx import Decoder
 
 from avir_prep.corpus import SAMPLE_RATE, Word
 from avir_prep.speech.dictionary import Pronunciations
 from avir_protocols.words import unaccented
 
 FRAMES_A_SECOND = 100
+NOT_INSTALLED = (
+    "pocketsphinx is not installed, so there are no word times or checks of the words. It has no wheel for "
+    "Python 3.14: use 3.11 to 3.13, or with a C compiler run: pip install pocketsphinx"
+)
 _ALSO_SAID = ("z", "Z EH D"), ("zero", "OW"), ("four", "F AO"), ("r", "AA")
 
 Arc = tuple[int, int, float, str] | tuple[int, int, float]
 """From a state to a state, with a probability, and a word unless it is silent."""
 
 
+def is_installed() -> bool:
+    """Tell whether pocketsphinx is there to be used."""
+    return find_spec("pocketsphinx") is not None
+
+
 class Heard(NamedTuple):
+    """A word or a pause on the best path, with how well it fits."""
+
     word: Word
     log_score: float
 
 
 class Recogniser:
+    """The decoder, with `extra` words in its dictionary. It may not be shared between threads."""
+
     def __init__(self, extra: Pronunciations) -> None:
+        from pocketsphinx import Decoder
+
         # A shorter window than the model's own sharpens the boundaries.
         self._decoder = Decoder(lm=None, loglevel="FATAL", bestpath=False, wlen=0.02)
         for word, phones in (*_ALSO_SAID, *extra):
             self._add(word, phones)
 
     def entry(self, word: str) -> str:
-        """The word as the dictionary spells it, or nothing."""
+        """Give the word as the dictionary spells it, or nothing."""
         return next((form for form in (word, unaccented(word)) if self.phones(form)), "")
 
     def phones(self, entry: str) -> list[str]:
+        """Give an entry's phones, or none if the dictionary lacks it."""
         return str(self._decoder.lookup_word(entry) or "").split()
 
     def made_up(self, name: str, phones: str) -> str:
-        """An entry for those sounds, which is heard as `name` and is in no other grammar."""
+        """Make an entry for those sounds, which is heard as `name` and is in no other grammar."""
         if not self.phones(entry := f"{name}~{phones.replace(' ', '-')}"):
             self._add(entry, phones)
         return entry
@@ -49,7 +65,7 @@ class Recogniser:
     def hear(
         self, samples: NDArray[np.int16], arcs: Sequence[Arc], final_state: int, beam: float
     ) -> list[Heard]:
-        """The best path, with its pauses. It stops short if it cannot reach the final state."""
+        """Give the best path, with its pauses. It stops short if it cannot reach the final state."""
         decoder = self._decoder
         decoder.config["beam"] = decoder.config["pbeam"] = beam
         decoder.config["wbeam"] = beam * 1e15
@@ -80,11 +96,12 @@ recogniser_for = cache(Recogniser)
 
 
 def loudness_db(samples: NDArray[np.int16]) -> NDArray[np.float32]:
-    """Of each frame, with the treble raised so that quiet consonants count and rumble does not."""
+    """Give the level of every 10 ms, with the treble raised so that consonants count and rumble does not."""
     step = SAMPLE_RATE // FRAMES_A_SECOND
     levels = np.diff(samples[: len(samples) // step * step].astype(np.float32), prepend=np.float32(0))
     return np.asarray(10 * np.log10((levels.reshape(-1, step) ** 2).mean(1) + 1))
 
 
 def during(series: NDArray[np.float32], word: Word) -> NDArray[np.float32]:
+    """Give the part of a series, with a value for every 10 ms, that lies under a word."""
     return series[round(word.start_s * FRAMES_A_SECOND) : round(word.end_s * FRAMES_A_SECOND)]

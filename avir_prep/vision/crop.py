@@ -10,13 +10,16 @@ from avir_landmarks.calibration import Calibration
 from avir_landmarks.shape import Image, Matrix, Points, mouth_centre
 from avir_prep.corpus import FrameFlag
 from avir_prep.media.timing import Frame
+from avir_prep.vision.gaps import Marked
 from avir_prep.vision.placement import PLACEMENTS
 from avir_prep.vision.presets import CROP_SIZES
-from avir_prep.vision.tracking import Marked
 
 
 class Crop(NamedTuple):
-    """`points` and `to_crop` refer to the upright picture with square pixels."""
+    """A crop is the mouth of one frame of one stream: uint8 grey or RGB, or uint16 IR.
+
+    The (68,) `points` and the (3, 3) `to_crop` refer to the upright picture with square pixels.
+    """
 
     pixels: Image
     points: Points
@@ -28,6 +31,7 @@ class Crop(NamedTuple):
 def crop_mouths(
     marked: Iterable[Marked], preset: str, grey: bool, calibration: Calibration | None
 ) -> Iterator[dict[str, Crop]]:
+    """Yield each moment's crops by stream. `calibration` is for a take with both streams."""
     place, lookahead = PLACEMENTS[preset]
     size = CROP_SIZES[preset]
     track: list[Points] = []
@@ -51,8 +55,9 @@ def crop_mouths(
 
 
 def _ir_to_rgb(calibration: Calibration, in_rgb: Points, in_ir: Points) -> Matrix:
-    """The calibration at the mouth's distance, which is where it brings the two mouths together."""
-    matrix, source, target = np.eye(3), mouth_centre(in_ir), mouth_centre(in_rgb)
+    """Give the calibration at the mouth's distance, which is where it brings the two mouths together."""
+    matrix = np.eye(3)
+    source, target = mouth_centre(in_ir), mouth_centre(in_rgb)
     matrix[:2, :2] = np.linalg.inv(calibration.linear)
     matrix[:2, 2] = (target.real, target.imag) - matrix[:2, :2] @ (source.real, source.imag)
     return matrix
@@ -64,8 +69,10 @@ def _cut(
     picture, flags = frame.picture, frame.flags
     if stream == "ir":
         pixels = picture.infrared.sample(to_crop, size, outside=0)
+    elif grey:
+        pixels = picture.grey(to_crop, size)
     else:
-        pixels = (picture.grey if grey else picture.rgb)(to_crop, size)
+        pixels = picture.rgb(to_crop, size)
     if FrameFlag.TRANSFERRED in flags and (pixels[::4, ::4] == pixels[0, 0]).all():
         flags |= FrameFlag.BLANK
     if _leaves_picture(to_crop, size, picture.geometry.size):
@@ -75,7 +82,8 @@ def _cut(
 
 def _leaves_picture(to_crop: Matrix, crop_size: tuple[int, int], picture_size: tuple[int, int]) -> bool:
     (a, b, x), (c, d, y), _ = to_crop.tolist()
-    area, (width, height) = a * d - b * c, picture_size
+    area = a * d - b * c
+    width, height = picture_size
     corners = ((u - x, v - y) for u in (0, crop_size[0] - 1) for v in (0, crop_size[1] - 1))
     return not all(
         0 <= (d * u - b * v) / area <= width - 1 and 0 <= (a * v - c * u) / area <= height - 1

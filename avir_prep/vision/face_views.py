@@ -22,10 +22,12 @@ _EXPOSURES = 3
 
 
 def survey_take(take: Take, model: Path) -> list[CalibrationView]:
+    """Give up to three views of the face from a take's first frames, if it has both colour and IR."""
     reader = TakeReader(take)
     frame_sets = reader.frame_sets(30, depth=True) if len(reader.streams) == 2 else iter(())
     runs = (list(islice(frame_sets, _FRAMES_AN_EXPOSURE)) for _ in range(_EXPOSURES))
-    return [view for run in runs if run and (view := _view(take.id, run, reader, model))]
+    views = (_view(take.id, run, reader, model) for run in runs if run)
+    return [view for view in views if view]
 
 
 def _view(name: str, run: list[FrameSet], reader: TakeReader, model: Path) -> CalibrationView | None:
@@ -45,7 +47,7 @@ def _view(name: str, run: list[FrameSet], reader: TakeReader, model: Path) -> Ca
 
 
 def _long_exposure(planes: list[Plane]) -> Plane:
-    """Averaged and brightened, which brings a face out of a nearly black picture."""
+    """Average and brighten the planes, which brings a face out of a nearly black picture."""
     total = np.zeros(planes[0].pixels.shape, np.float32)
     for plane in planes:
         cv2.accumulate(plane.pixels, total)

@@ -1,4 +1,4 @@
-"""The file beside an IR predictor, which says what it saw."""
+"""Read the file beside an IR predictor, which says what it saw."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,24 +17,28 @@ TERMS = (
 
 
 class ModelCard(Struct, frozen=True):
+    """A card records how an IR predictor was trained, and how well it did."""
+
     model_sha256: str
     speakers: list[str]
-    """Those whom it was trained on."""
+    """It was trained on these speakers."""
     held_out_speakers: list[str]
     frames: int
     settings: dict[str, float | str]
     mouth_error: dict[str, float]
-    """On the held-out speakers, as a share of the outer eye distance."""
+    """The errors are on the held-out speakers, as a share of the outer eye distance."""
     simulated: bool
     ir_mapping: str = MAPPING
     terms: str = TERMS
 
 
 def card_path(model: Path) -> Path:
+    """Give the path of a model's card."""
     return model.with_name(f"{model.name}.json")
 
 
 def read_card(model: Path, digest: str) -> ModelCard | None:
+    """Read a model's card, if it has one. Raise AvirError if it describes another model or IR mapping."""
     if not card_path(model).exists():
         return None
     card = read_record(card_path(model), ModelCard)
@@ -44,6 +48,7 @@ def read_card(model: Path, digest: str) -> ModelCard | None:
 
 
 def refuse_seen(card: ModelCard, model: Path, test_speakers: Iterable[str]) -> None:
+    """Raise AvirError if the model was trained on any of the test speakers."""
     trained_on = set(map(loosely, card.speakers))
     if seen := sorted({speaker for speaker in test_speakers if loosely(speaker) in trained_on}):
         raise AvirError(

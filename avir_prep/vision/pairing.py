@@ -25,16 +25,21 @@ TrackerInput = Plane | Literal["repeat", "skip"]
 
 
 class TrackedFrames(NamedTuple):
+    """This holds one moment's frames, with the face's points in each."""
+
     frame_set: FrameSet
     points: Points | None
-    """(streams, 68), or None if no stream shows the face."""
+    """The points are (streams, 68) complex, or None if no stream shows the face."""
     seen_in_ir: Points | None = None
-    """What the predictor found in the IR picture itself."""
+    """The predictor found these points in the IR picture itself."""
 
 
 @dataclass
 class Sightings:
-    """When the trackers first met another face, or a sudden change in this one, from the take's start."""
+    """Sightings say when the trackers first met another face, or a sudden change in this one.
+
+    The times count from the take's start.
+    """
 
     other_face_s: float | None = None
     abrupt_change_s: float | None = None
@@ -47,14 +52,18 @@ def follow(
     transfer: Transfer | None,
     sightings: Sightings,
 ) -> Iterator[TrackedFrames]:
-    """`transfer` is for a take with both streams."""
+    """Yield each moment with its points, and fill in `sightings`.
+
+    `transfer` is for a take with both streams.
+    """
+    if transfer:
+        tracked = _follow_both(frame_sets, pictures, trackers, transfer)
+    else:
+        tracked = _follow_one(frame_sets, pictures, *trackers.values())
     origin_s = None
-    for item in (
-        _follow_both(frame_sets, pictures, trackers, transfer)
-        if transfer
-        else _follow_one(frame_sets, pictures, *trackers.values())
-    ):
-        origin_s = item.frame_set.time_s if origin_s is None else origin_s
+    for item in tracked:
+        if origin_s is None:
+            origin_s = item.frame_set.time_s
         for tracker in trackers.values():
             if tracker.saw_other_faces and sightings.other_face_s is None:
                 sightings.other_face_s = item.frame_set.time_s - origin_s
@@ -64,7 +73,11 @@ def follow(
 
 
 def check_fit(transfer: Transfer) -> None:
-    if transfer.misfits and (miss := median(transfer.misfits)) > WORST_MISFIT:
+    """Raise Rejected if the calibration has typically missed this take's face by too much."""
+    if not transfer.misfits:
+        return
+    miss = median(transfer.misfits)
+    if miss > WORST_MISFIT:
         raise Rejected(
             f"the calibration misses its face by {miss:.0%} of the eye distance; "
             "if it is from another sensor, build that sensor's takes apart"
@@ -83,19 +96,21 @@ def _follow_both(
     frame_sets: Iterable[FrameSet], reader: Streams, trackers: dict[str, Tracker], transfer: Transfer
 ) -> Iterator[TrackedFrames]:
     """Colour leads while it is well lit and at full rate, having more detail. IR leads otherwise."""
-    colour_leads, slow_for = False, 0
+    colour_leads = False
+    slow_for = 0
 
     def colour_view(item: tuple[FrameSet, Points | None]) -> TrackerInput:
         nonlocal colour_leads, slow_for
         frame_set, in_ir = item
-        colour, infrared = (FrameFlag.REPEATED in frame.flags for frame in frame_set.frames.values())
-        slow_for = _SLOW_COLOUR_FRAMES if colour and not infrared else max(slow_for - 1, 0)
-        if in_ir is not None and not (colour and infrared):
-            quality = (
-                0
-                if slow_for
-                else lighting_quality(frame_set.frames["rgb"].picture.luma, transfer.roughly_to_rgb(in_ir))
-            )
+        colour_repeats, ir_repeats = (
+            FrameFlag.REPEATED in frame.flags for frame in frame_set.frames.values()
+        )
+        slow_for = _SLOW_COLOUR_FRAMES if colour_repeats and not ir_repeats else max(slow_for - 1, 0)
+        if in_ir is not None and not (colour_repeats and ir_repeats):
+            quality = 0.0
+            if not slow_for:
+                luma = frame_set.frames["rgb"].picture.luma
+                quality = lighting_quality(luma, transfer.roughly_to_rgb(in_ir))
             colour_leads = quality >= (_HYSTERESIS if colour_leads else 1)
             if not colour_leads:
                 return "skip"

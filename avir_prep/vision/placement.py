@@ -1,4 +1,4 @@
-"""Where each preset puts its crop: from a clip's landmarks and a frame number, to a map into the crop."""
+"""Place each preset's crop: turn a clip's landmarks and a frame number into a map into the crop."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -41,6 +41,8 @@ Shapes = list[Points]
 
 
 class Placement(NamedTuple):
+    """A placement is one preset's rule for mapping a frame into its crop."""
+
     place: Callable[[Shapes, int], Similarity]
     lookahead: int
     """The track must reach this many frames past the one being placed, unless the clip ends first."""
@@ -57,7 +59,10 @@ def _centred_on(centre: complex, preset: str, factor: complex) -> Similarity:
 
 
 def _by_face_size(preset: str, eye_distances_across: float) -> Callable[[Shapes, int], Similarity]:
-    """Centred on each frame's own mouth, with the tilt and size of the eyes and nose around that frame."""
+    """Make a rule that centres on each frame's own mouth.
+
+    It takes the tilt and size from the eyes and nose around that frame.
+    """
     numbers, reference = _RIGID_POINTS
     zoom = CROP_SIZES[preset][0] / eye_distances_across / _MEAN_EYE_LINE
 

@@ -1,4 +1,4 @@
-"""The names and sizes of the crop presets. Their geometry is in placement.py."""
+"""Name the crop presets, and give their widths and heights in pixels. Their geometry is in placement.py."""
 
 CROP_SIZES = {
     "thesis": (176, 144),

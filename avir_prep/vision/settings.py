@@ -1,4 +1,4 @@
-"""What a clip's landmarks depend on, besides its pictures."""
+"""Hold what a clip's landmarks depend on, besides its pictures."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +8,9 @@ from avir_landmarks.calibration import Calibration
 
 @dataclass(frozen=True)
 class TrackingSettings:
+    """The models, frame rate and calibration that a take is tracked with."""
+
     model: Path
     fps: float = 30
-    max_gap_s: float = 0.4
     ir_model: Path | None = None
     calibration: Calibration | None = None

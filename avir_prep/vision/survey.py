@@ -1,15 +1,19 @@
 """Calibrate from the faces in a corpus's own takes, and check a calibration against them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from avir_landmarks.calibration import Calibration, Method
+from avir_landmarks.errors import LandmarkError
 from avir_landmarks.fitting import fit
 from avir_landmarks.transfer import WORST_MISFIT, misfit
 from avir_prep.corpus import Take, in_turn
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.runtime.workers import Workers
+from avir_prep.vision.face_views import survey_take
 from avir_prep.vision.views import CalibrationView, grouped
 
 _TAKES_A_ROUND = 12
@@ -18,13 +22,14 @@ _ENOUGH_TAKES = 6
 
 
 def survey(takes: Sequence[Take], model: Path, workers: Workers) -> list[CalibrationView]:
-    """Faces from a sample of every speaker's takes. Poorly lit ones count only when there are no others."""
+    """Find faces in a sample of every speaker's takes. Poorly lit ones count only if there are no others."""
     paired = [take for take in takes if take.may_be_paired and not take.rejection]
     order = in_turn(in_turn(paired, lambda take: take.lighting), lambda take: take.speaker)[:_MOST_TAKES]
     views: list[CalibrationView] = []
     for start in range(0, len(order), _TAKES_A_ROUND):
-        tasks = [(take, model) for take in order[start : start + _TAKES_A_ROUND]]
-        results = workers.map("avir_prep.vision.face_views:survey_take", tasks)
+        results = workers.map(
+            partial(survey_take, model=model), order[start : start + _TAKES_A_ROUND], lambda take: take.source
+        )
         views += [view for result in results if not isinstance(result, Rejected) for view in result]
         if len({view.name for view in views if view.well_lit}) >= _ENOUGH_TAKES:
             break
@@ -32,12 +37,14 @@ def survey(takes: Sequence[Take], model: Path, workers: Workers) -> list[Calibra
 
 
 def fit_views(views: Sequence[CalibrationView], method: Method = "depth") -> Calibration:
+    """Fit a calibration to those views."""
     return fit(grouped(views), method, views[0].colour_width)
 
 
 def check_calibration(
     calibration: Calibration, views: Sequence[CalibrationView], name: object, mend: str
 ) -> None:
+    """Raise an error that names the calibration and the mend, if it misses the faces in those views."""
     if views and (miss := median(misfit(calibration, view.matches) for view in views)) > WORST_MISFIT:
         raise AvirError(
             f"{name} does not fit these takes: it misses their faces by "
@@ -48,7 +55,7 @@ def check_calibration(
 def calibration_for_takes(
     given: Path | None, takes: Sequence[Take], model: Path, workers: Workers
 ) -> Calibration | None:
-    """The given one once checked, or else one from the takes. None if no take has a face in both streams."""
+    """Check the given calibration, or else fit one. Give None if no take has a face in both streams."""
     calibration = Calibration.load(given) if given else None
     views = survey(takes, model, workers)
     if calibration:
@@ -64,3 +71,11 @@ def calibration_for_takes(
             calibration, views, "One calibration", "Keep each sensor's takes in a source of their own."
         )
     return calibration
+
+
+def calibration_of_take(take: Take, model: Path) -> Calibration | None:
+    """Fit a calibration to one take alone, in this process, if it shows a face in both streams."""
+    with suppress(LandmarkError):
+        if take.may_be_paired and (views := survey_take(take, model)):
+            return fit_views(views)
+    return None

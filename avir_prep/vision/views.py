@@ -16,6 +16,8 @@ _MOST_DRAWN = 24
 
 
 class CalibrationView(NamedTuple):
+    """A view holds matched points, and a close-up of the IR picture to draw them on."""
+
     name: str
     """Views with one name are held out together."""
     matches: Matches
@@ -28,6 +30,7 @@ class CalibrationView(NamedTuple):
 def make_view(
     name: str, matches: Matches, infrared: Plane, colour_width: int, well_lit: bool = True
 ) -> CalibrationView:
+    """Make a view, with its close-up cut from the IR picture around the matched points."""
     points = from_xy(matches.ir)
     zoom = 0.36 * _SIDE / max(float(np.abs(points - centroid(points)).max()), 1)
     to_picture = Similarity.placing(centroid(points), _SIDE / 2 * (1 + 1j), zoom)
@@ -36,7 +39,10 @@ def make_view(
 
 
 def grouped(views: Sequence[CalibrationView]) -> list[Matches]:
-    """Joined by name. A lone name's views stay apart, so that there is still something to hold out."""
+    """Join the views' matches by name.
+
+    A lone name's views stay apart, so that there is still something to hold out.
+    """
     by_name: dict[tuple[str, bool], list[Matches]] = {}
     for view in views:
         by_name.setdefault((view.name, view.matches.depth_measured), []).append(view.matches)
@@ -46,9 +52,10 @@ def grouped(views: Sequence[CalibrationView]) -> list[Matches]:
 
 
 def overlay(calibration: Calibration, views: Sequence[CalibrationView]) -> bytes:
-    """A JPEG of the IR pictures, with their own points in red and the colour picture's, mapped, in green."""
+    """Draw a JPEG of the IR pictures, with their own points in red and the mapped colour points in green."""
     tiles = []
-    for view in list({view.name: view for view in views}.values())[:_MOST_DRAWN]:
+    last_by_name = {view.name: view for view in views}
+    for view in list(last_by_name.values())[:_MOST_DRAWN]:
         seen, misses = from_xy(view.matches.ir), from_xy(errors(calibration, view.matches))
         marks = {RED: view.to_picture(seen), GREEN: view.to_picture(seen + misses)}
         tiles.append(

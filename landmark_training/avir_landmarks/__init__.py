@@ -1,4 +1,4 @@
-"""Facial landmarks: arrays in, arrays out."""
+"""This package finds and maps facial landmarks. It takes arrays and gives arrays."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""The mapping between a sensor's colour and IR pictures: ir = matrix @ (x, y, 1) + parallax / depth."""
+"""Map between a sensor's colour and IR pictures: ir = matrix @ (x, y, 1) + parallax / depth."""
 
 import os
 from pathlib import Path
@@ -19,16 +19,20 @@ COLOUR_FOCAL = 1060  # In pixels, at a width of 1920.
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """Points are (N, 2), x then y, in the upright, un-mirrored pictures. A depth of 0 gives NaN."""
+    """A calibration maps points between one sensor's colour and IR pictures.
+
+    Points are (N, 2) pixels, x then y, in the upright, un-mirrored pictures. A depth of 0 gives NaN.
+    """
 
     matrix: tuple[Row, Row]
     parallax: tuple[float, float]
-    """In IR pixels times millimetres."""
+    """The parallax is in IR pixels times millimetres."""
     method: Method = "depth"
     format_version: int = VERSION
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Calibration":
+        """Read a calibration's JSON file. Raise LandmarkError if it cannot be used."""
         try:
             calibration = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=cls)
             if calibration.format_version > VERSION:
@@ -43,19 +47,22 @@ class Calibration(msgspec.Struct, frozen=True):
 
     @classmethod
     def nominal(cls, colour_width: int) -> "Calibration":
-        """A typical Kinect v2. Any one sensor may be 10 IR pixels from it."""
+        """Give the calibration of a typical Kinect v2. Any one sensor may be 10 IR pixels from it."""
         scale = 366 / (COLOUR_FOCAL * colour_width / 1920)
         shift = 255.5 - 960 * 366 / COLOUR_FOCAL, 206 - 535 * 366 / COLOUR_FOCAL
         return cls(((scale, 0, shift[0]), (0, scale, shift[1])), (BASELINE_MM * 366, 0), "nominal")
 
     @property
     def linear(self) -> NDArray[np.float64]:
+        """Give the (2, 2) part of the matrix, without its shift."""
         return np.array(self.matrix, float)[:, :2]
 
     def rgb_to_ir(self, points: ArrayLike, depth_mm: ArrayLike) -> NDArray[np.float64]:
+        """Map (N, 2) colour points into the IR picture, at one depth or at (N,) depths."""
         return np.asarray(np.asarray(points, float) @ self.linear.T + self._shift(depth_mm))
 
     def ir_to_rgb(self, points: ArrayLike, depth_mm: ArrayLike) -> NDArray[np.float64]:
+        """Map (N, 2) IR points into the colour picture, at one depth or at (N,) depths."""
         return np.asarray((np.asarray(points, float) - self._shift(depth_mm)) @ np.linalg.inv(self.linear).T)
 
     def _shift(self, depth_mm: ArrayLike) -> NDArray[Any]:

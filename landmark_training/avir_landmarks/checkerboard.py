@@ -1,4 +1,4 @@
-"""Matches from pictures of a checkerboard."""
+"""Find matching points in colour and IR pictures of a checkerboard."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ _SEARCH = cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_EXHAUSTIVE
 
 
 def board_size(pictures: Iterable[Image]) -> tuple[int, int]:
-    """Its inner corners. An open search often finds only a part of a board, so the pictures vote."""
+    """Count the board's inner corners along its longer and its shorter side.
+
+    An open search often finds only a part of a board, so the pictures vote.
+    """
     votes: Counter[tuple[int, int]] = Counter()
     for grey in pictures:
         found, _, layout = cv2.findChessboardCornersSBWithMeta(
@@ -27,19 +30,24 @@ def board_size(pictures: Iterable[Image]) -> tuple[int, int]:
 
 
 def find_corners(grey: Image, size: tuple[int, int]) -> NDArray[Any] | None:
-    """(N, 2)"""
+    """Find a board's inner corners as (N, 2) pixels, or give None if it is not seen."""
     enlarged = _enlarged(grey)
     found, corners = cv2.findChessboardCornersSB(enlarged, size, flags=_SEARCH)
-    return (corners.reshape(-1, 2) + 0.5) * len(grey) / len(enlarged) - 0.5 if found else None
+    if not found:
+        return None
+    return (corners.reshape(-1, 2) + 0.5) * len(grey) / len(enlarged) - 0.5
 
 
 def _enlarged(grey: Image) -> Image:
-    """The squares are only a few IR pixels wide."""
+    """Enlarge a small picture, since the squares are only a few IR pixels wide."""
     return cv2.resize(grey, None, fx=3, fy=3) if grey.shape[1] < 800 else grey
 
 
 def match_view(rgb: NDArray[Any], ir: NDArray[Any], depth: Image) -> Matches:
-    """Raises ValueError if the corners do not correspond, or the board has no depth."""
+    """Pair a board's (N, 2) corners in colour and IR, and read their depths from (H, W) millimetres.
+
+    Raise ValueError if the corners do not correspond, or the board has no depth.
+    """
     if len(rgb) != len(ir):
         raise ValueError(f"{len(rgb)} corners in colour, and {len(ir)} in IR")
     # The two lists may start at different corners, so pair them by their place on the board.
@@ -57,10 +65,11 @@ def _plane_depth(corners: NDArray[Any], depth: Image) -> NDArray[Any]:
     rows, columns = np.nonzero(board.astype(bool) & (depth > 0))
     if len(rows) < 50:
         raise ValueError("the board has no depth")
-    design, nearness = np.column_stack([columns, rows, np.ones(len(rows))]), 1 / depth[rows, columns]
+    design = np.column_stack([columns, rows, np.ones(len(rows))])
+    inverse_depth = 1 / depth[rows, columns]
     kept = np.ones(len(rows), bool)
     for _ in range(3):
-        plane = np.linalg.lstsq(design[kept], nearness[kept])[0]
-        misses = np.abs(design @ plane - nearness)
-        kept = misses <= 3 * np.median(misses)
+        plane = np.linalg.lstsq(design[kept], inverse_depth[kept])[0]
+        residuals = np.abs(design @ plane - inverse_depth)
+        kept = residuals <= 3 * np.median(residuals)
     return np.asarray(1 / (corners @ plane[:2] + plane[2]))

@@ -1,4 +1,4 @@
-"""Pictures for people to inspect."""
+"""Draw pictures for people to inspect. They are uint8, and (H, W) grey or (H, W, 3) RGB."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -9,13 +9,11 @@ import numpy as np
 from avir_landmarks.shape import Image, Points
 
 Colour = tuple[int, int, int]
-GREEN, YELLOW, RED, WHITE, AMBER = (
-    (60, 230, 90),
-    (255, 225, 40),
-    (255, 70, 70),
-    (220, 220, 220),
-    (255, 190, 0),
-)
+GREEN = (60, 230, 90)
+YELLOW = (255, 225, 40)
+RED = (255, 70, 70)
+WHITE = (220, 220, 220)
+AMBER = (255, 190, 0)
 
 _CAPTION = 18
 _MARGIN = 4
@@ -23,10 +21,12 @@ _BACKGROUND = (32, 32, 32)
 
 
 def as_rgb(picture: Image) -> Image:
+    """Give a new (H, W, 3) RGB copy of a grey or RGB picture."""
     return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture.copy()
 
 
 def with_points(picture: Image, marks: Mapping[Colour, Points]) -> Image:
+    """Give an RGB copy with a dot at each finite point, in that point's colour."""
     marked = as_rgb(picture)
     for colour, points in marks.items():
         for point in (16 * points[np.isfinite(points)]).tolist():
@@ -35,11 +35,13 @@ def with_points(picture: Image, marks: Mapping[Colour, Points]) -> Image:
 
 
 def captioned(picture: Image, caption: str, colour: Colour = WHITE) -> Image:
+    """Give an RGB copy with a border, and a caption below. A long caption loses its start."""
     tile = cv2.copyMakeBorder(
         as_rgb(picture), _MARGIN, _CAPTION, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT, value=_BACKGROUND
     )
     room = picture.shape[1] // 7
-    caption = caption if len(caption) <= room else f"..{caption[2 - room :]}"
+    if len(caption) > room:
+        caption = f"..{caption[2 - room :]}"
     cv2.putText(
         tile, caption, (_MARGIN, len(tile) - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.4, colour, 1, cv2.LINE_AA
     )
@@ -47,10 +49,12 @@ def captioned(picture: Image, caption: str, colour: Colour = WHITE) -> Image:
 
 
 def sheet(tiles: Sequence[Image]) -> bytes:
-    """RGB tiles of one size, as a JPEG that is a little wider than it is tall."""
+    """Lay out RGB tiles of one size as a JPEG that is a little wider than it is tall."""
     height, width = tiles[0].shape[:2]
     columns = min(ceil((1.5 * len(tiles) * height / width) ** 0.5), len(tiles))
-    filled = [*tiles, *[np.full_like(tiles[0], _BACKGROUND)] * (-len(tiles) % columns)]
+    blank = np.full_like(tiles[0], _BACKGROUND)
+    spare_places = -len(tiles) % columns
+    filled = list(tiles) + [blank] * spare_places
     whole = np.vstack(
         [np.hstack(filled[start : start + columns]) for start in range(0, len(filled), columns)]
     )
@@ -58,5 +62,6 @@ def sheet(tiles: Sequence[Image]) -> bytes:
 
 
 def jpeg(picture: Image, quality: int) -> bytes:
+    """Encode a grey or RGB picture, at a quality from 0 to 100."""
     pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

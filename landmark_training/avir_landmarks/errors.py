@@ -1,4 +1,4 @@
-"""The error that this package raises."""
+"""Define the error that this package raises."""
 
 from avir_protocols.errors import AvirError
 

@@ -17,51 +17,58 @@ _PARALLAX_DOUBT = 0.1
 
 
 class Matches(NamedTuple):
-    """Points that belong together, such as one view of a board or one take's faces."""
+    """Matches are points seen by both cameras, such as one view of a board or one take's faces.
+
+    `rgb` and `ir` are (N, 2) pixels, and `depth_mm` is (N,).
+    """
 
     rgb: NDArray[Any]
     ir: NDArray[Any]
     depth_mm: NDArray[Any]
     depth_measured: bool = True
-    """If not, the depth is a guess, and the whole group may be nearer or further."""
+    """If this is false, the depth is a guess, and the whole group may be nearer or further."""
 
 
 def joined(groups: Sequence[Matches]) -> Matches:
+    """Join groups into one, whose depth counts as measured only if it is in all of them."""
     rgb, ir, depth_mm, measured = zip(*groups, strict=True)
     return Matches(np.concatenate(rgb), np.concatenate(ir), np.concatenate(depth_mm), all(measured))
 
 
 def fit(groups: Sequence[Matches], method: Method = "depth", colour_width: int = 1920) -> Calibration:
-    """Least squares, in which stray points count for less."""
+    """Fit a calibration by least squares, in which stray points count for less."""
     rgb, ir, depth = (column.astype(float) for column in joined(groups)[:3])
     if len(rgb) < FEWEST_POINTS or np.linalg.svd(rgb - rgb.mean(0), compute_uv=False)[1] < len(rgb) ** 0.5:
         raise LandmarkError(f"A calibration needs at least {FEWEST_POINTS} points, not all on one line.")
     weights = np.ones(len(rgb))
     for _ in range(_ROUNDS):
-        calibration = (
-            _fit_offset(rgb, ir, weights)
-            if method == "offset"
-            else _fit_depth(rgb, ir, depth, weights, colour_width)
-        )
-        if method != "offset":
+        if method == "offset":
+            calibration = _fit_offset(rgb, ir, weights)
+        else:
+            calibration = _fit_depth(rgb, ir, depth, weights, colour_width)
             depth = np.concatenate([_best_depth(calibration, group) for group in groups])
-        misses = np.linalg.norm(calibration.rgb_to_ir(rgb, depth) - ir, axis=1)
-        weights = (1 + (misses / (2.5 * np.median(misses) + 1e-6)) ** 2) ** -0.5
+        residuals = np.linalg.norm(calibration.rgb_to_ir(rgb, depth) - ir, axis=1)
+        weights = (1 + (residuals / (2.5 * np.median(residuals) + 1e-6)) ** 2) ** -0.5
     return calibration
 
 
 def errors(calibration: Calibration, group: Matches) -> NDArray[Any]:
-    """(N, 2), in IR pixels."""
+    """Give the (N, 2) offsets of the mapped colour points from the IR points, in IR pixels."""
     return np.asarray(calibration.rgb_to_ir(group.rgb, _best_depth(calibration, group)) - group.ir)
 
 
 def held_out_errors(groups: Sequence[Matches], method: Method, colour_width: int) -> NDArray[Any]:
-    """Each point's distance, in IR pixels, under a fit that left its group out. Empty for one group."""
-    folds, found = min(len(groups), _FOLDS), [np.zeros((0, 2))]
-    for fold in range(folds if folds > 1 else 0):
-        calibration = fit(
-            [g for number, g in enumerate(groups) if number % folds != fold], method, colour_width
-        )
+    """Give each point's error, as (N,) IR pixels, under a fit that left its group out.
+
+    The array is empty if there is only one group.
+    """
+    folds = min(len(groups), _FOLDS)
+    if folds < 2:
+        return np.zeros(0)
+    found = []
+    for fold in range(folds):
+        training = [group for number, group in enumerate(groups) if number % folds != fold]
+        calibration = fit(training, method, colour_width)
         found += [errors(calibration, group) for group in groups[fold::folds]]
     return np.asarray(np.linalg.norm(np.concatenate(found), axis=1))
 
@@ -70,11 +77,16 @@ def _best_depth(calibration: Calibration, group: Matches) -> NDArray[Any]:
     parallax = np.array(calibration.parallax)
     if group.depth_measured or not parallax.any():
         return group.depth_mm
-    miss = np.median(group.ir - calibration.rgb_to_ir(group.rgb, group.depth_mm), axis=0)
-    nearness = 1 / group.depth_mm
+    residual = np.median(group.ir - calibration.rgb_to_ir(group.rgb, group.depth_mm), axis=0)
+    inverse_depth = 1 / group.depth_mm
     # A guess from a face's size is not out by more than this.
     return np.asarray(
-        1 / np.clip(nearness + miss @ parallax / (parallax @ parallax), 0.75 * nearness, 1.33 * nearness)
+        1
+        / np.clip(
+            inverse_depth + residual @ parallax / (parallax @ parallax),
+            0.75 * inverse_depth,
+            1.33 * inverse_depth,
+        )
     )
 
 
@@ -93,7 +105,7 @@ def _fit_depth(
 
 
 def _fit_offset(rgb: NDArray[Any], ir: NDArray[Any], weights: NDArray[Any]) -> Calibration:
-    """The thesis's method: one scale and one offset, whatever the distance."""
+    """Fit by the thesis's method: one scale and one offset, whatever the distance."""
     rgb_centre, ir_centre = (np.average(points, 0, weights**2) for points in (rgb, ir))
     spread = (rgb - rgb_centre) * weights[:, None]
     scale = float(np.vdot(spread, (ir - ir_centre) * weights[:, None]) / np.vdot(spread, spread))

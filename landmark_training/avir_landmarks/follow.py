@@ -41,24 +41,29 @@ _JOLT_RESIDUAL = 7.0
 
 
 class Follower:
+    """A follower moves one face's points by optical flow, and corrects them with the predictor."""
+
     def __init__(self, models: FaceModels, first: Patch) -> None:
         self._models = models
         self.latest = first
         self.unsettled: list[Patch] = []
-        """The frames since the predictor last ran, with points from flow alone."""
+        """These are the frames since the predictor last ran, with points from flow alone."""
         self.jolted = False
-        """Whether the latest step was too sudden for flow to explain."""
+        """This is true if the latest step was too sudden for flow to explain."""
         self._variances = [(_PREDICTOR_VARIANCE, _PREDICTOR_VARIANCE)]  # Of the head and of the lips.
         self._residual = _JOLT_RESIDUAL
         self._doubt = 0.0
 
     @property
     def in_doubt(self) -> bool:
+        """Tell whether the predictor is due, so that `settle` should be called."""
         return self.jolted or self._doubt >= _MOST_DOUBT or len(self.unsettled) >= _MOST_STEPS
 
     def step(self, plane: Plane) -> None:
+        """Move the points on to the next frame by flow alone, and add to the doubt."""
         previous = self.latest
-        pixels, start = previous.window.cut(plane), previous.points[_FLOWED]
+        pixels = previous.window.cut(plane)
+        start = previous.points[_FLOWED]
         flowed, found, errors = cv2.calcOpticalFlowPyrLK(
             previous.pixels, pixels, to_xy(start), None, winSize=(8, 8), maxLevel=2, criteria=_FLOW_STOP
         )
@@ -89,18 +94,23 @@ class Follower:
 
     def settle(self) -> list[Patch]:
         """Run the predictor on the latest frame, and hand over the unsettled ones, corrected."""
-        surprise: Points = self.latest.predict(self._models) - self.latest.points
+        innovation: Points = self.latest.predict(self._models) - self.latest.points
         variances = np.array(self._variances[1:], np.float32)
         gains = variances / (variances[-1] + _PREDICTOR_VARIANCE)
-        corrections = np.where(_IS_RIGID, gains[:, :1], gains[:, 1:]) * surprise
-        settled = [p.with_points(p.points + c) for p, c in zip(self.unsettled, corrections, strict=True)]
-        self.latest, self.unsettled = settled[-1].centred(), []
-        self._variances, self._doubt = [tuple((gains[-1] * _PREDICTOR_VARIANCE).tolist())], 0
+        corrections = np.where(_IS_RIGID, gains[:, :1], gains[:, 1:]) * innovation
+        settled = [
+            patch.with_points(patch.points + correction)
+            for patch, correction in zip(self.unsettled, corrections, strict=True)
+        ]
+        self.latest = settled[-1].centred()
+        self.unsettled = []
+        self._variances = [tuple((gains[-1] * _PREDICTOR_VARIANCE).tolist())]
+        self._doubt = 0
         return settled
 
 
 def _middle(values: list[float]) -> float:
-    """The mean of the middle half, so that a blink or a stray point does not move the head."""
+    """Give the mean of the middle half, so that a blink or a stray point does not move the head."""
     quarter = len(values) // 4
     kept = sorted(values)[quarter:-quarter]
     return sum(kept) / len(kept)

@@ -1,4 +1,4 @@
-"""The one mapping from 16-bit infrared to 8 bits."""
+"""Define the one mapping from 16-bit infrared to 8 bits."""
 
 import cv2
 import numpy as np
@@ -12,7 +12,10 @@ _HEADROOM = 1.3
 
 
 def white_level(frame: Image) -> float:
-    """The value to show as white. A near face is the brightest large thing in an actively lit picture."""
+    """Choose the value of an (H, W) uint16 frame to show as white.
+
+    A near face is the brightest large thing in an actively lit picture.
+    """
     values = frame[::2, ::2]
     unsaturated = values[values < SATURATED]
     bright = float(np.percentile(unsaturated, _WHITE_PERCENTILE)) if unsaturated.size else SATURATED

@@ -1,4 +1,4 @@
-"""Where the 68-point model comes from. Its terms keep it out of this package."""
+"""Find or download the 68-point model. Its terms keep it out of this package."""
 
 import bz2
 import hashlib
@@ -18,15 +18,17 @@ URL = f"https://github.com/davisking/dlib-models/raw/master/{NAME}.bz2"
 
 
 def user_cache() -> Path:
+    """Give AVIR's cache folder: AVIR_CACHE if that is set, or else the system's usual place."""
     return Path(os.environ.get("AVIR_CACHE") or platformdirs.user_cache_path("avir", appauthor=False))
 
 
 def installed_model() -> Path | None:
+    """Give Debian's copy of the model, or else the cached one, or None if there is neither."""
     return next((path for path in (DEBIAN_PATH, user_cache() / NAME) if path.is_file()), None)
 
 
 def known_digest(path: Path) -> str | None:
-    """The SHA-256 of a copy that apt or the download has checked already."""
+    """Give the SHA-256 of a copy that apt or the download has checked already, or None for any other."""
     return SHA256 if path == installed_model() and path.stat().st_size == SIZE else None
 
 

@@ -1,4 +1,4 @@
-"""A face cut out upright and at one size, with its points, and what can be told from its pixels."""
+"""Cut a face out upright and at one size, with its points, and judge it by its pixels."""
 
 from __future__ import annotations
 
@@ -32,12 +32,13 @@ _FAINTEST_LIP_EDGE = 0.014
 
 
 def face_box(points: Points) -> Box:
+    """Give the box that the detector would typically put around these 68 points."""
     pose = face_pose(points)
     return Box(pose(_BOX_OFFSET), _BOX_SIDE * abs(pose.factor))
 
 
 class Viewport:
-    """The part of the picture that patches show. It stays put while the face moves only a little."""
+    """A viewport is the part of the picture that patches show. It stays put while the face barely moves."""
 
     def __init__(self, plane: Plane, points: Points) -> None:
         pose = face_pose(points)
@@ -48,6 +49,7 @@ class Viewport:
         self._gain = min(max(_BRIGHTNESS / max(cv2.mean(face)[0] - plane.black, 1), 1), _MOST_GAIN)
 
     def cut(self, plane: Plane) -> Image:
+        """Cut this part out of a plane as (144, 144) uint8, brightened if the face is dim."""
         if plane.pixels.shape != self._stored_shape:  # The video has changed its size.
             self._region = plane.region(self.to_patch.matrix(), (_SIDE, _SIDE))
             self._stored_shape = plane.pixels.shape
@@ -56,41 +58,48 @@ class Viewport:
 
 @dataclass(frozen=True)
 class Patch:
+    """A patch is one frame's face, cut out through a viewport, with its 68 points."""
+
     plane: Plane
     window: Viewport
     pixels: Image
     points: Points
-    """In the patch's own pixels."""
+    """The points are in the patch's own pixels."""
 
     @classmethod
     def around(cls, plane: Plane, picture_points: Points) -> Patch:
+        """Cut a patch through a new viewport, centred on points of the upright picture."""
         window = Viewport(plane, picture_points)
         return cls(plane, window, window.cut(plane), window.to_patch(picture_points))
 
     def with_points(self, points: Points) -> Patch:
+        """Give the same patch with other points."""
         return Patch(self.plane, self.window, self.pixels, points)
 
     @property
     def picture_points(self) -> Points:
+        """Give the (68,) complex points in the upright picture's pixels."""
         points: Points = self.window.to_patch.inverse()(self.points)
         return points
 
     def centred(self) -> Patch:
+        """Cut the patch again if the face has strayed from its middle, or else give it as it is."""
         pose = face_pose(self.points)
         strayed = abs(pose.shift - _MIDDLE) + abs(pose.factor - _RADIUS) > _SLACK
         return Patch.around(self.plane, self.picture_points) if strayed else self
 
     def enlarged(self) -> tuple[Image, Points]:
-        """The pixels as the predictor is shown them, and the points in them."""
+        """Give the pixels as the predictor is shown them, and the points in them."""
         return cv2.resize(self.pixels, None, fx=_ZOOM.factor.real, fy=_ZOOM.factor.real), _ZOOM(self.points)
 
     def predict(self, models: FaceModels) -> Points:
+        """Run the predictor, and give its (68,) complex points in the patch's pixels."""
         pixels, rough = self.enlarged()
         points: Points = _ZOOM.inverse()(models.predict(pixels, face_box(rough)))
         return points
 
     def shows_mouth(self) -> bool:
-        """Whether the mouth has the horizontal edges of lips.
+        """Tell whether the mouth has the horizontal edges of lips.
 
         Grey, smeared or masked pictures have none, though the detector may take them for faces.
         """
@@ -104,12 +113,12 @@ class Patch:
         return bool(np.count_nonzero(edges) > 0.3 * edges.size)
 
     def likeness(self, other: Patch) -> float:
-        """The correlation of the two faces, from -1 to 1."""
+        """Give the correlation of the two faces, from -1 to 1."""
         return float(self._portrait @ other._portrait)
 
     @cached_property
     def _portrait(self) -> Image:
-        """The inner face, aligned by its points, with fine detail and broad shading taken out."""
+        """Give the inner face, aligned by its points, with fine detail and broad shading taken out."""
         pose = face_pose(self.points)
         halved = cv2.resize(self.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         aligning = Similarity.placing(pose.shift / 2, _PORTRAIT_SIDE / 2 * (1 + 1j), _RADIUS / pose.factor)

@@ -1,4 +1,4 @@
-"""One channel of a picture, sampled in upright coordinates without turning the whole picture."""
+"""Sample one channel of a picture in upright coordinates, without turning the whole picture."""
 
 from dataclasses import dataclass
 from math import ceil, floor
@@ -14,7 +14,7 @@ _LONGEST_STEP = 1.5
 
 
 class Region(NamedTuple):
-    """The part of a plane that a warp reads, and the warp."""
+    """A region holds a warp, and the part of a plane that it reads."""
 
     rows: slice
     columns: slice
@@ -23,7 +23,10 @@ class Region(NamedTuple):
     size: tuple[int, int]
 
     def warp(self, part: Image, outside: int | None = None) -> Image:
-        """`part` is these rows and columns. Beyond the picture comes `outside`, or its edge repeated."""
+        """Warp `part`, which is these rows and columns.
+
+        Beyond the picture comes `outside`, or its edge repeated.
+        """
         for _ in range(self.halvings):  # Halving is OpenCV's fastest filter.
             part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
@@ -32,27 +35,31 @@ class Region(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Plane:
+    """A plane is one (H, W) channel of a picture as it is stored, with the map that sets it upright."""
+
     pixels: Image
     to_upright: Matrix
-    """From `pixels` to the upright, un-mirrored picture with square pixels."""
+    """This (3, 3) matrix maps `pixels` to the upright, un-mirrored picture with square pixels."""
     size: tuple[int, int]
-    """Width and height of that upright picture."""
+    """This is the width and height of that upright picture."""
     black: int = 0
-    """The value that this channel has in a black picture."""
+    """The channel has this value in a black picture."""
 
     @classmethod
     def of(cls, pixels: Image) -> "Plane":
-        """A plane from an array that is upright already."""
+        """Make a plane from an array that is upright already."""
         return cls(pixels, np.eye(3), (pixels.shape[1], pixels.shape[0]))
 
     def sample(self, to_output: Matrix, size: tuple[int, int], outside: int | None = None) -> Image:
+        """Warp the upright picture by a (3, 3) matrix to `size`, which is a width and a height."""
         return self.read(self.region(to_output, size), outside)
 
     def read(self, region: Region, outside: int | None = None) -> Image:
+        """Warp the plane through a region that was worked out before."""
         return region.warp(self.pixels[region.rows, region.columns], outside)
 
     def region(self, to_output: Matrix, size: tuple[int, int], alignment: int = 1) -> Region:
-        """What a warp to `size` reads, widened to multiples of `alignment`, which is a power of two."""
+        """Work out what a warp to `size` reads, widened to multiples of `alignment`, a power of two."""
         (a, b, x), (c, d, y), _ = (to_output @ self.to_upright).tolist()
         area = a * d - b * c
         halvings = int(abs(area) ** -0.5 / _LONGEST_STEP).bit_length()

@@ -21,7 +21,7 @@ _NEARBY_LENIENCY = 0.3  # A face is expected here, so weaker evidence will do.
 
 
 def faces_anywhere(models: FaceModels, plane: Plane) -> Iterator[list[Points]]:
-    """The faces at each scale in turn, coarsest scale and largest face first."""
+    """Yield the faces at each scale in turn, coarsest scale and largest face first."""
     width, height = plane.size
     scales = {min(side / min(width, height), _MOST_ENLARGEMENT) for side in _SEARCH_SIDES}
     for scale in sorted(scales):
@@ -29,7 +29,7 @@ def faces_anywhere(models: FaceModels, plane: Plane) -> Iterator[list[Points]]:
 
 
 def count_faces(models: FaceModels, plane: Plane) -> int:
-    """Those of at least a fifth of the picture's height."""
+    """Count the faces of at least a fifth of the picture's height."""
     width, height = plane.size
     scale = _CENSUS_SIDE / min(width, height)
     view = plane.sample(Similarity(scale, 0).matrix(), (round(width * scale), round(height * scale)))
@@ -37,8 +37,9 @@ def count_faces(models: FaceModels, plane: Plane) -> int:
 
 
 def faces_near(models: FaceModels, plane: Plane, points: Points) -> list[Points]:
-    """Faces of about the place, size and tilt of `points`."""
-    box, tilt = face_box(points), face_pose(points).factor
+    """Find faces of about the place, size and tilt of `points`."""
+    box = face_box(points)
+    tilt = face_pose(points).factor
     factor = _NEARBY_FACE_SIDE / box.side * abs(tilt) / tilt
     to_view = Similarity.placing(box.centre, _NEARBY_VIEW_SIDE / 2 * (1 + 1j), factor)
     return _faces(models, plane, to_view, (_NEARBY_VIEW_SIDE, _NEARBY_VIEW_SIDE), _NEARBY_LENIENCY)
@@ -52,7 +53,8 @@ def _faces(
     leniency: float,
     again: bool = True,
 ) -> list[Points]:
-    view, faces = plane.sample(to_view.matrix(), size), []
+    view = plane.sample(to_view.matrix(), size)
+    faces = []
     for box in models.detect(view, leniency):
         if box.side > _SMALLEST_BOX or not again:
             faces.append(to_view.inverse()(models.predict(view, box)))
@@ -60,7 +62,6 @@ def _faces(
             # The face may be far smaller than this box, and the predictor would put its mouth on its chin.
             middle = _CLOSER_VIEW_SIDE / 2 * (1 + 1j)
             closer = Similarity.placing(to_view.inverse()(box.centre), middle, _CLOSER * to_view.factor)
-            faces += _faces(models, plane, closer, (_CLOSER_VIEW_SIDE,) * 2, _NEARBY_LENIENCY, again=False)[
-                :1
-            ]
+            closer_size = _CLOSER_VIEW_SIDE, _CLOSER_VIEW_SIDE
+            faces += _faces(models, plane, closer, closer_size, _NEARBY_LENIENCY, again=False)[:1]
     return sorted(faces, key=lambda points: -face_box(points).side)

@@ -22,7 +22,7 @@ Results = list[Points | None]
 
 
 class Tracker:
-    """Tracks the largest face of the first frame that has one. Use one for each clip.
+    """A tracker follows the largest face of the first frame that has one. Use one for each clip.
 
     A result is a frame's 68 points, or None if it does not show this person's face and mouth. Results
     come in order, but up to ten frames late.
@@ -30,7 +30,9 @@ class Tracker:
 
     def __init__(self, models: FaceModels, patience: int = 30) -> None:
         """After `patience` frames with no face, the whole picture is searched only now and then."""
-        self._models, self._patience, self._misses = models, patience, 0
+        self._models = models
+        self._patience = patience
+        self._misses = 0
         self._follower: Follower | None = None
         self._last: Patch | None = None
         self._confirmed: Patch | None = None  # Where the detector last agreed.
@@ -45,6 +47,7 @@ class Tracker:
         return self._settle(self._follower) if self._follower.in_doubt else []
 
     def finish(self) -> Results:
+        """Return the results that are still owed for the frames pushed so far."""
         return self._settle(self._follower) if self._follower and self._follower.unsettled else []
 
     def _settle(self, follower: Follower) -> Results:
@@ -56,9 +59,11 @@ class Tracker:
         # The predictor was shown something else, so the earlier frames are better off without its answer.
         results: Results = []
         for patch in earlier:
-            shows_mouth = patch.shows_mouth()
-            results.append(patch.picture_points if shows_mouth else None)
-            self._last = patch if shows_mouth else self._last
+            if patch.shows_mouth():
+                results.append(patch.picture_points)
+                self._last = patch
+            else:
+                results.append(None)
         return [*results, self._find(latest.plane)]
 
     def _is_unchanged(self, patch: Patch, before: Patch | None, jolted: bool) -> bool:
@@ -74,7 +79,8 @@ class Tracker:
             if patch.shows_mouth() and self._is_same_person(patch):
                 self.saw_abrupt_change |= patch.likeness(self._last or patch) < _CONTINUOUS
                 self._follower = Follower(self._models, patch.centred())
-                self._last, self._confirmed, self._misses = patch, patch, 0
+                self._last = self._confirmed = patch
+                self._misses = 0
                 return patch.picture_points
         self._misses += 1
         return None

@@ -43,24 +43,32 @@ _MIRROR_ORDER = np.r_[
 
 
 class Example(NamedTuple):
+    """An example is the file of a grey face patch, with its (68,) complex points as labels."""
+
     image: Path
     points: Points
 
 
 def varied(pixels: Image, points: Points, random: np.random.Generator) -> tuple[Image, Points]:
-    """The face stretched, perhaps mirrored, and in another tone, since a lab has few faces to learn from."""
+    """Stretch a face, perhaps mirror it, and change its tone, since a lab has few faces to learn from."""
     mirrored = random.random() < 0.5
     stretch = np.eye(2) + random.uniform(-1, 1, (2, 2)) * [[0.1, 0.04], [0.04, 0.1]]
-    linear, middle = stretch * [-1 if mirrored else 1, 1], (np.array(pixels.shape[::-1]) - 1) / 2
+    linear = stretch * [-1 if mirrored else 1, 1]
+    middle = (np.array(pixels.shape[::-1]) - 1) / 2
     matrix = np.column_stack([linear, middle - linear @ middle])
     tones = 255 * random.uniform(0.7, 1) * (np.arange(256) / 255) ** random.uniform(0.7, 1.6)
     warped = cv2.warpAffine(pixels, matrix, pixels.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     moved = from_xy(to_xy(points) @ linear.T + matrix[:, 2])
-    return cv2.LUT(warped, tones.astype(np.uint8)), moved[_MIRROR_ORDER] if mirrored else moved
+    if mirrored:
+        moved = moved[_MIRROR_ORDER]
+    return cv2.LUT(warped, tones.astype(np.uint8)), moved
 
 
 def write_xml(path: Path, examples: Sequence[Example]) -> None:
-    """In the format of dlib's imglab, for a person to inspect. The images must lie under its folder."""
+    """Write the labels in the format of dlib's imglab, for a person to inspect.
+
+    The images must lie under the file's folder.
+    """
     dataset = ElementTree.Element("dataset")
     images = ElementTree.SubElement(dataset, "images")
     for example in examples:
@@ -79,32 +87,27 @@ def write_xml(path: Path, examples: Sequence[Example]) -> None:
 
 
 def train(examples: Sequence[Example], model: Path, threads: int) -> None:
-    """dlib prints its own progress."""
+    """Train a predictor, and save it as `model`. dlib prints its own progress."""
     options = dlib.shape_predictor_training_options()
     for name, value in SETTINGS.items():
         setattr(options, name, value)
-    options.num_threads, options.be_verbose = threads, True
-    labels = [
-        [
-            dlib.full_object_detection(
-                face_box(points).rectangle(),
-                [dlib.point(round(p.real), round(p.imag)) for p in points.tolist()],
-            )
-        ]
-        for _, points in examples
-    ]
-    save(
-        dlib.train_shape_predictor([load_image(example.image) for example in examples], labels, options),
-        model,
-    )
+    options.num_threads = threads
+    options.be_verbose = True
+    labels = []
+    for _, points in examples:
+        parts = [dlib.point(round(point.real), round(point.imag)) for point in points.tolist()]
+        labels.append([dlib.full_object_detection(face_box(points).rectangle(), parts)])
+    images = [load_image(example.image) for example in examples]
+    save(dlib.train_shape_predictor(images, labels, options), model)
 
 
 def load_image(path: Path) -> Image:
+    """Read an image file as (H, W) uint8 grey."""
     return np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE))
 
 
 def predictions(model: Path, examples: Sequence[Example]) -> Points:
-    """(N, 68), from the same box for every model."""
+    """Give a model's points for each example as (N, 68) complex, from the same box for every model."""
     models = FaceModels(model)
     return np.array(
         [models.predict(load_image(example.image), face_box(example.points)) for example in examples]
@@ -112,7 +115,7 @@ def predictions(model: Path, examples: Sequence[Example]) -> Points:
 
 
 def mouth_errors(predicted: Points, examples: Sequence[Example]) -> NDArray[Any]:
-    """For each example, the mean distance of the mouth's points from its labels, in outer eye distances."""
+    """Give the mean distance of each example's mouth points from its labels, in outer eye distances."""
     pairs = zip(predicted, examples, strict=True)
     return np.array(
         [np.abs(points - label)[MOUTH].mean() / eye_distance(label) for points, (_, label) in pairs]

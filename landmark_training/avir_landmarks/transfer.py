@@ -21,7 +21,10 @@ from avir_landmarks.shape import (
 )
 
 FEATURES = slice(27, 68)
-"""The nose, eyes and mouth. The predictor places the jaw and brows less alike in the two pictures."""
+"""These are the nose, eyes and mouth.
+
+The predictor places the jaw and brows less alike in the two pictures.
+"""
 WORST_MISFIT = 0.07  # Of the outer eye distance.
 
 _EYE_DISTANCE_MM = 90
@@ -34,7 +37,10 @@ _LEAST_BALANCE = 0.5
 
 
 def lighting_quality(colour: Plane, points: Points) -> float:
-    """1 or more where the predictor can be trusted. In dim light it quietly misplaces the mouth."""
+    """Score the light on a face, as 1 or more where the predictor can be trusted.
+
+    In dim light it quietly misplaces the mouth.
+    """
     pose = face_pose(points)
     face = colour.sample(Similarity.placing(pose.shift, 15.5 + 15.5j, 14 / pose.factor).matrix(), (32, 32))
     darker, lighter = sorted(
@@ -45,15 +51,16 @@ def lighting_quality(colour: Plane, points: Points) -> float:
 
 
 def depth_at(depth: Plane, ir_points: Points) -> NDArray[Any] | None:
-    """Millimetres at each point of a face, or None if its mouth has none, as when it is nearer than 0.5 m."""
+    """Read the depth at each point of a face, as (68,) millimetres.
+
+    Give None if its mouth has no depth, as when it is nearer than 0.5 m.
+    """
     stored = cv2.transform(to_xy(ir_points)[None], np.linalg.inv(depth.to_upright)[:2])[0]
-    columns, rows = (
-        np.clip(np.rint(stored[:, axis, None]).astype(int) + np.array(steps), 0, side - 1)
-        for axis, steps, side in [
-            (0, (0, -2, 2, 0, 0), depth.pixels.shape[1]),
-            (1, (0, 0, 0, -2, 2), depth.pixels.shape[0]),
-        ]
-    )
+    height, width = depth.pixels.shape[:2]
+    nearest = np.rint(stored).astype(int)
+    # Each reading is the median of five pixels in a cross.
+    columns = np.clip(nearest[:, :1] + np.array([0, -2, 2, 0, 0]), 0, width - 1)
+    rows = np.clip(nearest[:, 1:] + np.array([0, 0, 0, -2, 2]), 0, height - 1)
     readings = np.sort(depth.pixels[rows, columns], axis=1)[:, 2].astype(float)
     mouth = readings[MOUTH][readings[MOUTH] > 0]
     if len(mouth) < 16:
@@ -67,11 +74,12 @@ def depth_at(depth: Plane, ir_points: Points) -> NDArray[Any] | None:
 
 
 def depth_from_size(points: Points, focal: float) -> float:
+    """Guess a face's distance in millimetres from how far apart its eyes are. `focal` is in pixels."""
     return focal * _EYE_DISTANCE_MM / max(eye_distance(points), 1)
 
 
 def misfit(calibration: Calibration, face: Matches) -> float:
-    """How far a calibration misses a face's features in place, size and tilt, in outer eye distances."""
+    """Measure a calibration's miss of a face's features in place, size and tilt, in outer eye distances."""
     seen = from_xy(face.ir)
     mapped = seen + from_xy(errors(calibration, face))
     # The predictor's own scatter is left out. The features span about 2.3 times their spread.
@@ -79,33 +87,43 @@ def misfit(calibration: Calibration, face: Matches) -> float:
 
 
 class Transfer:
-    """For the frames of one take, in order. It estimates the face's distance where the sensor has none."""
+    """A transfer maps (68,) complex points between the cameras, for the frames of one take in order.
+
+    It estimates the face's distance where the sensor has none.
+    """
 
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
         self._parallax = complex(*calibration.parallax)
         self._scale = abs(np.linalg.det(calibration.linear)) ** 0.5
         self._focal = abs(self._parallax) / BASELINE_MM or 366
-        self._depth_mm, self._frames = 0.0, 0
+        self._depth_mm = 0.0
+        self._frames = 0
         self._size_correction = 1.0
         self.misfits: list[float] = []
 
     def roughly_to_rgb(self, ir: Points) -> Points:
+        """Map IR points to colour at the distance that the face's size suggests, changing no estimate."""
         return from_xy(self._calibration.ir_to_rgb(to_xy(ir), depth_from_size(ir, self._focal)))
 
     def to_rgb(self, ir: Points, depth: Plane | None) -> Points:
+        """Map IR points to colour, at their measured depths or else at the estimated distance."""
         measured = depth_at(depth, ir) if depth else None
-        depths = self._estimate(ir, measured if measured is None else float(measured[MOUTH].mean()))
-        return from_xy(self._calibration.ir_to_rgb(to_xy(ir), depths if measured is None else measured))
+        found_mm = None if measured is None else float(measured[MOUTH].mean())
+        estimate = self._estimate(ir, found_mm)
+        return from_xy(self._calibration.ir_to_rgb(to_xy(ir), estimate if measured is None else measured))
 
     def to_ir(self, rgb: Points, depth: Plane | None, seen_in_ir: Points | None) -> Points:
-        """`seen_in_ir` is what the predictor found there, if anything."""
+        """Map colour points to IR. `seen_in_ir` is what the predictor found there, if anything."""
         xy = to_xy(rgb)
         guess = self._depth_mm or depth_from_size(rgb * self._scale, self._focal)
-        ir, measured = self._map(xy, guess), None
-        for _ in range(2 if depth else 0):  # Depth lies in the IR picture, so each look improves the next.
-            if depth and (measured := depth_at(depth, ir)) is not None:
-                ir = self._map(xy, measured)
+        ir = self._map(xy, guess)
+        measured = None
+        if depth:
+            for _ in range(2):  # Depth lies in the IR picture, so each look improves the next.
+                measured = depth_at(depth, ir)
+                if measured is not None:
+                    ir = self._map(xy, measured)
         found_mm = None if measured is None else float(measured[MOUTH].mean())
         if seen_in_ir is not None:
             if len(self.misfits) < 30:
@@ -126,7 +144,7 @@ class Transfer:
         return from_xy(self._calibration.rgb_to_ir(xy, depth_mm))
 
     def _estimate(self, ir: Points, found_mm: float | None) -> float:
-        """A steady distance: from what was found, or else from the face's size as last corrected."""
+        """Update the steady distance: from what was found, or else from the face's size as last corrected."""
         by_size = depth_from_size(ir, self._focal)
         self._frames = min(self._frames + 1, _SMOOTHING_FRAMES)
         self._depth_mm += ((found_mm or by_size * self._size_correction) - self._depth_mm) / self._frames

@@ -1,1 +1,1 @@
-"""Prompt scripts and split protocols as TOML, and their loaders."""
+"""This package holds prompt scripts and split protocols as TOML, and loads them."""

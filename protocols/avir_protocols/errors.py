@@ -1,4 +1,7 @@
-"""The base of every error that AVIR raises. It is here because all other packages may import this one."""
+"""Define the base of every error that AVIR raises.
+
+It is here because all other packages may import this one.
+"""
 
 
 class AvirError(Exception):

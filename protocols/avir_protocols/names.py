@@ -1,4 +1,4 @@
-"""Ids that become folder names."""
+"""Check the ids that become folder names."""
 
 import re
 
@@ -6,7 +6,7 @@ RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def check_id(kind: str, name: str) -> None:
-    """Raises ValueError unless `name` is one plain folder name on every system."""
+    """Raise ValueError unless `name` is one plain folder name on every system."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", name):
         raise ValueError(
             f"the {kind} id {name!r} must be 1 to 32 of A-Z, a-z, 0-9, "

@@ -14,7 +14,7 @@ SPLITS: tuple[SplitName, ...] = get_args(SplitName)
 
 
 class Label(Strict, frozen=True):
-    """A named part of a dataset. An empty list rules nothing out."""
+    """A label is a named part of a dataset. An empty list rules nothing out."""
 
     splits: list[SplitName]
     sets: list[str] = field(default_factory=list)
@@ -25,6 +25,7 @@ class Label(Strict, frozen=True):
     """If set, the label holds every run of this many words in place of whole clips."""
 
     def holds(self, split: str, prompt_set: str, lighting: str, streams: Collection[str]) -> bool:
+        """Tell whether a clip with this split, set, lighting and streams belongs to the label."""
         choices = (prompt_set, self.sets), (lighting, self.lighting)
         return (
             split in self.splits
@@ -34,21 +35,24 @@ class Label(Strict, frozen=True):
 
 
 class Protocol(Strict, frozen=True):
+    """A protocol gives a corpus's layout, frame rate, splits and labels."""
+
     name: str
     layout: Literal["folders", "grid", "xm2vts"] = "folders"
     pattern: str = "<subject>_<session>_<shot>[_<sentence>]"
-    """How the xm2vts layout's files are named."""
+    """The xm2vts layout's files are named by this pattern."""
     fps: Annotated[float, Meta(ge=1, le=120)] = 25
     seed: int = 0
     shares: dict[SplitName, float] = field(default_factory=lambda: {"train": 0.8, "val": 0.1, "test": 0.1})
     speakers: dict[SplitName, list[str]] = field(default_factory=dict)
-    """Splits whose speakers are fixed. Nobody else joins a split that is listed here."""
+    """These splits have fixed speakers. Nobody else joins a split that is listed here."""
     crops: dict[str, str] = field(default_factory=dict)
-    """Crop presets that have a variant for this corpus."""
+    """This maps a crop preset to its variant for this corpus, where it has one."""
 
     labels: dict[str, Label] = field(default_factory=dict)
 
     def all_labels(self) -> dict[str, Label]:
+        """Give a label for each split, and then the protocol's own labels."""
         return {split: Label([split]) for split in SPLITS} | self.labels
 
     def __post_init__(self) -> None:
@@ -63,9 +67,11 @@ class Protocol(Strict, frozen=True):
         split_of: dict[str, str] = {}
         for split, speakers in self.speakers.items():
             for speaker in speakers:
-                if (other := split_of.setdefault(speaker.casefold(), split)) != split:
+                other = split_of.setdefault(speaker.casefold(), split)
+                if other != split:
                     raise ValueError(f"speaker {speaker} is in both {other} and {split}; keep one")
 
 
 def load_protocol(name_or_path: str) -> Protocol:
+    """Load a shipped protocol by its name, or a user's by its path. Raise ProtocolError if it is faulty."""
     return load_toml(locate(name_or_path, Path(__file__).with_name("splits")), Protocol)

@@ -1,4 +1,4 @@
-"""A script: the prompts that a speaker reads, and the lighting conditions to read them under."""
+"""A script holds the prompts that a speaker reads, and the lighting conditions to read them under."""
 
 import re
 from collections.abc import Iterable
@@ -18,6 +18,8 @@ MOST_PROMPTS = 5000
 
 
 class Lighting(Strict, frozen=True):
+    """A lighting condition has an id, a name and instructions for setting it up."""
+
     id: str
     name: str = ""
     instructions: str = ""
@@ -27,10 +29,13 @@ class Lighting(Strict, frozen=True):
 
     @property
     def title(self) -> str:
+        """Give the name to show, or the id if there is none."""
         return self.name or self.id
 
 
 class Wording(Strict, frozen=True):
+    """A wording is the text to show, with the words to say if they differ from it."""
+
     show: str
     say: str = ""
 
@@ -42,10 +47,12 @@ class Wording(Strict, frozen=True):
 
 
 class PromptSet(Strict, frozen=True):
+    """A set is a named list of prompts, as the script's author wrote them."""
+
     id: str
     prompts: list[str | Wording]
     vocabulary: str = ""
-    """Words that the set should cover, for check-script."""
+    """The set should cover these words, and check-script reports any that it lacks."""
 
     def __post_init__(self) -> None:
         check_id("set", self.id)
@@ -53,10 +60,13 @@ class PromptSet(Strict, frozen=True):
             raise ValueError("there are no prompts; add some")
 
     def wordings(self) -> list[Wording]:
+        """List the prompts, with each plain string made a `Wording`."""
         return [Wording(prompt) if isinstance(prompt, str) else prompt for prompt in self.prompts]
 
 
 class Prompt(Strict, frozen=True):
+    """A prompt is one thing to read: its id, its set, the text to show and the words to say."""
+
     id: str
     set: str
     show: str
@@ -64,7 +74,7 @@ class Prompt(Strict, frozen=True):
 
     @property
     def spoken(self) -> str:
-        """The words to be said. Takes from AVIR 0.2 have a `say` that splits 3.5 or 1,000 in two."""
+        """Give the words to be said. Takes from AVIR 0.2 have a `say` that splits 3.5 or 1,000 in two."""
         pieces = re.sub(r"[^\w'\[\]]", " ", self.show)
         if re.search(r"[0-9%&]", self.show) and spoken_words(self.say) == spoken_words(pieces):
             return " ".join(spoken_words(self.show))
@@ -72,6 +82,8 @@ class Prompt(Strict, frozen=True):
 
 
 class Script(Strict, frozen=True):
+    """A script has sets of prompts, all of which are read under each lighting condition."""
+
     name: str
     sets: Annotated[list[PromptSet], Meta(min_length=1)]
     lighting: Annotated[list[Lighting], Meta(min_length=1, max_length=12)] = field(
@@ -87,21 +99,23 @@ class Script(Strict, frozen=True):
             raise ValueError(f"there are more than {MOST_PROMPTS} prompts; split the script")
 
     def prompts(self) -> list[Prompt]:
-        """In reading order. An id is the set, the place in it, and any repetition: digits-04, digits-04.2."""
-        return [
-            Prompt(
-                f"{prompt_set.id}-{number:02}" + (f".{repetition}" if repetition > 1 else ""),
-                prompt_set.id,
-                " ".join(wording.show.split()),
-                " ".join(spoken_words(wording.say or wording.show)),
-            )
-            for repetition in range(1, self.repetitions + 1)
-            for prompt_set in self.sets
-            for number, wording in enumerate(prompt_set.wordings(), 1)
-        ]
+        """List the prompts in reading order.
+
+        An id is the set, the place in it, and any repetition: digits-04, digits-04.2.
+        """
+        prompts = []
+        for repetition in range(1, self.repetitions + 1):
+            suffix = f".{repetition}" if repetition > 1 else ""
+            for prompt_set in self.sets:
+                for number, wording in enumerate(prompt_set.wordings(), 1):
+                    show = " ".join(wording.show.split())
+                    say = " ".join(spoken_words(wording.say or wording.show))
+                    prompts.append(Prompt(f"{prompt_set.id}-{number:02}{suffix}", prompt_set.id, show, say))
+        return prompts
 
 
 def load_script(name_or_path: str) -> Script:
+    """Load a shipped script by its name, or a TOML file or a file with a prompt on each line by its path."""
     path = locate(name_or_path, Path(__file__).with_name("scripts"))
     return load_toml(path, Script) if ".toml" in path.name.lower() else _load_lines(path)
 

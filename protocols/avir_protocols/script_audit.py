@@ -1,4 +1,4 @@
-"""What a script covers, and how long it takes."""
+"""Work out what a script covers, and how long it takes."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,25 +15,29 @@ _LIGHTING_CHANGE_S = 180
 
 
 def expected_seconds(prompt: Prompt) -> float:
+    """Estimate the length of a take of this prompt, with its silences."""
     return _SILENCE_A_TAKE_S + _WORD_S * len(prompt.say.split())
 
 
 @dataclass(frozen=True)
 class Audit:
+    """An audit gives a script's takes and times for one speaker, and the gaps in what it covers."""
+
     takes: int
     recorded_s: float
     session_s: float
     duplicates: list[list[str]]
-    """The ids of prompts that are spoken alike, leaving aside the script's own repetitions."""
+    """Each list has the ids of prompts that are spoken alike, apart from the script's own repetitions."""
     missing_words: dict[str, list[str]]
-    """By set."""
+    """This maps a set's id to the words of its vocabulary that no prompt in it has."""
     missing_pairs: list[tuple[int, int]] | None
-    """None if there are no strings of digits."""
+    """These pairs of digits never come in a row. It is None if there are no strings of digits."""
     numerals: list[str]
-    """The ids of prompts with a number that could be read in more than one way."""
+    """These are the ids of prompts with a number that could be read in more than one way."""
 
 
 def audit(script: Script) -> Audit:
+    """Count a script's takes, estimate its length, and find its duplicates and gaps."""
     prompts = script.prompts()
     once = prompts[: len(prompts) // script.repetitions]
     alike = defaultdict(list)
@@ -51,12 +55,13 @@ def audit(script: Script) -> Audit:
     pairs = {pair for words in strings for pair in pairwise(map(DIGITS.index, words))}
     takes = len(prompts) * len(script.lighting)
     recorded_s = sum(map(expected_seconds, prompts)) * len(script.lighting)
+    missing_pairs = [(a, b) for a, b in product(range(10), repeat=2) if (a, b) not in pairs]
     return Audit(
-        takes,
-        recorded_s,
-        recorded_s + takes * _BETWEEN_TAKES_S + len(script.lighting) * _LIGHTING_CHANGE_S,
-        [ids for ids in alike.values() if len(ids) > 1],
-        missing_words,
-        [(a, b) for a, b in product(range(10), repeat=2) if (a, b) not in pairs] if pairs else None,
-        [prompt.id for prompt in once if any(map(str.isdigit, prompt.say))],
+        takes=takes,
+        recorded_s=recorded_s,
+        session_s=recorded_s + takes * _BETWEEN_TAKES_S + len(script.lighting) * _LIGHTING_CHANGE_S,
+        duplicates=[ids for ids in alike.values() if len(ids) > 1],
+        missing_words=missing_words,
+        missing_pairs=missing_pairs if pairs else None,
+        numerals=[prompt.id for prompt in once if any(map(str.isdigit, prompt.say))],
     )

@@ -14,7 +14,7 @@ _not_unicode: ContextVar[dict[Path, None] | None] = ContextVar("not_unicode", de
 def read_text(path: Path, largest_mb: int = LARGEST_TEXT_MB) -> str:
     """Read a file of UTF-8, UTF-16 or Windows-1252, with its lines ending in a bare newline.
 
-    Raises ValueError with the cause and the mend.
+    Raise ValueError with the cause and the mend.
     """
     from bs4.dammit import UnicodeDammit  # Slow to import, and `--help` needs none of it.
 
@@ -23,11 +23,13 @@ def read_text(path: Path, largest_mb: int = LARGEST_TEXT_MB) -> str:
     if not (data := path.read_bytes()):
         return ""
     decoded = UnicodeDammit(data, user_encodings=["utf-8", _WINDOWS])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    text = decoded.unicode_markup or ""
+    encoding = decoded.original_encoding or "utf-8"
     is_known = encoding == _WINDOWS or encoding.startswith("utf-")
     if not is_known or decoded.contains_replacement_characters or "\0" in text.rstrip("\0"):
         raise ValueError("it is not text in a known encoding; save it as UTF-8")
-    if encoding == _WINDOWS and (paths := _not_unicode.get()) is not None:
+    paths = _not_unicode.get()
+    if encoding == _WINDOWS and paths is not None:
         paths[path] = None
     return text.rstrip("\0").replace("\r\n", "\n").replace("\r", "\n")
 

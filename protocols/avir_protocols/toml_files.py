@@ -20,14 +20,14 @@ _WORDINGS = {
 
 
 class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """A strict record is frozen, and refuses fields that it does not know."""
 
 
 Model = TypeVar("Model", bound=Strict)
 
 
 def locate(name_or_path: str, shipped: Path) -> Path:
-    """The shipped file of that name, or else the user's file at that path."""
+    """Find the shipped file of that name, or else the user's file at that path."""
     names = sorted(path.stem for path in shipped.glob("*.toml"))
     if name_or_path.lower() in names:
         return shipped / f"{name_or_path.lower()}.toml"
@@ -37,7 +37,10 @@ def locate(name_or_path: str, shipped: Path) -> Path:
 
 
 def load_toml(path: Path, model: type[Model], defaults: dict[str, object] | None = None) -> Model:
-    """Without `defaults`, the model is named after the file unless the file names it."""
+    """Read a TOML file as `model`, or raise ProtocolError.
+
+    Without `defaults`, the model is named after the file unless the file names it.
+    """
     try:
         settings = (defaults or {"name": path.stem}) | tomllib.loads(read_text(path))
         return msgspec.convert(settings, model, strict=False)
@@ -48,7 +51,7 @@ def load_toml(path: Path, model: type[Model], defaults: dict[str, object] | None
 
 
 def _describe(fault: str) -> str:
-    """msgspec's message, in the words of someone who edits TOML."""
+    """Put msgspec's message in the words of someone who edits TOML."""
     message, _, place = fault.replace("`key` in ", "").partition(" - at `$.")
     for pattern, wording in _WORDINGS.items():
         message = re.sub(pattern, wording, message)

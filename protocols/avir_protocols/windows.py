@@ -1,4 +1,4 @@
-"""Sliding windows of whole words."""
+"""Slide a window of whole words along a clip."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil, floor
@@ -9,6 +9,8 @@ _ROUNDING = 1e-6
 
 
 class WordWindow(NamedTuple):
+    """A window gives the index of its first word, and its frames within the clip."""
+
     first_word: int
     frame_offset: int
     frame_count: int
@@ -17,9 +19,10 @@ class WordWindow(NamedTuple):
 def windows(
     spans: Sequence[tuple[float, float]], size: int, fps: float, frame_count: int
 ) -> Iterator[WordWindow]:
-    """Each run of `size` words, given their starts and ends. A frame shared with a neighbour is left out.
+    """Yield a window for each run of `size` words, given their starts and ends in seconds.
 
-    So a run that has no whole frame to itself gives no window. A run of all the words is the whole clip.
+    A frame shared with a neighbour is left out, so a run that has no whole frame to itself gives no window. A
+    run of all the words is the whole clip.
     """
     if size == len(spans):
         yield WordWindow(0, 0, frame_count)

@@ -1,4 +1,4 @@
-"""From text as it is shown to the words that are spoken. Labels and the aligner share this one reading."""
+"""Turn text as it is shown into the words that are spoken. Labels and the aligner share this one reading."""
 
 import re
 import unicodedata
@@ -14,11 +14,11 @@ GRID_SLOTS = (
     DIGITS,
     ("again", "now", "please", "soon"),
 )
-"""A GRID sentence has one word from each."""
+"""A GRID sentence has one word from each slot."""
 _NOTE = re.compile(r"\[[^\[\]]*\]")  # Such as [laughs].
 _NUMERAL = re.compile(
     r"""(
-        \b[^\W\d_]+[0-9][^\W_]*(?![.,]?[0-9]) | \b[0-9]+(?!(?:s|st|nd|rd|th)\b)[^\W\d_][^\W_]*  # Names, as B2.
+        \b[^\W\d_]+[0-9][^\W_]*(?![.,]?[0-9]) | \b[0-9]+(?!(?:s|st|nd|rd|th)\b)[^\W\d_][^\W_]*  # As B2.
       | (?<![0-9][.,]) (?: [1-9][0-9]{0,2} (?:,[0-9]{3})+ | [0-9]+ ) \.[0-9]+ (?![0-9.,]*[0-9]|\s?[$£€°])
       | [$£€]\s?[0-9]+ (?:[.,][0-9]+)*
       | [0-9]+ (?:[.,:/\N{FRACTION SLASH}][0-9]+)* (?: \s?[$£€°] | (?:'?s|st|nd|rd|th)\b )?
@@ -33,17 +33,19 @@ Reading = tuple[str, ...]
 
 
 class Token(NamedTuple):
-    """A word or a numeral of a text."""
+    """A token is a word or a numeral of a text."""
 
     written: str
     readings: list[Reading]
-    """The runs of words that it could be spoken as. A price or a time of day has too many to list any."""
+    """It could be spoken as any of these runs of words. A price or a time has too many to list any."""
 
 
 def tokens_of(text: str) -> list[Token]:
     """Split a text into words and numerals, in lower case and without punctuation."""
     text = re.sub(r"(?<=[0-9])(?=[¼½¾])", " ", text)  # Or 1½ would become 11/2.
     text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = re.sub(r"(?<![^\s(])([-\N{MINUS SIGN}]?)\.(?=[0-9])", r"\1 point ", text)  # As in .5
+    text = re.sub(r"(?<![^\s(])[-\N{MINUS SIGN}](?=[0-9]| point )", " minus ", text)
     tokens = []
     for place, part in enumerate(_NUMERAL.split(_NOTE.sub(" ", text))):
         if place % 2 == 0:
@@ -121,7 +123,7 @@ def _without_and(reading: Reading) -> Reading:
 
 
 def grouped_for_reading(text: str) -> list[str]:
-    """A string of digits in groups of five, which the eye keeps its place in. Other text stays whole."""
+    """Split a string of digits into fives, which the eye keeps its place in. Other text stays whole."""
     if not re.fullmatch(r"\d( \d){5,}", text):
         return [text]
     digits = text.split()
@@ -129,4 +131,5 @@ def grouped_for_reading(text: str) -> list[str]:
 
 
 def unaccented(text: str) -> str:
+    """Remove the accents from a text's letters."""
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))

@@ -8,7 +8,7 @@ import pytest
 
 from avir_landmarks import model_file
 from avir_landmarks.errors import LandmarkError
-from avir_prep.cli.options import find_model
+from avir_prep.pipelines.options import find_model
 from avir_prep.runtime.files import file_digest
 
 MODEL = b"a stand-in for the model" * 100

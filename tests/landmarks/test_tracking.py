@@ -12,8 +12,9 @@ from avir_prep.errors import Rejected
 from avir_prep.media.take_reader import FrameSet
 from avir_prep.media.timing import Frame
 from avir_prep.simulate.face import Pose, portrait
+from avir_prep.vision.gap_rule import GapRule
+from avir_prep.vision.gaps import fill_gaps
 from avir_prep.vision.pairing import TrackedFrames
-from avir_prep.vision.tracking import fill_gaps
 from helpers import pose_at, talking
 
 
@@ -131,7 +132,7 @@ def filled(pattern):
     ]
     return [
         (points[0, 0].real, frame_set.frames["rgb"].flags)
-        for frame_set, points in fill_gaps(measured, 10, 0.3)
+        for frame_set, points in fill_gaps(measured, 10, GapRule(0.3, 1))
     ]
 
 

@@ -1,1 +1,1 @@
-"""Kinect Studio recordings, read without the Kinect SDK. Microsoft never published the format."""
+"""Read Kinect Studio recordings without the Kinect SDK. Microsoft never published the format."""

@@ -1,4 +1,4 @@
-"""The colour, IR, depth and sound of an XEF file, as timed frames."""
+"""Read the colour, IR, depth and sound of an XEF file as timed frames."""
 
 import io
 import struct
@@ -40,10 +40,14 @@ _TICK = Fraction(1, TICKS_A_SECOND)
 
 
 class Xef:
-    """Raises Rejected for another kind of file. Events that cannot be read are counted and passed over."""
+    """This reads one recording, and raises Rejected for another kind of file.
+
+    Events that cannot be read are counted and passed over.
+    """
 
     def __init__(self, path: Path, full_range: bool = False) -> None:
-        self._path, self._full_range = path, full_range
+        self._path = path
+        self._full_range = full_range
         self.scan = scan(path)
         self._lost: Counter[str] = Counter()
         self._events: dict[str, list[Event]] = {}
@@ -57,7 +61,10 @@ class Xef:
                 self._is_jpeg |= guid == _JPEG
 
     def has(self, kind: str) -> bool:
-        """Whether any of its pictures can be read. If none can, they all count as lost."""
+        """Tell whether the file has a stream of this kind.
+
+        If none of its pictures reads, all count as lost.
+        """
         if not self._events.get(kind):
             return False
         lost = self._lost[kind]
@@ -68,8 +75,9 @@ class Xef:
         return True
 
     def warnings(self) -> list[str]:
-        """What was lost. Complete once the streams have been read."""
-        result, found = self.scan, []
+        """Say what was lost. The list is complete once the streams have been read."""
+        result = self.scan
+        found = []
         if result.ending:
             found.append(f"reading stopped at byte {result.stopped_at:,} of {result.size:,}: {result.ending}")
         if result.skipped:
@@ -84,19 +92,19 @@ class Xef:
         return [*found, *lost]
 
     def frames(self, kind: str) -> Iterator[Frame]:
-        """Un-mirrored."""
-        events, reformatter, geometry = self._events[kind], VideoReformatter(), None
-        period_s = (
-            float(np.median(np.diff([event.ticks for event in events]))) / TICKS_A_SECOND
-            if events[1:]
-            else 1 / 30
-        )
+        """Yield the frames of "rgb", "ir" or "depth", un-mirrored."""
+        events = self._events[kind]
+        reformatter = VideoReformatter()
+        geometry = None
+        if len(events) > 1:
+            period_s = float(np.median(np.diff([event.ticks for event in events]))) / TICKS_A_SECOND
+        else:
+            period_s = 1 / 30
         decoder = av.CodecContext.create("mjpeg", "r")
         decoder.options = {"max_pixels": str(2048 * 1088)}
         suspect = self.scan.suspect
-        for event, frame in (
-            self._jpegs(decoder) if kind == "rgb" and self._is_jpeg else self._raw_frames(kind)
-        ):
+        decoded = self._jpegs(decoder) if kind == "rgb" and self._is_jpeg else self._raw_frames(kind)
+        for event, frame in decoded:
             if frame is None or (geometry and (frame.width, frame.height) != geometry.stored_size):
                 self._lost[kind] += 1
                 continue
@@ -105,6 +113,7 @@ class Xef:
             yield Frame(Picture(frame, geometry, reformatter), event.ticks / TICKS_A_SECOND, period_s, flags)
 
     def sound(self) -> Iterator[av.AudioFrame]:
+        """Yield the sound as timed frames of 256 float32 samples, at 16 kHz mono."""
         origin = None
         with self._open() as file:
             for event in self._events.get("audio", ()):
@@ -119,17 +128,18 @@ class Xef:
                     continue
                 # The counter is steady but has its own origin, which an event's time gives with some jitter.
                 seen = event.ticks - counters[0]
-                origin = (
-                    seen
-                    if origin is None or abs(seen - origin) > _MOST_JITTER
-                    else origin + (seen - origin) // 50
-                )
+                if origin is None or abs(seen - origin) > _MOST_JITTER:
+                    origin = seen
+                else:
+                    origin += (seen - origin) // 50
                 monos = np.fmax(np.fmin(parts["mono"], 1), -1)  # Which also replaces NaN.
                 for number, counter in enumerate(counters):
                     if 0 <= counter - counters[0] < TICKS_A_SECOND:
                         frame = av.AudioFrame("flt", "mono", 256)
                         frame.planes[0].update(monos[number])
-                        frame.sample_rate, frame.time_base, frame.pts = SAMPLE_RATE, _TICK, origin + counter
+                        frame.sample_rate = SAMPLE_RATE
+                        frame.time_base = _TICK
+                        frame.pts = origin + counter
                         yield frame
 
     def _open(self) -> io.FileIO:
@@ -150,7 +160,9 @@ class Xef:
                     frame.color_range = ColorRange.JPEG if self._full_range else ColorRange.MPEG
                 whole = event.size == plane.buffer_size
                 if whole and event.compressed:
-                    if whole := bool(payload := _payload(file, event)):
+                    payload = _payload(file, event)
+                    whole = bool(payload)
+                    if whole:
                         plane.update(payload)
                 elif whole:  # Straight into the frame, since a copy would cost as much as the reading.
                     file.seek(event.offset)
@@ -159,15 +171,16 @@ class Xef:
 
 
 def _payload(file: io.FileIO, event: Event) -> bytes:
-    """Empty if it is not the size that it declares."""
+    """Read an event's payload, or give no bytes if it is not the size that it declares."""
     file.seek(event.offset)
     payload = file.read(event.stored_size)
-    payload = _inflate(payload, event.size) if event.compressed else payload
+    if event.compressed:
+        payload = _inflate(payload, event.size)
     return payload if len(payload) == event.size else b""
 
 
 def _inflate(packed: bytes, size: int) -> bytes:
-    """Never more than a byte past the declared size."""
+    """Decompress a payload, to no more than a byte past the declared size."""
     try:
         return zlib.decompressobj().decompress(packed, size + 1)
     except zlib.error:
@@ -189,7 +202,8 @@ def _in_time_order(events: list[Event]) -> list[Event]:
         length = bisect_left(ends, event.ticks, key=lambda end: events[end].ticks)
         before.append(ends[length - 1] if length else None)
         ends[length : length + 1] = [number]
-    run, last = [], ends[-1] if ends else None
+    run = []
+    last = ends[-1] if ends else None
     while last is not None:
         run.append(events[last])
         last = before[last]
@@ -198,4 +212,5 @@ def _in_time_order(events: list[Event]) -> list[Event]:
     if len(kept) <= 3 * _MOST_STRAYS:
         return kept
     start = max((n for n in gaps if n <= _MOST_STRAYS), default=0)
-    return kept[start : min((n for n in gaps if n >= len(kept) - _MOST_STRAYS), default=len(kept))]
+    stop = min((n for n in gaps if n >= len(kept) - _MOST_STRAYS), default=len(kept))
+    return kept[start:stop]

@@ -25,8 +25,10 @@ _HEADER_PATTERN = re.compile(rb"(?=[\x01-\x3f]\0[\0\1]\0...[\0-\2].{6}\0\0.{7}[\
 
 
 class Event(NamedTuple):
+    """An event is one timed payload of a stream, such as a picture. Its sizes are in bytes."""
+
     offset: int
-    """Of its payload."""
+    """The payload starts at this byte of the file."""
     ticks: int
     stored_size: int
     size: int
@@ -35,6 +37,8 @@ class Event(NamedTuple):
 
 @dataclass
 class Stream:
+    """A stream holds what the file says of one kind of data, and the events found for it."""
+
     id: int
     guid: UUID
     name: str
@@ -49,24 +53,28 @@ class Stream:
         return len(self._events) // 5
 
     def events(self) -> list[Event]:
+        """List the stream's events in the file's order."""
         columns = (self._events[column::5] for column in range(5))
         return [Event(*row[:4], bool(row[4])) for row in zip(*columns, strict=True)]  # type: ignore[call-arg]
 
 
 @dataclass
 class Scan:
+    """A scan holds the streams found in a file of `size` bytes, and any damage met on the way."""
+
     size: int
     streams: dict[int, Stream] = field(default_factory=dict)
     stopped_at: int = 0
     ending: str = ""
-    """Empty if the recording was closed properly."""
+    """This says why reading stopped, and is empty if the recording was closed properly."""
     skipped: list[tuple[int, int]] = field(default_factory=list)
-    """The damaged spans of bytes."""
+    """These spans of bytes were damaged, and passed over."""
     suspect: set[int] = field(default_factory=set)
-    """The offsets of events that damage follows directly, and so may reach into."""
+    """Damage directly follows the events at these offsets, and so may reach into them."""
 
 
 def scan(path: Path) -> Scan:
+    """Find a file's streams and events. Raise Rejected unless it is a Kinect v2 recording."""
     with path.open("rb", buffering=0) as file:
         return _Scanner(file, path.stat().st_size).run()
 
@@ -75,26 +83,27 @@ class _Record(NamedTuple):
     end: int
     stream: Stream
     event: Event | None = None
-    """None for a stream's description and for its marker."""
+    """This is None for a stream's description and for its marker."""
 
 
 class _Scanner:
     def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self._scan = file, Scan(size)
+        self._file = file
+        self._scan = Scan(size)
+        if not size:
+            raise Rejected("the file is empty")
         start = self._read(0, _FILE_HEADER.size)
         if len(start) < _FILE_HEADER.size or not start.startswith(b"EVENTS1\0"):
-            raise Rejected(
-                "it is not a Kinect Studio recording; other programs use .xef too"
-                if size
-                else "the file is empty"
-            )
+            raise Rejected("it is not a Kinect Studio recording; other programs use .xef too")
         _, version, _, self._footer = _FILE_HEADER.unpack(start)
         if version != 5:
             made_by = "a Kinect v1" if version == 3 else f"an unknown version ({version}) of Kinect Studio"
             raise Rejected(f"it was recorded by {made_by}, and only Kinect v2 files can be read")
 
     def run(self) -> Scan:
-        result, position, last = self._scan, _FILE_HEADER.size, None
+        result = self._scan
+        position = _FILE_HEADER.size
+        last = None
         while position < result.size and not self._is_footer(position):
             record = self._record_at(position)
             if record and record.end <= result.size:
@@ -176,11 +185,12 @@ class _Scanner:
         return _Record(position + _DESCRIPTION.size, stream)
 
     def _index_end(self, position: int) -> int | None:
-        """An index block says neither whose it is nor whether it is padded."""
+        """Find the end of an index block here, which says neither whose it is nor whether it is padded."""
         header = self._read(position, _HEADER.size + 8)
         if len(header) < _HEADER.size or _HEADER.unpack_from(header)[:2] != (_INDEX_ID, 0):
             return None
-        body, count = position + _HEADER.size, _HEADER.unpack_from(header)[2]
+        body = position + _HEADER.size
+        count = _HEADER.unpack_from(header)[2]
         # Its first entry is the offset of one of its stream's events.
         first = int.from_bytes(header[_HEADER.size :], "little")
         listed = self._record_at(first) if count and first < position else None

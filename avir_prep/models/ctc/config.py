@@ -1,4 +1,4 @@
-"""What a model is: its size, what it looks at, and the units that it spells with."""
+"""Describe a model: its size, what it looks at, and the units that it spells with."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,9 +18,12 @@ _FEWEST_STEPS, _MOST_EPOCHS = 1500, 200
 
 
 class Size(Struct, frozen=True):
+    """A size sets the network's dimensions and how it is trained."""
+
     view: float
-    """The share of the crop's width and height that it sees."""
+    """The network sees this share of the crop's width and height."""
     width: int
+    """Its input is at most this many pixels wide."""
     channels: tuple[int, int, int]
     hidden: int
     channel_dropout: float
@@ -29,11 +32,13 @@ class Size(Struct, frozen=True):
     epochs: int
 
     def epochs_for(self, clip_count: int) -> int:
-        """A small dataset gets more, since CTC needs some thousands of steps whatever their data."""
-        return min(
-            max(self.epochs, ceil(_FEWEST_STEPS / ceil(clip_count / self.batch))),
-            max(self.epochs, _MOST_EPOCHS),
-        )
+        """Choose the number of epochs.
+
+        A small dataset gets more, since CTC needs some thousands of steps whatever their data.
+        """
+        steps_an_epoch = ceil(clip_count / self.batch)
+        needed = ceil(_FEWEST_STEPS / steps_an_epoch)
+        return max(self.epochs, min(needed, _MOST_EPOCHS))
 
 
 SIZES = {
@@ -43,40 +48,49 @@ SIZES = {
 
 
 class ModelConfig(Struct, frozen=True):
+    """A config holds all that is needed, beside the weights, to build a model again."""
+
     size: Size
     crop: str
     fps: float
     stream: str
     units: Units
     texts: dict[str, int]
-    """The training texts with their counts, which give the vocabulary and the language model."""
+    """These training texts, with their counts, give the vocabulary and the language model."""
     speakers: list[str]
     simulated: bool
 
     @property
     def picture_size(self) -> tuple[int, int]:
+        """Give the width and height of the network's input, in pixels."""
         width, height = CROP_SIZES[self.crop]
-        own = min(self.size.width, round(width * self.size.view))
-        return own, round(own * height / width)
+        input_width = min(self.size.width, round(width * self.size.view))
+        return input_width, round(input_width * height / width)
 
     @property
     def frames_a_step(self) -> int:
-        """Words are long enough for half the frame rate, which trains twice as fast."""
+        """Give the number of frames in each output step.
+
+        Words are long enough for half the frame rate, which trains twice as fast.
+        """
         return 2 if self.units == "words" else 1
 
     @property
     def vocabulary(self) -> list[str]:
-        """CTC's blank comes first."""
+        """List the tokens in the order of the network's outputs. CTC's blank comes first."""
         return ["", *sorted({token for text in self.texts for token in self.tokens(text)})]
 
     def tokens(self, text: str) -> list[str]:
+        """Split a text into the model's units."""
         return text.split() if self.units == "words" else list(text)
 
     def text(self, tokens: Iterable[str]) -> str:
+        """Join tokens into a text, with one space between words."""
         return " ".join(tokens if self.units == "words" else "".join(tokens).split())
 
 
 def units_for(texts: Sequence[str]) -> Units:
+    """Choose words if the texts keep to a small vocabulary, and characters otherwise."""
     words = Counter(word for text in texts for word in text.split())
     is_closed = len(words) <= _MOST_WORDS and words.total() >= _FEWEST_USES_A_WORD * len(words)
     return "words" if is_closed else "characters"

@@ -1,4 +1,4 @@
-"""CTC prefix beam search, with an n-gram model of the training texts."""
+"""Decode by CTC prefix beam search, with an n-gram model of the training texts."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -24,10 +24,14 @@ Prefix = tuple[int, ...]
 
 
 class Decoder:
+    """A decoder turns a clip's log probabilities, of shape (steps, tokens), into text."""
+
     def __init__(self, config: ModelConfig, language_weight: float | None = None) -> None:
         if language_weight is None:
             language_weight = _USUAL_WEIGHTS[config.units]
-        self._config, self._vocabulary, self._weight = config, config.vocabulary, language_weight
+        self._config = config
+        self._vocabulary = config.vocabulary
+        self._weight = language_weight
         self._history = _ORDERS[config.units] - 1
         numbers = {token: number for number, token in enumerate(self._vocabulary)}
         self._followers: dict[Prefix, Counter[int]] = defaultdict(Counter)
@@ -44,33 +48,36 @@ class Decoder:
         )
 
     def greedy(self, log_probabilities: NDArray[Any]) -> str:
+        """Give the text of each step's likeliest token, with no language model."""
         return self._config.text(
-            self._vocabulary[n] for n, _ in groupby(log_probabilities.argmax(1)) if n != BLANK
+            self._vocabulary[token_id]
+            for token_id, _ in groupby(log_probabilities.argmax(1))
+            if token_id != BLANK
         )
 
     def n_best(self, log_probabilities: NDArray[Any], count: int) -> list[str]:
-        """The likeliest texts, best first, from (steps, tokens)."""
+        """Give up to `count` of the likeliest texts, best first."""
         # For each prefix, the weight of its paths that end in a blank, and of the rest.
         beam: dict[Prefix, list[float]] = {(_EDGE,): [1, 0]}
         for step in np.exp(log_probabilities.astype(float)):
             likely = [
-                n
-                for n in step.argsort()[-_MOST_TOKENS_A_STEP:].tolist()
-                if n != BLANK and step[n] > _LEAST_PROBABILITY
+                token_id
+                for token_id in step.argsort()[-_MOST_TOKENS_A_STEP:].tolist()
+                if token_id != BLANK and step[token_id] > _LEAST_PROBABILITY
             ]
-            chances = step.tolist()
+            probabilities = step.tolist()
             grown: dict[Prefix, list[float]] = defaultdict(lambda: [0, 0])
-            for prefix, (blank, token) in beam.items():
-                grown[prefix][0] += (blank + token) * chances[BLANK]
-                grown[prefix][1] += token * chances[prefix[-1]]
+            for prefix, (blank, non_blank) in beam.items():
+                grown[prefix][0] += (blank + non_blank) * probabilities[BLANK]
+                grown[prefix][1] += non_blank * probabilities[prefix[-1]]
                 factors = self._factors(prefix[-self._history :])
-                for n in likely:
-                    grown[(*prefix, n)][1] += (
-                        (blank if n == prefix[-1] else blank + token) * chances[n] * factors[n]
-                    )
+                for token_id in likely:
+                    # A token can follow itself only across a blank.
+                    weight = blank if token_id == prefix[-1] else blank + non_blank
+                    grown[(*prefix, token_id)][1] += weight * probabilities[token_id] * factors[token_id]
             kept = nlargest(max(BEAM, count), grown.items(), key=lambda item: item[1][0] + item[1][1])
             best = sum(kept[0][1])  # Rescaled, or a long clip's weights would underflow.
-            beam = {prefix: [blank / best, token / best] for prefix, (blank, token) in kept}
+            beam = {prefix: [blank / best, non_blank / best] for prefix, (blank, non_blank) in kept}
         texts: Counter[str] = Counter()
         for prefix, weights in beam.items():
             text = self._config.text(self._vocabulary[number] for number in prefix[1:])
@@ -78,7 +85,10 @@ class Decoder:
         return [text for text, _ in texts.most_common(count)]
 
     def _probabilities(self, history: Prefix) -> NDArray[Any]:
-        """Witten-Bell: a history that many kinds of token follow leans more on a shorter one."""
+        """Give each token's chance of following `history`.
+
+        By Witten-Bell smoothing, a history that many kinds of token follow leans more on a shorter one.
+        """
         size = len(self._vocabulary)
         shorter = self._probabilities(history[1:]) if history else np.full(size, 1 / size)
         if not (seen := self._followers.get(history)):

@@ -1,4 +1,4 @@
-"""Clips as the network sees them."""
+"""Prepare clips as the network sees them."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from avir_prep.dataset.reader import Clip
+from avir_prep.dataset.clip import Clip
 from avir_prep.models.ctc.config import ModelConfig
 from avir_prep.runtime.files import digest_of
 from avir_protocols.windows import windows
@@ -25,16 +25,22 @@ _CLIPS_SORTED_TOGETHER = 20
 
 
 class Batch(NamedTuple):
+    """A batch holds (B, T, H, W) float32 videos, their lengths in frames before padding, and their texts."""
+
     videos: Tensor
     lengths: list[int]
     texts: list[str]
 
 
 class Examples:
-    """Small grey videos. They lie in a temporary file, since a whole corpus of them may not fit in memory."""
+    """This holds clips as small grey videos.
+
+    They lie in a temporary file, since a whole corpus of them may not fit in memory.
+    """
 
     def __init__(self, clips: Sequence[Clip], config: ModelConfig, stream: str | None = None) -> None:
-        self.texts, self._config = [clip.spoken_text for clip in clips], config
+        self.texts = [clip.spoken_text for clip in clips]
+        self._config = config
         self._words = [clip.words for clip in clips]
         width, height = (round(side / config.size.view) for side in config.picture_size)
         edges = list(accumulate((clip.frame_count for clip in clips), initial=0))
@@ -46,18 +52,20 @@ class Examples:
             file.flush()
             frames = np.memmap(file, np.uint8, "r", shape=(edges[-1], height, width))
         self.digest = hashlib.sha256(frames.data).hexdigest() + digest_of(self.texts, self._words, edges)
-        """Changes with anything that training sees: pixels, texts or word times."""
+        """The digest changes with anything that training sees: pixels, texts or word times."""
         self._videos = [frames[start:stop] for start, stop in pairwise(edges)]
 
     def __len__(self) -> int:
         return len(self._videos)
 
     def plain(self, number: int) -> Tensor:
+        """Give one clip, without augmentation, as (T, H, W) float32."""
         return self._seen(self._videos[number], np.eye(2, 3))
 
     def shuffled(self, random: np.random.Generator) -> Iterator[list[int]]:
-        """Batches of clips of about one length, so that little is padding."""
-        size, order = self._config.size.batch, random.permutation(len(self)).tolist()
+        """Give the clips' numbers in shuffled batches of about one length, so that little is padding."""
+        size = self._config.size.batch
+        order = random.permutation(len(self)).tolist()
         batches = []
         for start in range(0, len(order), size * _CLIPS_SORTED_TOGETHER):
             run = sorted(
@@ -67,10 +75,15 @@ class Examples:
         return (batches[number] for number in random.permutation(len(batches)))
 
     def varied(self, numbers: list[int], excerpts: bool, random: np.random.Generator) -> Batch:
-        """Flipped, moved and re-timed at random, and padded with their last frames."""
-        videos, texts, stretch = [], [], 1 + random.uniform(-_MOST_STRETCH, _MOST_STRETCH)
-        size = int(random.integers(1, _LONGEST_EXCERPT + 1))
-        parts = [part for n in numbers for part in self._parts(n, size * excerpts, random)]
+        """Give a batch of clips flipped, moved and re-timed at random, and padded with their last frames.
+
+        With `excerpts`, a clip that has word times gives a few short runs of its words instead.
+        """
+        videos, texts = [], []
+        stretch = 1 + random.uniform(-_MOST_STRETCH, _MOST_STRETCH)
+        drawn_size = int(random.integers(1, _LONGEST_EXCERPT + 1))
+        size = drawn_size if excerpts else 0
+        parts = [part for number in numbers for part in self._parts(number, size, random)]
         for frames, text in parts:
             texts.append(text)
             count = max(round(len(frames) * stretch), fewest_frames(text, self._config))
@@ -84,25 +97,23 @@ class Examples:
         return Batch(torch.stack(padded), lengths, texts)
 
     def _parts(self, number: int, size: int, random: np.random.Generator) -> list[tuple[np.ndarray, str]]:
-        """A few runs of `size` words, if the clip has word times.
+        """Cut a few runs of `size` words from the clip if it has word times, or else give it whole.
 
         From whole sentences alone, CTC learns to recite the grammar and is slow to look at the lips.
         """
         frames, words = self._videos[number], self._words[number]
-        runs = (
-            list(windows([word[1:] for word in words], size, self._config.fps, len(frames))) if size else []
-        )
+        runs = []
+        if size:
+            runs = list(windows([word[1:] for word in words], size, self._config.fps, len(frames)))
         chosen = [runs[n] for n in random.permutation(len(runs))[: _LONGEST_EXCERPT // max(size, 1) + 1]]
-        return [
-            (
-                frames[max(start - 1, 0) : start + count + 1],
-                " ".join(spoken_words(" ".join(w.word for w in words[first : first + size]))),
-            )
-            for first, start, count in chosen
-        ] or [(frames, self.texts[number])]
+        parts = []
+        for first, start, count in chosen:
+            written = " ".join(word.word for word in words[first : first + size])
+            parts.append((frames[max(start - 1, 0) : start + count + 1], " ".join(spoken_words(written))))
+        return parts or [(frames, self.texts[number])]
 
     def _seen(self, frames: np.ndarray, warp: np.ndarray) -> Tensor:
-        """Each clip is standardised alone, which takes out the level of the light."""
+        """Warp a clip to the input size, and standardise it alone to take out the level of the light."""
         width, height = self._config.picture_size
         matrix = torch.tensor(warp * [self._config.size.view, self._config.size.view, 1], dtype=torch.float32)
         grid = functional.affine_grid(matrix[None], [1, 1, height, width], align_corners=False)
@@ -112,7 +123,7 @@ class Examples:
 
 
 def fewest_frames(text: str, config: ModelConfig) -> int:
-    """CTC needs a step for each token, and a blank between two that are alike."""
+    """Count the frames that a text needs: CTC takes a step a token, and a blank between two alike."""
     tokens = config.tokens(text)
     steps = len(tokens) + sum(one == other for one, other in pairwise(tokens))
     return (steps - 1) * config.frames_a_step + 1

@@ -1,4 +1,6 @@
-"""Three spatio-temporal convolutions, two bidirectional GRUs, and a softmax for CTC."""
+"""Define the network: three spatio-temporal convolutions, two bidirectional GRUs, and a softmax for CTC."""
+
+from math import ceil
 
 import torch
 from torch import Tensor, nn
@@ -9,26 +11,34 @@ _DROPOUT = 0.3
 
 
 class LipReader(nn.Module):
+    """This network reads grey mouth videos, and scores each token at each step."""
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.config, size = config, config.size
+        self.config = config
+        size = config.size
         layers: list[nn.Module] = []
-        for number, (before, after) in enumerate(zip((1, *size.channels), size.channels, strict=False)):
+        for number, (in_channels, out_channels) in enumerate(
+            zip((1, *size.channels), size.channels, strict=False)
+        ):
             side, stride = (5, 2) if number == 0 else (3, 1)
             padding = 1, side // 2, side // 2
-            convolution = nn.Conv3d(before, after, (3, side, side), (1, stride, stride), padding, bias=False)
+            convolution = nn.Conv3d(
+                in_channels, out_channels, (3, side, side), (1, stride, stride), padding, bias=False
+            )
             nn.init.kaiming_normal_(convolution.weight)
             pooling = nn.MaxPool3d((config.frames_a_step if number == 1 else 1, 2, 2), ceil_mode=True)
             layers += [
                 convolution,
                 pooling,
-                nn.BatchNorm3d(after),
+                nn.BatchNorm3d(out_channels),
                 nn.ReLU(),
                 nn.Dropout3d(size.channel_dropout),
             ]
         # With the channels last, a CPU convolves a third faster.
         self.convolutions = nn.Sequential(*layers).to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-        across, down = (-(-side // 16) for side in config.picture_size)
+        # The first stride and the three poolings each halve the picture, rounding up.
+        across, down = (ceil(side / 16) for side in config.picture_size)
         self.recurrent = nn.GRU(
             size.channels[-1] * across * down,
             size.hidden,
@@ -43,13 +53,13 @@ class LipReader(nn.Module):
         self.output = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(2 * size.hidden, len(config.vocabulary)))
 
     def forward(self, videos: Tensor) -> Tensor:
-        """From (B, T, H, W) to the log probability of each token, (B, steps, tokens)."""
+        """Turn (B, T, H, W) float32 videos into each token's log probability, (B, steps, tokens)."""
         features = self.convolutions(videos[:, None]).transpose(1, 2).flatten(2)
         scores: Tensor = self.output(self.recurrent(features)[0])
         return scores.log_softmax(-1)
 
     def start_from(self, other: "LipReader") -> int:
-        """Take another model's weights. Returns how many of our tokens it had an output for."""
+        """Take another model's weights, and return how many of our tokens it had an output for."""
         own, theirs = self.state_dict(), other.state_dict()
         rows = {token: row for row, token in enumerate(other.config.vocabulary)}
         shared = {row: rows[token] for row, token in enumerate(self.config.vocabulary) if token in rows}
@@ -64,5 +74,5 @@ class LipReader(nn.Module):
 
 
 def best_device() -> torch.device:
-    """Apple's GPUs have no CTC loss, so only CUDA counts."""
+    """Choose CUDA if it is there, or else the CPU. Apple's GPUs have no CTC loss."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,7 +1,6 @@
-"""baseline train: settle the data and the design, resume if there is a checkpoint, and keep the curve."""
+"""Train a lip reader: settle the data and the model, resume if there is a checkpoint, and keep the curve."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,9 @@ import torch
 from msgspec.structs import astuple, replace
 
 from avir_prep.corpus import ledger
-from avir_prep.dataset.reader import Clip, Dataset
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.origins import consenting_people, origins_of_dataset
+from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.models.choice import Say, check_crop, keep, usable_clips
 from avir_prep.models.ctc.config import SIZES, ModelConfig, Units, units_for
@@ -19,12 +20,15 @@ from avir_prep.models.ctc.trainer import Checkpoint, CtcTrainer, Epoch
 from avir_prep.models.model_file import load_model, read_tensors
 from avir_prep.models.plots import draw_curve
 from avir_prep.runtime.files import digest_of, file_digest
+from avir_prep.runtime.progress import OnProgress, Stage
 from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count
 
 
 @dataclass
 class Training:
+    """One run of `baseline train`, with the command's options."""
+
     dataset: Dataset
     out: Path
     stream: str
@@ -36,7 +40,8 @@ class Training:
     seed: int
     restart: bool
 
-    def run(self, say: Say, on_progress: Callable[[float], None]) -> None:
+    def run(self, say: Say, on_progress: OnProgress) -> None:
+        """Train to the end, or carry on from the checkpoint. `say` gets each line for the user."""
         train, val = (
             usable_clips(self.dataset, split, self.stream, self.prompt_set, say) for split in ("train", "val")
         )
@@ -53,8 +58,9 @@ class Training:
             mend,
             say,
         )
-        origins = ledger.origins_of_dataset(self.dataset.path, self.dataset.provenance)
-        ledger.refuse_without_consent(self.dataset.path, origins, {clip.speaker for clip in train + val})
+        origins, people = origins_of_dataset(self.dataset), consenting_people(self.dataset, train + val)
+        if self.init and (ancestor := ledger.recall("model", self.init)):
+            origins, people = origins + ancestor.origins, people.union(ancestor.speaker_digests)
 
         train_examples, val_examples = Examples(train, config), Examples(val, config)
         data = train_examples.digest, val_examples.digest
@@ -78,19 +84,26 @@ class Training:
         if resuming:
             trainer.resume(checkpoint)
             say(f"Resuming after epoch {len(trainer.history)}.")
-        for path in self.out, checkpoint:
-            ledger.remember("model", path, origins + ledger.origins_of_model(self.init), config.speakers)
-        for epoch in trainer.run(self.out, checkpoint, run, on_progress):
-            say(
-                f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {epoch.val_loss:.3f}, "
-                f"and {epoch.val_word_error:.1%} word error"
-            )
-            write_table(self._beside("-curve.csv"), Epoch.__struct_fields__, map(astuple, trainer.history))
+        progress = Stage("Training", on_progress)
+        with (
+            ledger.making("model", self.out, origins, people),
+            ledger.making("model", checkpoint, origins, people),
+        ):
+            for epoch in trainer.run(
+                self.out, checkpoint, run, lambda share: progress.report(int(100 * share), 100, share)
+            ):
+                say(
+                    f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {epoch.val_loss:.3f}, "
+                    f"and {epoch.val_word_error:.1%} word error"
+                )
+                write_table(
+                    self._beside("-curve.csv"), Epoch.__struct_fields__, map(astuple, trainer.history)
+                )
         draw_curve(self._beside("-curve.png"), trainer.history)
         best = min(trainer.history, key=lambda epoch: epoch.rank)
         say(
             f"\n{self.out} holds epoch {best.number}, the best on val, with {best.val_word_error:.1%} "
-            f"word error{' (simulated)' * config.simulated}."
+            f"word error{' (simulated)' if config.simulated else ''}."
         )
         say(f"To see the learning curve, open {self._beside('-curve.png')}")
 

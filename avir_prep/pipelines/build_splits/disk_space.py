@@ -13,6 +13,7 @@ from rich.filesize import decimal
 
 from avir_prep.corpus import PICTURES, SAMPLE_RATE
 from avir_prep.errors import AvirError
+from avir_prep.media.take_reader import declared_seconds
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.runtime.workers import Workers
 
@@ -24,7 +25,10 @@ _COMPRESSED_SHARE = 0.8
 def check_disk_space(
     out: Path, sizes: dict[Job, int], kept_frames: Counter[str], settings: Settings, workers: Workers
 ) -> None:
-    """`sizes` has the source bytes of each job to do, and `kept_frames` each speaker's reusable frames."""
+    """Raise AvirError if the build would not fit on the disk of `out`.
+
+    `sizes` has the source bytes of each job to do, and `kept_frames` each speaker's reusable frames.
+    """
     frames_a_byte = _seconds_a_byte(sizes, workers) * settings.fps
     pictures = {
         name: prod(shape) * np.dtype(kind).itemsize
@@ -55,7 +59,7 @@ def _seconds_a_byte(sizes: dict[Job, int], workers: Workers) -> float:
     ends = list(accumulate(sizes.values()))
     steps = ((step + 0.5) / _FILES_TO_PROBE * ends[-1] for step in range(_FILES_TO_PROBE))
     hits = Counter(jobs[bisect_left(ends, byte)] for byte in steps)
-    durations = workers.map("avir_prep.media.take_reader:declared_seconds", [(job.take,) for job in hits])
+    durations = workers.map(declared_seconds, [job.take for job in hits], lambda take: take.source)
     rates = [
         count * seconds / sizes[job]
         for (job, count), seconds in zip(hits.items(), durations, strict=True)

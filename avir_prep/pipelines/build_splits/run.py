@@ -1,110 +1,149 @@
 """One build, from finding the takes to publishing the index."""
 
-from contextlib import closing
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from avir_prep import __version__
 from avir_prep.corpus import Corpus, Take, ledger
+from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.records import write_record
-from avir_prep.corpus.splits import Splits, Unit
+from avir_prep.corpus.splits import Splits
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
-from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, INDEX
+from avir_prep.dataset.format import CALIBRATION, INDEX
 from avir_prep.dataset.index import write_index
-from avir_prep.dataset.segments import IndexEntry, Segments
+from avir_prep.dataset.segments import Segments
 from avir_prep.errors import AvirError
-from avir_prep.pipelines.build_splits.outcome import ClipOutcome, Report, write_clip_table
+from avir_prep.pipelines.build_splits import setup
+from avir_prep.pipelines.build_splits.earlier import EarlierBuild, relative_to_dataset
+from avir_prep.pipelines.build_splits.judging import judge_clips
+from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
 from avir_prep.pipelines.build_splits.shards import ShardBuilder
-from avir_prep.pipelines.build_splits.split_notes import split_notes
+from avir_prep.pipelines.build_splits.splitting import assign_splits, open_splits, own_splits_file
+from avir_prep.pipelines.build_splits.summary import summarise
 from avir_prep.pipelines.build_splits.word_times import add_word_times
-from avir_prep.pipelines.description import describe_dataset
+from avir_prep.pipelines.description import describe_dataset, write_clip_tables
+from avir_prep.pipelines.options import BuildOptions
 from avir_prep.pipelines.planning import Planner
-from avir_prep.pipelines.settings import Settings
-from avir_prep.runtime.checksums import relative_name
+from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.runtime.files import atomic_write
-from avir_prep.runtime.workers import OnProgress, Workers
+from avir_prep.runtime.progress import OnProgress, Stage
+from avir_prep.runtime.wording import count
+from avir_prep.runtime.workers import Workers
 from avir_prep.sources import read_corpus
-from avir_prep.speech.dictionary import Pronunciations
+from avir_prep.speech.dictionary import read_dictionary
 from avir_prep.vision.model_card import read_card, refuse_seen
-from avir_protocols.protocol import Protocol
+from avir_protocols.text import noting_encodings
 
 
-@dataclass
+def run_build(options: BuildOptions, on_progress: OnProgress) -> str:
+    """Build or rebuild a dataset, and give the summary. Until the end, the earlier dataset stays whole."""
+    notes: list[str] = []
+    with noting_encodings(notes):
+        build = Build(setup.for_any_machine(options), notes, on_progress)
+        with setup.open_workers(build.options, build.settings) as workers:
+            is_published = build.run(workers)
+    summary = summarise(
+        build.outcomes, build.records, build.labels, notes, options.out if is_published else None
+    )
+    if not is_published:
+        raise AvirError(f"No clip could be built, so no dataset was written or replaced.\n\n{summary}")
+    return summary
+
+
 class Build:
-    source: Path
-    out: Path
-    protocol: Protocol
-    settings: Settings
-    split_by: Unit
-    splits_file: Path | None
-    calibration_file: Path | None
-    decisions_file: Path | None
-    dictionary: Pronunciations | None
-    """None turns alignment off."""
-    arguments: list[str]
-    """Those that a similar build would need too."""
+    """The state of one build. What the user should be told is added to `notes`."""
 
-    def run(self, workers: Workers, on_building: OnProgress, on_aligning: OnProgress) -> Report:
-        corpus = read_corpus(self.source, self.protocol.layout, self.protocol.pattern, self.decisions_file)
-        report = Report([], corpus.notes + ["These takes are simulated."] * corpus.simulated)
-        with claim_folder(self.out) as folder, closing(workers):
-            # First, since an interrupted build leaves clips that a withdrawal must find.
-            self._remember(adding=(self.out / INDEX).exists())
-            splits = self._open_splits(report)
+    def __init__(self, options: BuildOptions, notes: list[str], on_progress: OnProgress) -> None:
+        self.options, self._notes, self._on_progress = options, notes, on_progress
+        self.protocol = setup.protocol_for(options, notes)
+        self.settings = setup.settings_for(options, self.protocol)
+        self._dictionary = None if options.no_align else read_dictionary(options.dictionary)
+        self.outcomes: list[ClipOutcome] = []
+        self.records: list[ClipRecord] = []
+        self.labels: dict[str, int] = {}
+        """The size of each of the protocol's labels."""
+
+    def run(self, workers: Workers) -> bool:
+        """Do the build, and tell whether a dataset was published."""
+        options = self.options
+        self._stage("Reading the source").report(0, 0)
+        earlier = EarlierBuild(options.out)
+        if not (options.decisions or options.forget_decisions):
+            options = self.options = msgspec.structs.replace(options, decisions=earlier.decisions_file())
+        corpus = read_corpus(options.source, self.protocol.layout, self.protocol.pattern, options.decisions)
+        self._notes += corpus.all_notes
+        with claim_folder(options.out) as folder:
+            if earlier.is_outdated():  # Another build ended meanwhile.
+                earlier = EarlierBuild(options.out)
+            splits = open_splits(options.splits, options.out, options.split_by, self.protocol, self._notes)
             planner = Planner(
-                self.source, [self._placed(take, splits) for take in corpus.takes], self.settings
+                options.source, [self._placed(take, splits) for take in corpus.takes], self.settings
             )
-            # Now, so as not to refuse after hours of work.
-            self._check_ir_model(
-                planner, deepcopy(splits), [t for t in planner.takes if not t.rejection], report
+            if not options.replace:
+                earlier.refuse_lost_sources(options.source, planner.takes, planner.digests)
+            # Now as well, so as not to refuse after hours of work.
+            self._check_ir_model(planner, splits)
+            with ledger.making(
+                "dataset",
+                options.out,
+                ledger.origins_of(options.source, corpus.takes),
+                ledger.people_in(corpus.takes),
+                cache=self.settings.cache.root,
+                arguments=setup.shared_arguments(options),
+            ) as making:
+                confirm_consent(planner.takes)
+                self._make_clips(folder, planner, workers)
+                if not any(outcome.is_built for outcome in self.outcomes):
+                    # Such a run says more about the source or the machine than about an earlier dataset.
+                    self.records = records_of(self.outcomes, self.settings.limits.ignore)
+                    if not (earlier.clips or (options.out / INDEX).exists()):
+                        write_clip_tables(options.out, self.records)
+                    return False
+                if not options.replace:
+                    earlier.refuse_spoilt_sources(self.outcomes, planner.digests)
+                # Only now, so that no split is left to a speaker whose clips were all rejected.
+                self._notes += assign_splits(
+                    self.outcomes, splits, earlier.clips, options.split_by, self.protocol
+                )
+                self._refuse_seen(
+                    planner, [o.take.speaker for o in self.outcomes if o.is_built and o.split == "test"]
+                )
+                self.records = records_of(self.outcomes, self.settings.limits.ignore)
+                confirm_consent(planner.takes)
+                splits.save(own_splits_file(options.out, options.split_by))
+                self._publish(folder, corpus, planner.digests)
+                making.finish()
+        return True
+
+    def _make_clips(self, folder: DatasetFolder, planner: Planner, workers: Workers) -> None:
+        stored = folder.stored(self._stage("Verifying the earlier shards"))
+        if folder.damaged:
+            self._notes.append(
+                f"Damage was found in {count(len(folder.damaged), 'shard')}, as {folder.damaged[0].name}, "
+                "so those clips were built again. Check the disk."
             )
+        calibration, own = self.options.calibration, self.options.out / CALIBRATION
+        # A dataset keeps its calibration, so that a new speaker does not change every clip.
+        if not calibration and own.exists() and any(take.may_be_paired for take in planner.takes):
+            calibration = own
+        planner.calibrate(calibration, {clip.key for clips in stored.values() for clip in clips}, workers)
+        self.settings = planner.settings
+        outcomes = {take.id: ClipOutcome(take, take.rejection) for take in planner.takes}
+        builder = ShardBuilder(folder, stored, self.settings)
+        for outcome in builder.build(planner.jobs(), workers, self._stage("Building clips")):
+            outcomes[outcome.take.id] = outcome
+        self.outcomes = list(outcomes.values())
+        judge_clips(self.outcomes, self.settings, workers, self._stage("Checking"))
+        if self._dictionary is not None:
+            aligning = self._stage("Aligning words")
+            self._notes += add_word_times(self.outcomes, self._dictionary, self.settings, workers, aligning)
+        builder.finish()
 
-            stored, own = folder.stored(), self.out / CALIBRATION
-            # A dataset keeps its calibration, so that a new speaker does not change every clip.
-            keeps = own.exists() and any(take.may_be_paired for take in planner.takes)
-            done = {clip.key for clips in stored.values() for clip in clips}
-            planner.calibrate(self.calibration_file or (own if keeps else None), done, workers)
-            self.settings = planner.settings
-            outcomes = {take.id: ClipOutcome(take, take.rejection) for take in planner.takes}
-            shards = ShardBuilder(folder, stored, self.settings)
-            outcomes |= {
-                outcome.take.id: outcome for outcome in shards.build(planner.jobs(), workers, on_building)
-            }
-            report.outcomes = list(outcomes.values())
-
-            if not report.built:
-                # Such a run says more about the source or the machine than about an earlier dataset.
-                report.published = False
-                report.conclude(self.settings.limits.ignore)
-                if not (self.out / INDEX).exists():
-                    write_clip_table(self.out / CLIP_TABLE, report, self.settings.fps)
-                return report
-            if self.dictionary is not None:
-                add_word_times(report.built, self.dictionary, self.settings, workers, on_aligning)
-            # Only now, so that no split is left to a speaker whose clips were all rejected.
-            built = [outcome.take for outcome in report.built]
-            splits.assign(built)
-            self._check_ir_model(planner, splits, built)
-            for outcome in report.outcomes:
-                outcome.split = splits.split_of(outcome.take)
-            splits.save(self._own_splits_file)
-            report.notes += split_notes(report, splits, self.protocol, self.split_by)
-            report.conclude(self.settings.limits.ignore)
-            self._publish(folder, report, corpus, planner.digests)
-            self._remember(adding=False)
-            describe_dataset(
-                self.out,
-                report.rows,
-                {relative_name(self.out, path): digest.result() for path, digest in shards.digests.items()},
-            )
-        return report
-
-    def _remember(self, adding: bool) -> None:
-        origins = ledger.origins_of_source(self.source)
-        ledger.remember("dataset", self.out, origins, (), self.settings.cache.root, self.arguments, adding)
+    def _stage(self, title: str) -> Stage:
+        return Stage(title, self._on_progress)
 
     def _placed(self, take: Take, splits: Splits) -> Take:
         if take.rejection or splits.has_room_for(take):
@@ -113,69 +152,50 @@ class Build:
             take, rejection=f"the {self.protocol.name} protocol has no split for speaker {take.speaker}"
         )
 
-    @property
-    def _own_splits_file(self) -> Path:
-        return self.out / f"splits-by-{self.split_by}.csv"
-
-    def _open_splits(self, report: Report) -> Splits:
-        path = self.splits_file or self._own_splits_file
-        splits = Splits(path, self.split_by, self.protocol, self._own_splits_file)
-        if self.splits_file and not path.exists():
-            report.notes.append(f"{path} did not exist, so it was made.")
-        if moved := splits.against_protocol():
-            fault = f"{path} and the {self.protocol.name} protocol disagree about {', '.join(moved)}."
-            if not self.splits_file:
-                raise AvirError(
-                    f"{fault} Delete it to follow the protocol, or pass it as --splits to keep it."
-                )
-            report.notes.append(fault)
-        return splits
-
-    def _check_ir_model(
-        self, planner: Planner, splits: Splits, takes: list[Take], report: Report | None = None
-    ) -> None:
+    def _check_ir_model(self, planner: Planner, splits: Splits) -> None:
         if model := self.settings.tracking.ir_model:
-            splits.assign(takes)
-            if card := read_card(model, planner.digests[model]):
-                refuse_seen(card, model, (take.speaker for take in takes if splits.split_of(take) == "test"))
-            elif report:
-                report.notes.append(
+            takes, expected = [take for take in planner.takes if not take.rejection], deepcopy(splits)
+            expected.assign(takes)
+            self._refuse_seen(planner, [take.speaker for take in takes if expected.split_of(take) == "test"])
+            if not read_card(model, planner.digests[model]):
+                self._notes.append(
                     f"{model} has no record from train-ir, so it may have seen the test speakers."
                 )
 
-    def _publish(
-        self, folder: DatasetFolder, report: Report, corpus: Corpus, digests: dict[Path, str]
-    ) -> None:
-        settings, tracking = self.settings, self.settings.tracking
-        entries = [
-            IndexEntry(outcome.take, outcome.split, outcome.shard.name, outcome.stored, outcome.video_digest)
-            for outcome in report.outcomes
-            if outcome.stored and outcome.shard
-        ]
+    def _refuse_seen(self, planner: Planner, test_speakers: list[str]) -> None:
+        model = self.settings.tracking.ir_model
+        if model and (card := read_card(model, planner.digests[model])):
+            refuse_seen(card, model, test_speakers)
+
+    def _publish(self, folder: DatasetFolder, corpus: Corpus, digests: dict[Path, str]) -> None:
+        options, settings, tracking = self.options, self.settings, self.settings.tracking
+        built = [outcome for outcome in self.outcomes if outcome.is_built]
+        entries = [outcome.index_entry() for outcome in built]
         provenance = {
             "avir_version": __version__,
             "protocol": self.protocol,
             "simulated": corpus.simulated,
-            "corpus_id": ledger.Origin.of(self.source).corpus_id,
+            "corpus_id": ledger.origin_of(options.source).corpus_id,
             "recorded": corpus.is_recorded,
             "plan": corpus.plan,
             "thresholds": settings.limits,
-            "split_by": self.split_by,
+            "decisions_file": relative_to_dataset(options.decisions, options.out),
+            "split_by": options.split_by,
             "crop": settings.crop,
-            "max_gap_s": tracking.max_gap_s,
+            "max_gap_s": settings.limits.longest_gap_s,
             "landmark_model_sha256": digests[tracking.model],
             "ir_predictor_sha256": tracking.ir_model and digests[tracking.ir_model],
             "calibration": tracking.calibration,
         }
-        with atomic_write(self.out / INDEX) as index:
-            segments = Segments(entries, self.protocol.all_labels(), settings.fps)
-            report.notes += segments.notes
-            write_index(
-                index, entries, segments, settings.fps, settings.pixels, msgspec.to_builtins(provenance)
-            )
+        segments = Segments(entries, self.protocol.all_labels(), settings.fps)
+        self._notes += segments.notes
+        self.labels = {name: len(segments.labels[name]) for name in self.protocol.labels}
+        with atomic_write(options.out / INDEX) as index:
+            about = msgspec.to_builtins(provenance)
+            write_index(index, entries, self.records, segments, settings.fps, settings.pixels, about)
             # Inside, so that a table that Excel holds open, or a full disk, stops the index too.
-            write_clip_table(self.out / CLIP_TABLE, report, settings.fps)
+            write_clip_tables(options.out, self.records)
             if tracking.calibration:
-                write_record(self.out / CALIBRATION, tracking.calibration)
-        folder.discard_all_but({outcome.shard for outcome in report.outcomes if outcome.shard})
-        report.labels = {name: len(segments.labels[name]) for name in self.protocol.labels}
+                write_record(options.out / CALIBRATION, tracking.calibration)
+        describe_dataset(options.out, folder.digests)
+        folder.discard_all_but({outcome.shard for outcome in built if outcome.shard})

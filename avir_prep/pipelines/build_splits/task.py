@@ -1,76 +1,90 @@
-"""The work done for one clip, in a worker. It is safe to repeat, and hands back a path, not pixels."""
+"""The work done for one clip, in a worker. It is safe to repeat, and leaves its pixels in a file."""
 
-from collections import Counter
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from avir_landmarks.shape import to_xy
 from avir_prep.corpus import FrameFlag
-from avir_prep.dataset.shard import AUDIO, ShardWriter, StoredClip, StoredStream, write_shard
+from avir_prep.dataset.shard import AUDIO, MEASUREMENTS, ShardWriter, StoredClip, StoredStream, write_shard
 from avir_prep.errors import Rejected
 from avir_prep.media.picture import Geometry
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.analysis import TakeAnalysis
 from avir_prep.runtime.files import digest_of
 from avir_prep.vision.crop import Crop, crop_mouths
-from avir_prep.vision.tracking import LONGEST_BRIDGE_S, NoFace, fill_gaps
+from avir_prep.vision.gaps import NoFace, fill_gaps
 
 _FRAMES_A_WRITE = 80
 
 
-def build_clip(job: Job, settings: Settings, staged: Path, threads: int) -> tuple[StoredClip, bool]:
-    """Write the clip to `staged`, and say whether it had to be tracked. Raises Rejected."""
-    take, limits = job.take, settings.limits
-    tolerance = (LONGEST_BRIDGE_S, 1) if take.accepted else (limits.longest_gap_s, limits.most_missing)
-    rejection = "rejections", take.speaker, digest_of(job.tracking_key, tolerance)
+class StagedClip(NamedTuple):
+    """A clip in a file of its own."""
+
+    clip: StoredClip
+    path: Path
+    was_tracked: bool
+    """This is false if its landmarks came from the cache."""
+
+
+def build_clip(job: Job, settings: Settings, staging: Path, threads: int) -> StagedClip:
+    """Crop and measure a take, and write it to a file in `staging`. Raises Rejected."""
+    take, path = job.take, staging / f"{job.key}.h5"
+    rejection = "rejections", take.speaker, digest_of(job.tracking_key, settings.gap_rule(take))
     if reason := settings.cache.load(*rejection, str):
         raise Rejected(reason)
-    exam = TakeAnalysis(take, settings.tracking, limits, settings.cache, job.tracking_key, threads)
+    analysis = TakeAnalysis(take, settings.tracking, settings.cache, job.tracking_key, threads)
     try:
-        with write_shard(staged, settings.pixels, durable=False) as shard:
-            _write_clip(shard, job.key, exam, tolerance, settings)
+        with write_shard(path, settings.pixels, durable=False) as shard:
+            _write_clip(shard, job, analysis, settings)
     except NoFace as failure:
         settings.cache.store(*rejection, str(failure))
         raise
-    return shard.clips[0], not exam.is_cached
+    return StagedClip(shard.clips[0], path, not analysis.is_cached)
 
 
-def _write_clip(
-    shard: ShardWriter, key: str, exam: TakeAnalysis, tolerance: tuple[float, float], settings: Settings
-) -> None:
-    marked = fill_gaps(exam.measured, settings.fps, *tolerance)
-    crops = crop_mouths(marked, settings.crop, settings.grey, exam.calibration)
-    flags: Counter[tuple[FrameFlag, ...]] = Counter()
+def _write_clip(shard: ShardWriter, job: Job, analysis: TakeAnalysis, settings: Settings) -> None:
+    marked = fill_gaps(analysis.frames, settings.fps, settings.gap_rule(job.take))
+    crops = crop_mouths(marked, settings.crop, settings.grey, analysis.calibration)
+    flag_rows = []
     while block := list(islice(crops, _FRAMES_A_WRITE)):
-        for name, geometry in exam.geometries.items():
-            _write_crops(shard, name, [pair[name] for pair in block], geometry, exam.start_s)
-        flags.update(tuple(crop.flags for crop in pair.values()) for pair in block)
-
+        for name, geometry in analysis.geometries.items():
+            _write_crops(shard, name, [pair[name] for pair in block], geometry, analysis.start_s)
+        flag_rows += [[crop.flags.value for crop in pair.values()] for pair in block]
     sample_count = 0
-    for samples in exam.sound():
+    for samples in analysis.sound():
         shard.append(AUDIO, samples)
         sample_count += len(samples)
-
-    counts = {
-        str(flag.name).lower(): sum(n for pair, n in flags.items() if any(flag in both for both in pair))
-        for flag in FrameFlag
-    }
-    streams = {
-        name: StoredStream(
-            *geometry.source_size,
-            pixel_aspect=float(geometry.source_to_upright[0, 0] / geometry.source_to_upright[1, 1]),
-            led=sum(
-                n for pair, n in flags.items() if not pair[place] & (FrameFlag.TRANSFERRED | FrameFlag.FILLED)
-            ),
-        )
-        for place, (name, geometry) in enumerate(exam.geometries.items())
-    }
-    white = exam.reader.white or 0
+    measurements = analysis.measurements()
+    packed = measurements.encode()
+    shard.append(MEASUREMENTS, np.frombuffer(packed, np.uint8))
+    flags = np.array(flag_rows, np.uint8)  # (frames, streams)
+    streams = zip(analysis.geometries.items(), flags.T, strict=True)
     shard.end_clip(
-        StoredClip(key, flags.total(), sample_count, streams, white, counts, exam.warnings, exam.inspection())
+        StoredClip(
+            key=job.key,
+            frame_count=len(flags),
+            sample_count=sample_count,
+            streams={name: _stored_stream(geometry, own) for (name, geometry), own in streams},
+            ir_white=analysis.reader.white or 0,
+            flag_counts={
+                str(flag.name).lower(): int((flags & flag.value).any(1).sum()) for flag in FrameFlag
+            },
+            warnings=analysis.warnings,
+            gaps=[(gap.start, gap.stop) for gap in measurements.gaps],
+            content_digest=analysis.reader.content_digest,
+            measurements_size=len(packed),
+        )
     )
+
+
+def _stored_stream(geometry: Geometry, flags: NDArray[np.uint8]) -> StoredStream:
+    stretch = geometry.source_to_upright
+    was_led = flags & (FrameFlag.TRANSFERRED | FrameFlag.FILLED).value == 0
+    return StoredStream(*geometry.source_size, float(stretch[0, 0] / stretch[1, 1]), int(was_led.sum()))
 
 
 def _write_crops(

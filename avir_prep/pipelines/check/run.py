@@ -1,160 +1,203 @@
 """One check of a corpus, from finding the takes to writing the report."""
 
-from collections.abc import Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from avir_prep.corpus import WORK_FOLDER, Take, ledger
+from avir_prep.corpus import WORK_FOLDER, Corpus, Take, ledger
+from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.splits import Splits
-from avir_prep.corpus.store import Store, is_recorded_corpus
+from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError, Rejected
+from avir_prep.pipelines.check.task import CheckedTake, check_take
+from avir_prep.pipelines.options import CheckOptions, find_model, find_protocol, open_cache
 from avir_prep.pipelines.planning import Planner
 from avir_prep.pipelines.settings import Job, Settings
+from avir_prep.quality.clip_record import ClipRecord, failure_of
 from avir_prep.quality.findings import CheckResult, Finding, from_source, unusable, without_universal
 from avir_prep.quality.log import FindingsLog
 from avir_prep.quality.report.page import REPORT, Subject, render_report
-from avir_prep.quality.report.tables import FINDINGS_TABLE, Row, write_findings_table
+from avir_prep.quality.report.tables import FINDINGS_TABLE, checks_rows, write_findings_table, write_rows
+from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.checksums import relative_name, write_checksums
 from avir_prep.runtime.files import atomic_write, digest_of, is_litter
-from avir_prep.runtime.tables import write_table
-from avir_prep.runtime.wording import count
-from avir_prep.runtime.workers import OnProgress, Workers
+from avir_prep.runtime.progress import OnProgress, Stage
+from avir_prep.runtime.wording import count, listed
+from avir_prep.runtime.workers import Workers
 from avir_prep.sources import decided, read_undecided
-from avir_prep.speech.dictionary import Pronunciations
+from avir_prep.speech.dictionary import Pronunciations, read_dictionary
+from avir_prep.speech.recogniser import NOT_INSTALLED, is_installed
 from avir_protocols.protocol import Protocol
+from avir_protocols.text import noting_encodings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CHECKS_TABLE, SOURCE_LIST = "checks.csv", "source.sha256"
 OUTPUTS = CHECKS_TABLE, FINDINGS_TABLE, REPORT, SOURCE_LIST
 
-_STAGE = "checks"
-_COLUMNS = [
-    "id",
-    "source",
-    "verdict",
-    "findings",
-    "advice",
-    "speaker",
-    "lighting",
-    "set",
-    "text",
-    "decision",
-    "set_aside",
-]
+
+@dataclass(frozen=True, repr=False)
+class CheckReport:
+    """The result of `check`."""
+
+    records: list[ClipRecord]
+    """One for each take, with its `verdict` and `findings`."""
+    summary: str
+    """What the command prints."""
+
+    def table(self) -> "pd.DataFrame":
+        """Give checks.csv as a pandas DataFrame, with a row for each take."""
+        import pandas as pd
+
+        return pd.DataFrame(checks_rows(self.records))
+
+    def __repr__(self) -> str:
+        return self.summary
 
 
-def _of_text(take: Take, inspection: CheckResult) -> Iterator[Finding]:
+def run_check(options: CheckOptions, on_progress: OnProgress) -> CheckReport:
+    """Check every take, and write the report and its tables."""
+    notes: list[str] = []
+    with noting_encodings(notes):
+        protocol = find_protocol(options.protocol, options.source, options.pattern)
+        limits = load_thresholds(options.source, options.thresholds)
+        cache = open_cache(options.cache, options.no_cache)
+        settings = Settings.for_checking(find_model(options.landmark_model), protocol.fps, cache, limits)
+        _refuse_foreign(options.out)
+        with Workers(options.jobs) as workers:
+            records = _check(options, protocol, settings, workers, Stage("Checking", on_progress), notes)
+    return CheckReport(records, _summary(records, notes, options))
+
+
+def _check(
+    options: CheckOptions,
+    protocol: Protocol,
+    settings: Settings,
+    workers: Workers,
+    progress: Stage,
+    notes: list[str],
+) -> list[ClipRecord]:
+    source, out = options.source, options.out
+    undecided = read_undecided(source, protocol.layout, protocol.pattern)
+    corpus = decided(undecided, Decisions(source, options.decisions))
+    notes += corpus.all_notes
+    dictionary = None if options.no_misread else read_dictionary(options.dictionary)
+    if dictionary is not None and not is_installed() and any(take.text for take in corpus.takes):
+        notes.append(NOT_INSTALLED)
+        dictionary = None
+    splits = Splits(options.splits or out / "no splits file", "speaker", protocol)
+    # An attempt that is not the chosen one is checked too, so that a reviewer can prefer it.
+    attempts = [
+        replace(take, rejection=own.rejection)
+        for take, own in zip(corpus.takes, undecided.takes, strict=True)
+    ]
+    origins, people = ledger.origins_of(source, attempts), ledger.people_in(attempts)
+    with ledger.making("check", out, origins, people, cache=settings.cache.root) as making:
+        confirm_consent(attempts)
+        out.mkdir(parents=True, exist_ok=True)
+        planner = Planner(source, attempts, settings)
+        planner.calibrate(options.calibration, (), workers)
+        checked = _check_takes(planner, dictionary, workers, progress)
+        results = without_universal([checked[take.source].result for take in attempts])
+        records = _records(corpus, results, splits)
+        confirm_consent(attempts)
+        write_rows(out / CHECKS_TABLE, checks_rows(records))
+        write_findings_table(out / FINDINGS_TABLE, records)
+        files = {path for take in planner.takes for path in take.files} & planner.digests.keys()
+        write_checksums(
+            out / SOURCE_LIST, {relative_name(source, path): planner.digests[path] for path in files}
+        )
+        enrolled = Store(source).consenting() if corpus.is_recorded else []
+        subject = Subject("corpus", protocol, corpus.simulated, corpus.plan, enrolled)
+        with atomic_write(out / REPORT, durable=False) as page:
+            page.write_bytes(render_report(subject, records, lambda record: checked[record.source].picture))
+        pairs = list(zip(corpus.takes, results, strict=True))
+        if folder := settings.cache.findings_folder(source):
+            FindingsLog(folder).replace((take, result.findings) for take, result in pairs)
+        making.finish()
+    if unheard := [f"{take.source}: {result.unheard}" for take, result in pairs if result.unheard]:
+        notes.append(f"The words of {count(len(unheard), 'take')} could not be checked, as {unheard[0]}.")
+    return records
+
+
+def _check_takes(
+    planner: Planner, dictionary: Pronunciations | None, workers: Workers, progress: Stage
+) -> dict[str, CheckedTake]:
+    settings, jobs = planner.settings, planner.jobs()
+
+    def place(job: Job) -> tuple[str, str, str]:
+        take = job.take
+        return (
+            "checks",
+            take.speaker,
+            digest_of(job.key, settings.judging_key, take.lighting, take.text, dictionary),
+        )
+
+    task = partial(check_take, settings=settings, extra=dictionary, threads=workers.threads_for(len(jobs)))
+    results = settings.cache.map(
+        workers, task, jobs, place=place, kind=CheckedTake, name=str, progress=progress
+    )
+    by_source = {job.take.source: result for job, result in zip(jobs, results, strict=True)}
+    checked = {}
+    for take in planner.takes:
+        own = by_source.get(take.source, Rejected(take.rejection))
+        result, picture = (
+            CheckedTake(CheckResult([unusable(str(own))]), b"") if isinstance(own, Rejected) else own
+        )
+        checked[take.source] = CheckedTake(
+            result.plus(_of_text(take, result), settings.limits.ignore), picture
+        )
+    return checked
+
+
+def _of_text(take: Take, result: CheckResult) -> Iterator[Finding]:
     yield from map(from_source, take.warnings)
-    if "seconds" in inspection.measures and (overrun := take.overrun(inspection.measures["seconds"])):
+    if "seconds" in result.measures and (overrun := take.overrun(result.measures["seconds"])):
         yield unusable(overrun)
 
 
-@dataclass
-class Check:
-    source: Path
-    out: Path
-    protocol: Protocol
-    settings: Settings
-    splits_file: Path | None
-    calibration_file: Path | None
-    decisions_file: Path | None
-    dictionary: Pronunciations | None
+def _records(corpus: Corpus, results: Sequence[CheckResult], splits: Splits) -> list[ClipRecord]:
+    rows = [
+        (take, result, take.rejection or failure_of(take, result.findings))
+        for take, result in zip(corpus.takes, results, strict=True)
+    ]
+    splits.assign(take for take, _, reason in rows if not reason)
+    return [ClipRecord.of(take, result, reason, splits.split_of(take)) for take, result, reason in rows]
 
-    def run(self, workers: Workers, on_progress: OnProgress) -> tuple[list[Row], list[str]]:
-        """The rows, and what the user should be told."""
-        self._refuse_foreign()
-        raw = read_undecided(self.source, self.protocol.layout, self.protocol.pattern)
-        decisions = Decisions(self.source, self.decisions_file)
-        corpus = decided(raw, decisions)
-        # An attempt that is not the chosen one is checked too, so that a reviewer can prefer it.
-        own = [
-            replace(take, rejection=first.rejection)
-            for take, first in zip(corpus.takes, raw.takes, strict=True)
-        ]
-        cache, speakers = self.settings.cache, {take.speaker for take in own}
-        ledger.remember(
-            "check", self.out, ledger.origins_of_source(self.source), speakers, cache.root, adding=True
+
+def _summary(records: Sequence[ClipRecord], notes: list[str], options: CheckOptions) -> str:
+    current = [record for record in records if not record.set_aside]
+    verdicts = Counter(record.verdict for record in current)
+    counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in ("pass", "warn", "fail"))
+    if len(current) < len(records):
+        counts += f"; {len(records) - len(current)} redone or set aside"
+    codes = Counter(code for record in current if record.findings for code in record.codes.split(";"))
+    lines = [
+        f"{count(len(records), 'take')}: {counts}.",
+        *listed("Findings", [f"{number:>5}  {code}" for code, number in codes.most_common()], most=None),
+        *listed(
+            "Failed", [f"{own.source}: {own.findings[0].fact}" for own in current if own.verdict == "fail"]
+        ),
+        *listed("Notes", notes, most=None),
+        f"\nEvery take is listed in {options.out / CHECKS_TABLE}. To watch and decide, "
+        f"run avir-collect review {options.source}",
+        f"To see the report, open {options.out / REPORT}",
+    ]
+    return "\n".join(lines)
+
+
+def _refuse_foreign(out: Path) -> None:
+    """Other files may share the folder, so long as none would be replaced."""
+    names = {path.name for path in out.glob("*") if not is_litter(path.name)}
+    table = out / CHECKS_TABLE
+    is_ours = table.is_file() and b"verdict" in table.read_bytes()[:100]
+    if WORK_FOLDER in names or (not is_ours and not names.isdisjoint(OUTPUTS)):
+        raise AvirError(
+            f"{out} holds a dataset, or a report that check did not write, so it was left alone. "
+            "Choose another --out."
         )
-        with closing(workers):
-            planner = Planner(self.source, own, self.settings)
-            planner.calibrate(self.calibration_file, (), workers)
-            results = dict(self._inspect(planner.jobs(), planner.settings, workers, on_progress))
-        for take in planner.takes:
-            inspection, picture = results.get(take.source) or (CheckResult([unusable(take.rejection)]), b"")
-            results[take.source] = (
-                inspection.plus(_of_text(take, inspection), self.settings.limits.ignore),
-                picture,
-            )
-        inspections = without_universal([results[take.source][0] for take in own])
-
-        splits = Splits(self.splits_file or self.out / "no splits file", "speaker", self.protocol)
-        pairs = list(zip(corpus.takes, inspections, strict=True))
-        usable = {
-            t.source
-            for t, found in pairs
-            if not t.rejection
-            and not any(f.fails and (f.code == "unusable" or not t.accepted) for f in found.findings)
-        }
-        splits.assign(take for take in corpus.takes if take.source in usable)
-        rows = [Row.of(take, found, splits.split_of(take), take.source in usable) for take, found in pairs]
-        self._write_tables(rows, [decisions.of(take).choice for take in corpus.takes])
-        files = {path for take in planner.takes for path in take.files} & planner.digests.keys()
-        write_checksums(
-            self.out / SOURCE_LIST,
-            {relative_name(self.source, path): planner.digests[path] for path in files},
-        )
-        store = Store(self.source) if is_recorded_corpus(self.source) else None
-        subject = Subject(
-            "corpus", self.protocol, corpus.simulated, corpus.plan, store.consenting() if store else []
-        )
-        with atomic_write(self.out / REPORT, durable=False) as page:
-            page.write_bytes(render_report(subject, rows, lambda row: results[row.source][1]))
-        if folder := cache.findings_folder(self.source):
-            FindingsLog(folder).replace((take, found.findings) for take, found in pairs)
-        unheard = [f"{take.source}: {found.unheard}" for take, found in pairs if found.unheard]
-        corpus.notes += [
-            f"The words of {count(len(unheard), 'take')} could not be checked, as {first}."
-            for first in unheard[:1]
-        ]
-        return rows, corpus.notes + ["These takes are simulated."] * corpus.simulated
-
-    def _inspect(
-        self, jobs: list[Job], settings: Settings, workers: Workers, on_progress: OnProgress
-    ) -> Iterator[tuple[str, tuple[CheckResult, bytes]]]:
-        to_do = []
-        for job in jobs:
-            place = _STAGE, job.take.speaker, digest_of(job.key, job.take.text, self.dictionary)
-            if entry := settings.cache.load(*place, tuple[CheckResult, bytes]):
-                yield job.take.source, entry
-            else:
-                to_do.append((job, place))
-        tasks = ((job, settings, self.dictionary, workers.threads_for(len(to_do))) for job, _ in to_do)
-        results = workers.map("avir_prep.pipelines.check.task:check_take", tasks)
-        for done, ((job, place), result) in enumerate(zip(to_do, results, strict=True), 1):
-            if isinstance(result, Rejected):
-                result = CheckResult([unusable(str(result))]), b""
-            else:
-                settings.cache.store(*place, result)
-            on_progress(done, len(to_do), done / len(to_do))
-            yield job.take.source, result
-
-    def _write_tables(self, rows: list[Row], choices: list[str]) -> None:
-        cells = []
-        for row, choice in zip(rows, choices, strict=True):
-            verdict = row.verdict, row.codes, " ".join(finding.sentence for finding in row.findings)
-            about = row.speaker, row.lighting, row.prompt_set, row.text, choice, row.set_aside
-            cells.append([row.id, row.source, *verdict, *about, *row.measure_cells])
-        write_table(self.out / CHECKS_TABLE, [*_COLUMNS, *Row.MEASURE_COLUMNS], cells)
-        write_findings_table(self.out / FINDINGS_TABLE, rows)
-
-    def _refuse_foreign(self) -> None:
-        """Other files may share the folder, so long as none would be replaced."""
-        names = {path.name for path in self.out.glob("*") if not is_litter(path.name)}
-        table = self.out / CHECKS_TABLE
-        is_ours = table.is_file() and b"verdict" in table.read_bytes()[:100]
-        if WORK_FOLDER in names or (not is_ours and not names.isdisjoint(OUTPUTS)):
-            raise AvirError(
-                f"{self.out} holds a dataset, or a report that check did not write, "
-                "so it was left alone. Choose another --out."
-            )

@@ -1,18 +1,20 @@
 """Check one take from its files, in a worker."""
 
-from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from avir_landmarks.drawing import jpeg
 from avir_landmarks.models import load_models
 from avir_landmarks.search import count_faces
+from avir_landmarks.shape import Image
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.audio import Samples
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.analysis import TakeAnalysis
 from avir_prep.quality.findings import CheckResult, from_source
+from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
 from avir_prep.speech.dictionary import Pronunciations
 
@@ -21,46 +23,53 @@ _THUMBNAILS_A_SECOND = 4
 _MOST_KEPT = 200
 
 
-def check_take(
-    job: Job, settings: Settings, extra: Pronunciations | None, threads: int
-) -> tuple[CheckResult, bytes]:
-    """Also gives a picture of the worst finding. Without `extra`, the words are not checked."""
-    exam = thorough_examination(job.take, settings, job.tracking_key, threads)
-    pictures, every = {}, max(round(settings.fps / _THUMBNAILS_A_SECOND), 1)
-    for number, (frame_set, _, _) in enumerate(exam.measured):
+class CheckedTake(NamedTuple):
+    """A take's findings, with a JPEG of the worst if there is any."""
+
+    result: CheckResult
+    picture: bytes
+
+
+def check_take(job: Job, settings: Settings, extra: Pronunciations | None, threads: int) -> CheckedTake:
+    """Put a take through every check. If `extra` is None, its words are not checked."""
+    analysis = thorough_analysis(job.take, settings, job.tracking_key, threads)
+    pictures = _thumbnails(analysis, settings.fps)
+    result, _ = conclude(analysis, job.take, settings, extra)
+    if not result.findings:
+        return CheckedTake(result, b"")
+    worst = result.findings[0].middle_s * settings.fps
+    return CheckedTake(result, jpeg(pictures[min(pictures, key=lambda number: abs(number - worst))], 70))
+
+
+def thorough_analysis(take: Take, settings: Settings, key: str, threads: int) -> TakeAnalysis:
+    """Start an analysis that, unlike a build's, searches the whole picture for other faces."""
+    counter = partial(count_faces, load_models(settings.tracking.model))
+    return TakeAnalysis(take, settings.tracking, settings.cache, key, threads, counter)
+
+
+def conclude(
+    analysis: TakeAnalysis, take: Take, settings: Settings, extra: Pronunciations | None
+) -> tuple[CheckResult, Samples]:
+    """Read the sound of a take whose frames have all been read, and give its findings with that sound."""
+    sound = np.concatenate([np.zeros(0, np.int16), *analysis.sound()])
+    result = judge(analysis.measurements(), take.lighting, settings.limits)
+    result = result.plus(map(from_source, analysis.warnings), settings.limits.ignore)
+    if extra is not None:
+        result = with_words_checked(result, sound, take.text, extra, settings.limits)
+    return result, sound
+
+
+def _thumbnails(analysis: TakeAnalysis, fps: float) -> dict[int, Image]:
+    """Read all the frames, keeping small pictures by frame number. A long take keeps them further apart."""
+    pictures, every = {}, max(round(fps / _THUMBNAILS_A_SECOND), 1)
+    first_stream = analysis.reader.streams[0]
+    for number, (frame_set, _, _) in enumerate(analysis.frames):
         if number % every == 0:
-            stream = (
-                "ir"
-                if FrameFlag.TRANSFERRED in next(iter(frame_set.frames.values())).flags
-                else exam.reader.streams[0]
+            ir_leads = FrameFlag.TRANSFERRED in frame_set.frames[first_stream].flags
+            pictures[number] = analysis.reader.shrunk(
+                frame_set, "ir" if ir_leads else first_stream, _THUMBNAIL_WIDTH
             )
-            pictures[number] = exam.reader.shrunk(frame_set, stream, _THUMBNAIL_WIDTH)
         if len(pictures) > _MOST_KEPT:
             every *= 2
             pictures = {kept: picture for kept, picture in pictures.items() if kept % every == 0}
-    inspection = concluded(exam, job.take, joined(exam.sound()), settings, extra)
-    if not inspection.findings:
-        return inspection, b""
-    worst = inspection.findings[0].middle_s * settings.fps
-    return inspection, jpeg(pictures[min(pictures, key=lambda number: abs(number - worst))], 70)
-
-
-def thorough_examination(take: Take, settings: Settings, key: str, threads: int) -> TakeAnalysis:
-    """Unlike a build's, it searches the whole picture for other faces."""
-    census = partial(count_faces, load_models(settings.tracking.model))
-    return TakeAnalysis(take, settings.tracking, settings.limits, settings.cache, key, threads, census)
-
-
-def joined(blocks: Iterable[Samples]) -> Samples:
-    return np.concatenate([np.zeros(0, np.int16), *blocks])
-
-
-def concluded(
-    exam: TakeAnalysis, take: Take, sound: Samples, settings: Settings, extra: Pronunciations | None
-) -> CheckResult:
-    inspection = exam.inspection().plus(map(from_source, exam.warnings), settings.limits.ignore)
-    return (
-        inspection
-        if extra is None
-        else with_words_checked(inspection, sound, take.text, extra, settings.limits)
-    )
+    return pictures

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from avir_prep.corpus import Take
+from avir_prep.corpus import NO_CONSENT, Take
 from avir_prep.corpus.store import TAKE_RECORD, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import loosely
 from avir_prep.sources import read_corpus
 from avir_prep.sources.listing import list_files
-from avir_prep.sources.recorded import NO_CONSENT
 
 
 def find_takes(paths: Sequence[Path]) -> list[Take]:
-    """A take's id is its folder under --out."""
+    """List the takes in those files and folders. A take's id is its folder under --out."""
     takes: dict[str, Take] = {}
     for path in paths:
         found = list(_takes_in(path))
@@ -22,7 +21,7 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
             raise AvirError(f"{path} holds no XEF files and no recorded takes.")
         for take in found:
             first = takes.setdefault(loosely(take.id), take)
-            if not first.video.resolve() == take.video.resolve():
+            if first.video.resolve() != take.video.resolve():
                 raise AvirError(
                     f"{first.video} and {take.video} would both become {take.id}. "
                     "Name the folder above them instead, or rename one."

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, count, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from avir_prep.corpus import FrameFlag, Take, to_samples
 from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion, write_record
@@ -19,8 +21,17 @@ from avir_prep.runtime.files import digest_of, scratch_folder
 FPS = 30
 
 
-def convert_take(take: Take, folder: Path, full_range: bool, threads: int) -> tuple[bool, list[str]]:
-    """Whether there was work to do, and what the user should know. Only convert's own files are replaced."""
+class Converted(NamedTuple):
+    """The result of converting one take."""
+
+    is_fresh: bool
+    """This is false if an earlier conversion still held."""
+    warnings: list[str]
+
+
+def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Converted:
+    """Convert a take into its own folder under `out`. Only convert's own files are ever replaced."""
+    folder = out / take.id
     try:
         stats = [path.stat() for path in sorted(take.files)]
     except OSError as error:
@@ -28,25 +39,39 @@ def convert_take(take: Take, folder: Path, full_range: bool, threads: int) -> tu
     source = digest_of([(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range)
     before = read_conversion(folder) or Conversion([])
     if before.source == source and all((folder / name).exists() for name in before.files):
-        return False, before.warnings
-    own_names = ["rgb.mp4", "ir.mp4", "audio.wav", *(["rgb.txt"] if take.text else [])]
+        return Converted(False, before.warnings)
+    own_names = ["rgb.mp4", "ir.mp4", "audio.wav"]
+    if take.text:
+        own_names.append("rgb.txt")
     if folder.is_file() or any((folder / name).exists() and name not in before.files for name in own_names):
         raise Rejected(f"{folder} holds files that convert did not write, so it was left alone")
 
+    # From the first moment the record says whose take it is, so that a withdrawal finds even half of it.
+    record = Conversion(
+        files=[],
+        lighting=take.lighting,
+        set=take.prompt_set,
+        sex=take.sex,
+        simulated=take.simulated,
+        corpus_id=take.origin.corpus_id if take.origin else "",
+        speaker=take.person,
+        take=take.source if take.origin else "",
+        attributes=dict(take.attributes),
+    )
     reader = TakeReader(take, full_range=full_range)
     with scratch_folder(folder) as scratch:
         repeats, warnings = _write(reader, scratch, threads)
         if take.text:
             (scratch / "rgb.txt").write_text(f"{take.text}\n", "utf-8")
         files = [name for name in own_names if (scratch / name).exists()]
-        write_record(folder / CONVERSION, Conversion([*files, *before.files]))
+        write_record(folder / CONVERSION, replace(record, files=[*files, *before.files]))
         for name in set(own_names) & set(before.files):
             (folder / name).unlink(missing_ok=True)
         for name in files:
             (scratch / name).replace(folder / name)
-    about = take.lighting, take.prompt_set, take.sex, take.simulated
-    write_record(folder / CONVERSION, Conversion(files, source, *about, reader.white, repeats, warnings))
-    return True, warnings
+    found = {"ir_white": reader.white, "repeated_frames": repeats, "warnings": warnings}
+    write_record(folder / CONVERSION, replace(record, files=files, source=source, **found))
+    return Converted(True, warnings)
 
 
 def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, list[int]], list[str]]:

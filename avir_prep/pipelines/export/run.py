@@ -1,188 +1,167 @@
-"""One export: choose the clips, report those left out, write in parallel, and publish the folder whole."""
+"""One export: choose the clips, write them in parallel, and publish the folder whole."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from pkgutil import resolve_name
 from typing import Any
 
 from avir_prep import __version__
-from avir_prep.corpus.ledger import rebuild_command
-from avir_prep.dataset.reader import Dataset
-from avir_prep.errors import AvirError, Rejected
-from avir_prep.exporters import FORMATS
+from avir_prep.corpus import ledger
+from avir_prep.dataset.origins import consenting_people, origins_of_dataset, rebuild_command
+from avir_prep.dataset.reader import Dataset, open_dataset
+from avir_prep.errors import AvirError, OptionError, Rejected
 from avir_prep.exporters.base import Exporter, ExportItem
-from avir_prep.runtime.files import atomic_folder, digest_of, is_litter, is_vacant
+from avir_prep.exporters.formats import EXPORTERS
+from avir_prep.pipelines.export.choice import choose_items
+from avir_prep.pipelines.export.guard import list_own_files, refuse_foreign
+from avir_prep.pipelines.options import ExportOptions
+from avir_prep.quality.clip_record import with_attributes
+from avir_prep.quality.report.tables import write_rows
+from avir_prep.runtime.files import atomic_folder
+from avir_prep.runtime.progress import OnProgress, Stage, log
 from avir_prep.runtime.tables import write_table
-from avir_prep.runtime.wording import count
-from avir_prep.runtime.workers import OnProgress, Workers
-from avir_protocols.names import RESERVED_ON_WINDOWS
-from avir_protocols.protocol import SPLITS
-
-_RECORD = "export.json"
+from avir_prep.runtime.wording import count, listed
+from avir_prep.runtime.workers import Workers
 
 
-class Export:
-    def __init__(
-        self, dataset: Dataset, format_name: str, out: Path, root: str | None, tokenizer: Path | None
-    ) -> None:
-        self._dataset, self._format, self._out = dataset, format_name, out.resolve()
-        kind: type[Exporter] = resolve_name(f"avir_prep.exporters.{FORMATS[format_name]}")
-        self._exporter = kind(self._out, PurePosixPath(root or self._out.as_posix()), tokenizer)
-        self.items: list[ExportItem] = []
-        self.left_out: list[tuple[ExportItem, str]] = []
-        if root and not (root.startswith("/") or PureWindowsPath(root).is_absolute()):
-            raise AvirError(f"--root must be an absolute path, and {root} is not.")
-        self._check_dataset()
-        if not (is_vacant(out) or _is_untouched_export(out)):
+@dataclass(frozen=True, repr=False)
+class ExportReport:
+    """The result of `export`."""
+
+    path: Path
+    counts: dict[str, int]
+    """The number of clips that were written for each label."""
+    left_out: dict[str, str]
+    """Why the format could not hold each of the other clips, by id."""
+    summary: str
+    """What the command prints at the end."""
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+def run_export(options: ExportOptions, on_progress: OnProgress) -> ExportReport:
+    """Export a dataset. An earlier export in that folder is replaced, but never a file of the user's."""
+    out, root = options.out.resolve(), options.root
+    if options.tokenizer and options.format != "auto-avsr":
+        raise OptionError("--tokenizer is for --format auto-avsr.")
+    if root and not (root.startswith("/") or PureWindowsPath(root).is_absolute()):
+        raise AvirError(f"--root must be an absolute path, and {root} is not.")
+    exporter = EXPORTERS[options.format](out, PurePosixPath(root or out.as_posix()), options.tokenizer)
+    with Workers(options.jobs) as workers:
+        dataset = open_dataset(options.dataset)
+        _check_crop(dataset, exporter, options.format)
+        refuse_foreign(out)
+        items, left_out = choose_items(dataset, exporter, options)
+        for line in listed("Leaving out", [f"{item.clip.id}: {reason}" for item, reason in left_out]):
+            log.info(line)
+        if not items:
             raise AvirError(
-                f"{out} holds files that no export wrote, so it was left alone. Choose another --out."
+                f"No clip is left to export: {left_out[0][1]}."
+                if left_out
+                else "No clip has those labels and values."
             )
+        clips = [item.clip for item in items]
+        people = consenting_people(dataset, clips)
+        with ledger.making("export", out, origins_of_dataset(dataset), people) as making:
+            with atomic_folder(out) as exporter.folder:
+                try:
+                    notes = _write_items(dataset, exporter, items, workers, Stage("Exporting", on_progress))
+                finally:
+                    workers.close()  # Before the folder that they write to is renamed or removed.
+                    dataset.close()
+                _write_lists(exporter.folder, dataset, options.format, items, left_out)
+                # Again, since either may have changed meanwhile.
+                consenting_people(dataset, clips)
+                refuse_foreign(out)
+            making.finish()
+    counts = dict(Counter(item.label for item in items))
+    written = ", ".join(f"{label} {size}" for label, size in counts.items())
+    headline = f"Exported {count(len(items), 'clip')} to {out} ({written}); {len(left_out)} left out."
+    reasons = {item.clip.id: reason for item, reason in left_out}
+    return ExportReport(out, counts, reasons, "\n".join([headline, *notes]))
 
-    def choose(self, labels: Sequence[str], stream: str | None, ignore_limits: bool) -> None:
-        dataset, exporter = self._dataset, self._exporter
-        clips = {label: list(dataset[label]) for label in map(dataset.label_like, labels or SPLITS)}
-        everyone = [clip for members in clips.values() for clip in members]
-        needs = [
-            *exporter.needs,
-            *(["text"] if exporter.wants_text and any(clip.text for clip in everyone) else []),
-        ]
-        speakers = _plain_names({clip.speaker: clip.speaker for clip in everyone})
-        names = _plain_names(
-            {clip.id: clip.id.removeprefix(f"{clip.speaker}/") for clip in everyone},
-            {clip.id: clip.speaker for clip in everyone},
+
+def _write_items(
+    dataset: Dataset, exporter: Exporter, items: list[ExportItem], workers: Workers, progress: Stage
+) -> list[str]:
+    notes = list(exporter.prepare(dataset, items))
+    numerals = sum(any(map(str.isdigit, item.words)) for item in items)
+    if numerals and (exporter.wants_text or "text" in exporter.needs):
+        notes.append(
+            f"The text of {count(numerals, 'clip')} keeps numerals, "
+            "having no word times to say how they were read."
         )
-        for label, members in clips.items():
-            preferred = dataset.provenance["protocol"]["labels"].get(label, {}).get("streams")
-            chosen = (
-                stream or (preferred or ["rgb" if any("rgb" in c.streams for c in everyone) else "ir"])[0]
-            )
-            items = (
-                ExportItem(c, label, chosen, speakers[c.speaker], f"{speakers[c.speaker]}-{names[c.id]}")
-                for c in members
-            )
-            for item in sorted(items, key=lambda item: item.name):
-                reason = _lack(item, needs) or exporter.unwritable(item)
-                if not (reason or ignore_limits) and (reason := exporter.past_limits(item)):
-                    reason += " (--ignore-limits keeps it)"
-                self.left_out.append((item, reason)) if reason else self.items.append(item)
-
-    def write(self, workers: Workers, on_progress: OnProgress) -> list[str]:
-        """Returns what the user should be told."""
-        exporter, sizes = self._exporter, Counter(item.label for item in self.items)
-        with atomic_folder(self._out) as exporter.folder:
-            try:
-                notes = list(exporter.prepare(self._dataset, self.items))
-                if (exporter.wants_text or "text" in exporter.needs) and (
-                    numerals := sum(any(map(str.isdigit, item.words)) for item in self.items)
-                ):
-                    notes.append(
-                        f"The text of {count(numerals, 'clip')} keeps numerals, "
-                        "having no word times to say how they were read."
-                    )
-                results = self._results(workers, on_progress)
-                for label, group in groupby(self.items, lambda item: item.label):
-                    own = (next(results) for _ in range(sizes[label]))
-                    exporter.write_label(label, list(group), own)
-                    for _ in own:
-                        pass
-            finally:
-                workers.close()  # Before the folder that they write to is renamed or removed.
-            if self.left_out:
-                rows = ((item.label, item.clip.id, reason) for item, reason in self.left_out)
-                write_table(exporter.folder / "left-out.csv", ["label", "id", "reason"], rows)
-            columns = ["label", "name", "id", "speaker", "stream", "frames", "text"]
-            write_table(exporter.folder / "manifest.csv", columns, map(_manifest_row, self.items))
-            record = {
-                "format": self._format,
-                "avir_version": __version__,
-                "labels": sizes,
-                "fps": self._dataset.fps,
-            }
-            record |= {name: self._dataset.provenance[name] for name in ("crop", "simulated")}
-            record["files"] = len(_files_in(exporter.folder)) + 1
-            (exporter.folder / _RECORD).write_text(json.dumps(record, indent=2))
-        written = ", ".join(f"{label} {size}" for label, size in sizes.items())
-        return [
-            f"Exported {count(len(self.items), 'clip')} to {self._out} ({written}); "
-            f"{len(self.left_out)} left out.",
-            *notes,
-        ]
-
-    def _results(self, workers: Workers, on_progress: OnProgress) -> Iterator[Any]:
-        results = workers.map(f"{__name__}:write_item", ((self._exporter, item) for item in self.items))
-        for done, (item, result) in enumerate(zip(self.items, results, strict=True), 1):
-            if isinstance(result, Rejected):
-                raise AvirError(f"{item.clip.id} could not be exported: {result}. Nothing was written.")
-            on_progress(done, len(self.items), done / len(self.items))
-            yield result
-
-    def _check_dataset(self) -> None:
-        exporter, dataset = self._exporter, self._dataset
-        crop = dataset.provenance["crop"]
-        crop_fits = not exporter.crops or crop in exporter.crops
-        if not crop_fits or (exporter.fps or dataset.fps) != dataset.fps:
-            wanted, fps = crop if crop_fits else exporter.crops[0], exporter.fps or dataset.fps
-            raise AvirError(
-                f"{self._format} needs the {wanted} crop at {fps:g} fps, "
-                f"and this dataset has {crop} at {dataset.fps:g}. "
-                f"Build one with:\n  {rebuild_command(dataset.path, dataset.provenance, wanted, fps)}"
-            )
+    results = progress.counted(_results(exporter, items, workers), len(items))
+    for label, group in groupby(items, lambda item: item.label):
+        members = list(group)
+        own = islice(results, len(members))
+        exporter.write_label(label, members, own)
+        for _ in own:  # Most formats have no use for the results, but their files must be whole.
+            pass
+    return notes
 
 
-def _lack(item: ExportItem, needs: Iterable[str]) -> str:
+def _results(exporter: Exporter, items: list[ExportItem], workers: Workers) -> Iterator[Any]:
+    results = workers.map(exporter.write_item, items, lambda item: item.clip.id)
+    for item, result in zip(items, results, strict=True):
+        if isinstance(result, Rejected):
+            raise AvirError(f"{item.clip.id} could not be exported: {result}. Nothing was written.")
+        yield result
+
+
+def _write_lists(
+    folder: Path,
+    dataset: Dataset,
+    format_name: str,
+    items: list[ExportItem],
+    left_out: list[tuple[ExportItem, str]],
+) -> None:
+    if left_out:
+        rows = ((item.label, item.clip.id, reason) for item, reason in left_out)
+        write_table(folder / "left-out.csv", ["label", "id", "reason"], rows)
+    write_rows(folder / "manifest.csv", [_manifest_row(item) for item in items])
+    record = {
+        "format": format_name,
+        "avir_version": __version__,
+        "labels": Counter(item.label for item in items),
+        "fps": dataset.fps,
+        "crop": dataset.provenance["crop"],
+        "simulated": dataset.provenance["simulated"],
+    }
+    (folder / "export.json").write_text(json.dumps(record, indent=2))
+    list_own_files(folder)
+
+
+def _manifest_row(item: ExportItem) -> dict[str, object]:
     clip = item.clip
-    if item.stream not in clip.streams:
-        return f"it has no {item.stream} stream"
-    has = {
-        "text": item.words,
-        "audio": clip.has_audio,
-        "word times": clip.words,
-        "both streams": clip.streams[1:],
+    cells = {
+        "label": item.label,
+        "name": item.name,
+        "id": clip.id,
+        "speaker": clip.speaker,
+        "stream": item.stream,
+        "frames": clip.frame_count,
+        "text": clip.text,
+        "lighting": clip.lighting,
+        "set": clip.prompt_set,
+        "verdict": clip.verdict,
+        "findings": clip.record.codes,
+        "decision": clip.decision,
+        "corrected": clip.record.is_corrected,
     }
-    return next((f"the format needs {need}" for need in needs if not has[need]), "")
+    return with_attributes(cells, clip.attributes)
 
 
-def _files_in(folder: Path) -> list[Path]:
-    return [path for path in folder.rglob("*") if not path.is_dir() and not is_litter(path.name)]
-
-
-def _is_untouched_export(folder: Path) -> bool:
-    """Trainers and people add their own files to an export, and replacing it would lose them."""
-    try:
-        written, files = (folder / _RECORD).stat().st_mtime, _files_in(folder)
-        expected = json.loads((folder / _RECORD).read_bytes())["files"]
-        return len(files) <= expected and all(path.lstat().st_mtime <= written for path in files)
-    except (OSError, ValueError, KeyError):
-        return False
-
-
-def write_item(exporter: Exporter, item: ExportItem) -> Any:
-    return exporter.write_item(item)
-
-
-def _manifest_row(item: ExportItem) -> list[Any]:
-    return [
-        item.label,
-        item.name,
-        item.clip.id,
-        item.clip.speaker,
-        item.stream,
-        item.clip.frame_count,
-        item.clip.text,
-    ]
-
-
-def _plain_names(wanted: dict[str, str], scopes: dict[str, str] | None = None) -> dict[str, str]:
-    """Names of ASCII letters, digits and _ alone. Those that would clash within a scope get a digest."""
-    plain = {key: re.sub(r"[^A-Za-z0-9]", "_", name)[-60:] for key, name in wanted.items()}
-    plain = {key: name + "_" * bool(RESERVED_ON_WINDOWS.fullmatch(name)) for key, name in plain.items()}
-    clash = {key: (scopes and scopes[key], name.lower()) for key, name in plain.items()}
-    counts = Counter(clash.values())
-    return {
-        key: name if counts[clash[key]] == 1 else f"{name}_{digest_of(key)[:8]}"
-        for key, name in plain.items()
-    }
+def _check_crop(dataset: Dataset, exporter: Exporter, format_name: str) -> None:
+    crop, fps = dataset.provenance["crop"], exporter.fps or dataset.fps
+    wanted = crop if not exporter.crops or crop in exporter.crops else exporter.crops[0]
+    if (wanted, fps) != (crop, dataset.fps):
+        raise AvirError(
+            f"{format_name} needs the {wanted} crop at {fps:g} fps, "
+            f"and this dataset has {crop} at {dataset.fps:g}. "
+            f"Build one with:\n  {rebuild_command(dataset.path, dataset.provenance, wanted, fps)}"
+        )

@@ -14,7 +14,7 @@ from avir_landmarks.training import Example, varied
 from avir_landmarks.transfer import Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.take_reader import TakeReader
-from avir_prep.runtime.files import digest_of
+from avir_prep.runtime.files import digest_of, safe_name
 from avir_prep.vision.pairing import Sightings, TrackedFrames, check_fit, follow
 from avir_prep.vision.settings import TrackingSettings
 from avir_prep.vision.tracking import calibration_for, trackers_for
@@ -25,7 +25,7 @@ _WORST_DISAGREEMENT = 0.12
 
 
 def label_take(
-    take: Take, tracking: TrackingSettings, folder: Path, most: int, vary: bool
+    take: Take, tracking: TrackingSettings, root: Path, most: int, vary: bool
 ) -> tuple[list[Example], Counter[str]]:
     """Save up to `most` examples, spread over the take. Also counts the frames dropped, by reason."""
     reader, dropped = TakeReader(take), Counter[str]()
@@ -53,6 +53,7 @@ def label_take(
         before = measured.points
     check_fit(transfer)
 
+    folder = speaker_folder(root, take.speaker) / digest_of(take.id)
     folder.mkdir(parents=True, exist_ok=True)
     examples, random = [], np.random.default_rng(int(digest_of(take.id), 16))
     for number in np.linspace(0, len(kept) - 1, min(most, len(kept))).round().astype(int):
@@ -60,6 +61,11 @@ def label_take(
         examples.append(Example(folder / f"{number:04}.png", points))
         examples[-1].image.write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
     return examples, dropped
+
+
+def speaker_folder(root: Path, speaker: str) -> Path:
+    """Name the folder of a speaker's pictures."""
+    return root / f"speaker-{safe_name(speaker)}"
 
 
 def _doubt(measured: TrackedFrames, before: Points | None) -> str:

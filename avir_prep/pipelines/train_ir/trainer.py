@@ -1,9 +1,10 @@
-"""train-ir: label IR frames from colour, train a predictor on them, and compare it with the stock one."""
+"""Label IR frames from colour, train a predictor on them, and compare it with the stock one."""
 
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from pathlib import Path
 
@@ -17,13 +18,16 @@ from avir_prep.corpus import Corpus, Take, in_turn
 from avir_prep.corpus.records import write_record
 from avir_prep.corpus.splits import Splits
 from avir_prep.errors import AvirError, Rejected
-from avir_prep.runtime.files import atomic_write, digest_of, file_digest, is_vacant, safe_name
+from avir_prep.pipelines.train_ir.task import label_take, speaker_folder
+from avir_prep.runtime.files import atomic_write, digest_of, file_digest, is_vacant, remove
+from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.wording import count
-from avir_prep.runtime.workers import OnProgress, Workers
+from avir_prep.runtime.workers import Workers
 from avir_prep.vision.model_card import ModelCard, card_path
 from avir_prep.vision.settings import TrackingSettings
 
-_MARKER = ".avir-training"
+MARKER = ".avir-training"
+_LIST, _COMPARISON = "training.xml", "held-out.jpg"
 _FEWEST_FRAMES = 20
 _FRAMES_A_TAKE = 20
 _HELD_OUT_FRAMES = 400
@@ -31,6 +35,8 @@ _HELD_OUT_FRAMES = 400
 
 @dataclass
 class PredictorTrainer:
+    """Call `label` and then `train`. Each yields lines for the user as it goes."""
+
     corpus: Corpus
     splits: Splits
     tracking: TrackingSettings
@@ -40,7 +46,7 @@ class PredictorTrainer:
 
     def __post_init__(self) -> None:
         self.folder = self.out.with_name(f"{self.out.stem}-training")
-        if not (is_vacant(self.folder) or (self.folder / _MARKER).exists()):
+        if not (is_vacant(self.folder) or (self.folder / MARKER).exists()):
             raise AvirError(
                 f"{self.folder} holds other files, and train-ir needs that folder. Choose another --out."
             )
@@ -51,10 +57,11 @@ class PredictorTrainer:
 
     @property
     def speakers(self) -> list[str]:
-        """Those whose pictures were kept."""
+        """The speakers whose pictures were kept."""
         return [*self._training, *self._held_out]
 
-    def label(self, on_progress: OnProgress) -> Iterator[str]:
+    def label(self, progress: Stage) -> Iterator[str]:
+        """Save labelled pictures of the training speakers, and of others to hold out."""
         takes = [take for take in self.corpus.takes if take.may_be_paired and not take.rejection]
         of = {
             split: [take for take in takes if self.splits.split_of(take) == split]
@@ -62,11 +69,11 @@ class PredictorTrainer:
         }
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / _MARKER).touch()
-        self._training = self._examples(of["train"], self.frames, on_progress, vary=True)
+        (self.folder / MARKER).touch()
+        self._training = self._examples(of["train"], self.frames, progress, vary=True)
         # The test speakers are looked at only when there are no validation speakers to choose a predictor by.
-        self._held_out = self._examples(of["val"], _HELD_OUT_FRAMES, on_progress) or self._examples(
-            of["test"], _HELD_OUT_FRAMES, on_progress
+        self._held_out = self._examples(of["val"], _HELD_OUT_FRAMES, progress) or self._examples(
+            of["test"], _HELD_OUT_FRAMES, progress
         )
         found = len(_flat(self._training))
         yield f"Labelled {count(found, 'frame')} of {count(len(self._training), 'training speaker')}."
@@ -80,11 +87,12 @@ class PredictorTrainer:
             )
 
     def train(self) -> Iterator[str]:
+        """Write the predictor and its record, and measure it on the held-out pictures."""
         examples, held_out = _flat(self._training), _flat(self._held_out)
-        training.write_xml(self.folder / "training.xml", examples)
+        training.write_xml(self.folder / _LIST, examples)
         with atomic_write(self.out) as model:
-            task = examples, model, self.workers.count
-            (failure,) = self.workers.map("avir_landmarks.training:train", [task])
+            task = partial(training.train, model=model, threads=self.workers.count)
+            (failure,) = self.workers.map(task, [examples], lambda _: "the training")
             if failure:
                 raise AvirError(f"Training failed: {failure}. Try fewer --frames.")
             models = {"trained": model, "stock": self.tracking.model} if held_out else {}
@@ -102,7 +110,7 @@ class PredictorTrainer:
         if not held_out:
             yield "No speaker was left to hold out, so its error is unknown. Record at least two."
             return
-        picture = self.folder / "held-out.jpg"
+        picture = self.folder / _COMPARISON
         picture.write_bytes(_comparison(held_out, predicted))
         simulated = " (simulated)" if self.corpus.simulated else ""
         yield f"Mouth error against the transferred labels{simulated}, on held-out {', '.join(speakers[1])}:"
@@ -114,9 +122,9 @@ class PredictorTrainer:
         yield f"To see the labels (green), trained (yellow) and stock (red) points, open {picture}"
 
     def _examples(
-        self, takes: Sequence[Take], wanted: int, on_progress: OnProgress, vary: bool = False
+        self, takes: Sequence[Take], wanted: int, progress: Stage, vary: bool = False
     ) -> dict[str, list[Example]]:
-        """By speaker. Takes are read only until there are enough, from every speaker in turn."""
+        """Give examples by speaker. Takes are read from every speaker in turn, until there are enough."""
         order = in_turn(sorted(takes, key=lambda take: digest_of(take.id)), lambda take: take.speaker)
         most = max(_FRAMES_A_TAKE, ceil(2 * wanted / max(len(order), 1)))
         found: dict[str, list[Example]] = {}
@@ -124,14 +132,9 @@ class PredictorTrainer:
         while order and done < wanted:
             size = ceil((wanted - done) / most)
             batch, order = order[:size], order[size:]
-            folders = (
-                self.folder / f"speaker-{safe_name(take.speaker)}" / digest_of(take.id) for take in batch
-            )
-            tasks = [
-                (take, self.tracking, folder, most, vary) for take, folder in zip(batch, folders, strict=True)
-            ]
+            task = partial(label_take, tracking=self.tracking, root=self.folder, most=most, vary=vary)
             for take, result in zip(
-                batch, self.workers.map("avir_prep.pipelines.train_ir.task:label_take", tasks), strict=True
+                batch, self.workers.map(task, batch, lambda take: take.source), strict=True
             ):
                 if isinstance(result, Rejected):
                     self._unreadable.append(f"{take.source}: {result}")
@@ -141,8 +144,14 @@ class PredictorTrainer:
                 if examples:
                     found.setdefault(take.speaker, []).extend(examples)
                 done += len(examples)
-                on_progress(done, wanted, done / wanted)
+                progress.report(done, wanted)
         return found
+
+
+def remove_pictures(folder: Path, speaker: str) -> None:
+    """Delete a speaker's pictures from a training folder, with the files that show or list them."""
+    for path in speaker_folder(folder, speaker), folder / _LIST, folder / _COMPARISON:
+        remove(path)
 
 
 def _flat(by_speaker: dict[str, list[Example]]) -> list[Example]:

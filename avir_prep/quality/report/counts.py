@@ -1,4 +1,4 @@
-"""The numbers that the report and the datasheet show."""
+"""Work out the numbers that the report and the datasheet show."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from avir_prep.corpus import PICTURES, STREAM_NAMES, Plan
-from avir_prep.quality.report.tables import Row
+from avir_prep.quality.clip_record import ClipRecord
 from avir_protocols.protocol import SPLITS, Label, Protocol
 
 _BARS = 24
 
 
 class Cell(NamedTuple):
+    """The takes of one speaker, under one light, in one prompt set."""
+
     usable: int
     planned: int | None
     warned: int
@@ -22,19 +24,24 @@ class Cell(NamedTuple):
 
     @property
     def state(self) -> str:
+        """This is full, short or hole."""
         if not self.usable:
             return "hole"
         return "short" if self.failed or self.usable < (self.planned or 0) else "full"
 
 
 class Coverage(NamedTuple):
+    """The table of who has recorded what."""
+
     lightings: list[str]
     sets: list[str]
     cells: dict[str, list[Cell]]
-    """By speaker: every set under the first lighting, then under the next."""
+    """For each speaker, every set under the first lighting, then under the next."""
 
 
 class Partition(NamedTuple):
+    """The size of one split."""
+
     split: str
     speakers: int
     sexes: dict[str, int]
@@ -44,24 +51,27 @@ class Partition(NamedTuple):
 
 
 class Histogram(NamedTuple):
+    """The bars of a distribution, with its range and median."""
+
     counts: list[int]
     low: float
     median: float
     high: float
 
 
-def coverage(rows: Sequence[Row], plan: Plan, enrolled: Iterable[str]) -> Coverage:
+def coverage(records: Sequence[ClipRecord], plan: Plan, enrolled: Iterable[str]) -> Coverage:
+    """Count the takes by speaker, lighting and prompt set, against those that were planned."""
     groups = defaultdict(list)
-    for row in rows:
-        groups[row.speaker, row.lighting, row.prompt_set].append(row)
+    for record in records:
+        groups[record.speaker, record.lighting, record.prompt_set].append(record)
     lightings = list(dict.fromkeys([*plan.lightings, *sorted({lighting for _, lighting, _ in groups})]))
     sets = list(dict.fromkeys([*plan.sets, *sorted({name for *_, name in groups})]))
 
     def cell(speaker: str, lighting: str, name: str) -> Cell:
         own = groups.get((speaker, lighting, name), [])
-        usable = [row for row in own if row.usable]
-        failed = sum(not row.usable and not row.set_aside for row in own)
-        return Cell(len(usable), plan.sets.get(name), sum(bool(row.findings) for row in usable), failed)
+        usable = [record for record in own if record.usable]
+        failed = sum(not record.usable and not record.set_aside for record in own)
+        return Cell(len(usable), plan.sets.get(name), sum(bool(record.findings) for record in usable), failed)
 
     speakers = sorted({*enrolled, *(speaker for speaker, *_ in groups)}, key=_naturally)
     cells = {
@@ -71,17 +81,20 @@ def coverage(rows: Sequence[Row], plan: Plan, enrolled: Iterable[str]) -> Covera
 
 
 def _naturally(name: str) -> str:
-    """So that s2 comes before s10."""
+    """Give a key by which s2 comes before s10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(12), name.lower())
 
 
-def partitions(usable: Sequence[Row]) -> list[Partition]:
-    """The thesis's table 3-7."""
-    sets, found = sorted({row.prompt_set for row in usable} - {""}), []
+def partitions(usable: Sequence[ClipRecord]) -> list[Partition]:
+    """Count each split's speakers, clips and minutes, as the thesis's table 3-7 does."""
+    sets, found = sorted({record.prompt_set for record in usable} - {""}), []
     for split in SPLITS:
-        own = [row for row in usable if row.split == split]
-        sexes, by_set = {row.speaker: row.sex for row in own}, Counter(row.prompt_set for row in own)
-        minutes = sum(row.measures.get("seconds", 0) for row in own) / 60
+        own = [record for record in usable if record.split == split]
+        sexes, by_set = (
+            {record.speaker: record.sex for record in own},
+            Counter(record.prompt_set for record in own),
+        )
+        minutes = sum(record.measures.get("seconds", 0) for record in own) / 60
         by_sex = dict(sorted(Counter(filter(None, sexes.values())).items()))
         found.append(
             Partition(split, len(sexes), by_sex, len(own), {name: by_set[name] for name in sets}, minutes)
@@ -89,9 +102,11 @@ def partitions(usable: Sequence[Row]) -> list[Partition]:
     return found
 
 
-def label_sizes(usable: Sequence[Row], protocol: Protocol) -> dict[str, int]:
-    """The thesis's table 3-8: the protocol's labels of whole clips, or the like for one that has none."""
-    kinds = Counter((row.split, row.prompt_set, row.lighting, tuple(row.streams)) for row in usable)
+def label_sizes(usable: Sequence[ClipRecord], protocol: Protocol) -> dict[str, int]:
+    """Count the protocol's labels of whole clips, or the like if it has none, as the thesis's table 3-8."""
+    kinds = Counter(
+        (record.split, record.prompt_set, record.lighting, tuple(record.streams)) for record in usable
+    )
     labels = {name: label for name, label in protocol.labels.items() if not label.window} or {
         f"{name or 'All'}, {STREAM_NAMES[stream]}, {part}": Label(splits, [name], streams=[stream])  # type: ignore[arg-type, list-item]
         for name in sorted({name for _, name, _, _ in kinds})
@@ -103,6 +118,7 @@ def label_sizes(usable: Sequence[Row], protocol: Protocol) -> dict[str, int]:
 
 
 def histogram(values: Sequence[float]) -> Histogram:
+    """Sort the values into bars."""
     ordered = sorted(values)
     return Histogram(
         np.histogram(ordered, _BARS)[0].tolist(), ordered[0], ordered[len(ordered) // 2], ordered[-1]

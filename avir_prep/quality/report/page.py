@@ -1,4 +1,4 @@
-"""report.html and DATASHEET.md. The page has no script and asks for no other file."""
+"""Render report.html and DATASHEET.md. The page has no script and asks for no other file."""
 
 import re
 from base64 import b64encode
@@ -12,9 +12,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from avir_prep import __version__
 from avir_prep.corpus import Plan, in_turn
+from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.findings import MEASURES, gravity_of
 from avir_prep.quality.report import counts
-from avir_prep.quality.report.tables import Row
 from avir_prep.runtime.wording import count
 from avir_protocols.protocol import Protocol
 from avir_protocols.words import spoken_words
@@ -25,6 +25,8 @@ MOST_LISTED, MOST_PICTURES = 5000, 500
 
 @dataclass(frozen=True)
 class Subject:
+    """The corpus or dataset that a report is about."""
+
     kind: Literal["corpus", "dataset"]
     protocol: Protocol
     simulated: bool
@@ -32,49 +34,61 @@ class Subject:
     enrolled: list[str] = field(default_factory=list)
 
 
-def render_report(subject: Subject, rows: Sequence[Row], picture_of: Callable[[Row], bytes]) -> bytes:
-    """`picture_of` gives a JPEG of a row's worst finding, or nothing."""
-    current, usable = [row for row in rows if not row.set_aside], [row for row in rows if row.usable]
+def render_report(
+    subject: Subject, records: Sequence[ClipRecord], picture_of: Callable[[ClipRecord], bytes]
+) -> bytes:
+    """Render the report. `picture_of` gives a JPEG of a record's worst finding, or nothing."""
+    current, usable = (
+        [record for record in records if not record.set_aside],
+        [record for record in records if record.usable],
+    )
     flagged = sorted(
-        (row for row in current if row.findings), key=lambda row: gravity_of(row.findings), reverse=True
+        (record for record in current if record.findings),
+        key=lambda record: gravity_of(record.findings),
+        reverse=True,
     )
     # Every kind of fault gets some pictures, however many there are of the worst.
-    pictured = in_turn(flagged[:MOST_LISTED], lambda row: row.findings[0].code)[:MOST_PICTURES]
+    pictured = in_turn(flagged[:MOST_LISTED], lambda record: record.findings[0].code)[:MOST_PICTURES]
     series = {
-        title: [row.measures[name] for row in current if name in row.measures]
+        title: [record.measures[name] for record in current if name in record.measures]
         for name, title in MEASURES.items()
     }
-    series["Words a take"] = [len(row.text.split()) for row in current if row.text]
+    series["Words a take"] = [len(record.text.split()) for record in current if record.text]
     return _render(
         REPORT,
         subject,
-        rows,
-        coverage=counts.coverage(current or rows, subject.plan, subject.enrolled),
+        records,
+        coverage=counts.coverage(current or records, subject.plan, subject.enrolled),
         labels=counts.label_sizes(usable, subject.protocol),
         histograms={title: counts.histogram(values) for title, values in series.items() if values},
         flagged=flagged[:MOST_LISTED],
         unlisted=max(len(flagged) - MOST_LISTED, 0),
-        pictures={row.source: b64encode(picture_of(row)).decode() for row in pictured},
+        pictures={record.source: b64encode(picture_of(record)).decode() for record in pictured},
     )
 
 
-def render_datasheet(subject: Subject, rows: Sequence[Row], provenance: dict[str, Any], fps: float) -> bytes:
-    usable = [row for row in rows if row.usable]
-    texts = Counter(row.text for row in usable if row.text)
+def render_datasheet(
+    subject: Subject, records: Sequence[ClipRecord], provenance: dict[str, Any], fps: float
+) -> bytes:
+    """Render the datasheet, as Markdown."""
+    usable = [record for record in records if record.usable]
+    texts = Counter(record.text for record in usable if record.text)
     return _render(
         DATASHEET,
         subject,
-        rows,
+        records,
         provenance=provenance,
         fps=fps,
         texts=texts,
+        in_two_splits=len({(record.speaker, record.split) for record in usable})
+        > len({record.speaker for record in usable}),
         vocabulary=len({word for text in texts for word in spoken_words(text)}),
-        lightings=Counter(row.lighting for row in usable if row.lighting),
-        streams=Counter(" and ".join(row.streams) for row in usable),
+        lightings=Counter(record.lighting for record in usable if record.lighting),
+        streams=Counter(" and ".join(record.streams) for record in usable),
     )
 
 
-def _render(name: str, subject: Subject, rows: Sequence[Row], **values: Any) -> bytes:
+def _render(name: str, subject: Subject, records: Sequence[ClipRecord], **values: Any) -> bytes:
     is_page = name.endswith(".html")
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -85,17 +99,20 @@ def _render(name: str, subject: Subject, rows: Sequence[Row], **values: Any) -> 
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    current, usable = [row for row in rows if not row.set_aside], [row for row in rows if row.usable]
+    current, usable = (
+        [record for record in records if not record.set_aside],
+        [record for record in records if record.usable],
+    )
     values |= {
         "subject": subject,
         "version": __version__,
         "count": count,
         "usable": usable,
-        "speakers": len({row.speaker for row in usable}),
-        "set_aside": len(rows) - len(current),
-        "verdicts": Counter(row.verdict for row in current),
+        "speakers": len({record.speaker for record in usable}),
+        "set_aside": len(records) - len(current),
+        "verdicts": Counter(record.verdict for record in current),
         "codes": Counter(
-            code for row in current for code in dict.fromkeys(f.code for f in row.findings)
+            code for record in current for code in dict.fromkeys(f.code for f in record.findings)
         ).most_common(),
         "partitions": counts.partitions(usable),
     }

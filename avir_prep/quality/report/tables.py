@@ -1,75 +1,62 @@
-"""A take as a report sees it, and findings.csv."""
+"""Write the records of clips as tables for a spreadsheet."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
 
-from avir_prep.corpus import Take
-from avir_prep.quality.findings import ADVICE, MEASURES, CheckResult, Finding, Verdict, codes_of, verdict_of
-from avir_prep.runtime.tables import read_table, write_table
+from avir_prep.quality.clip_record import ClipRecord
+from avir_prep.quality.findings import ADVICE, MEASURES
+from avir_prep.runtime.tables import write_table
 
 FINDINGS_TABLE = "findings.csv"
-_COLUMNS = ["id", "code", "start_s", "end_s", "value", "fails", "fact", "advice"]
 
 
-@dataclass(frozen=True)
-class Row:
-    id: str
-    source: str
-    speaker: str
-    sex: str
-    lighting: str
-    prompt_set: str
-    text: str
-    split: str
-    usable: bool
-    """Whether it is built, or would be."""
-    set_aside: str
-    """Why somebody left it out, if they did."""
-    streams: list[str]
-    findings: list[Finding]
-    measures: dict[str, float]
-
-    MEASURE_COLUMNS: ClassVar = list(MEASURES)
-
-    @classmethod
-    def of(cls, take: Take, inspection: CheckResult, split: str, usable: bool) -> "Row":
-        about = take.id, take.source, take.speaker, take.sex, take.lighting, take.prompt_set, take.text
-        set_aside = take.rejection if take.set_aside else ""
-        return cls(
-            *about, split, usable, set_aside, inspection.streams, inspection.findings, inspection.measures
-        )
-
-    @property
-    def verdict(self) -> Verdict:
-        return verdict_of(self.findings)
-
-    @property
-    def codes(self) -> str:
-        return codes_of(self.findings)
-
-    @property
-    def measure_cells(self) -> list[float | str]:
-        return [self.measures.get(name, "") for name in MEASURES]
+def write_rows(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """Write rows that need not all have the same columns. Truth is written as yes or no."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    write_table(path, columns, ([_cell(row.get(name)) for name in columns] for row in rows))
 
 
-def write_findings_table(path: Path, rows: Iterable[Row]) -> None:
+def write_clip_table(path: Path, records: Sequence[ClipRecord]) -> None:
+    """Write clips.csv, with a row for every input."""
+    if records:
+        write_rows(path, [record.cells() for record in records])
+    else:
+        write_table(path, list(ClipRecord(id="", source="", speaker="", usable=False).cells()), [])
+
+
+def checks_rows(records: Sequence[ClipRecord]) -> list[dict[str, object]]:
+    """Give the rows of checks.csv, with a verdict on every take."""
+    return [
+        {
+            "id": record.id,
+            "source": record.source,
+            "verdict": record.verdict,
+            "findings": record.codes,
+            "advice": " ".join(finding.sentence for finding in record.findings),
+            "speaker": record.speaker,
+            "lighting": record.lighting,
+            "set": record.prompt_set,
+            "text": record.text,
+            "decision": record.decision,
+            "set_aside": record.reason if record.set_aside else "",
+            **{name: record.measures.get(name) for name in MEASURES},
+        }
+        for record in records
+    ]
+
+
+def write_findings_table(path: Path, records: Iterable[ClipRecord]) -> None:
+    """Write findings.csv, with a row for every finding."""
+    columns = ["id", "code", "start_s", "end_s", "value", "fails", "fact", "advice"]
     cells = (
-        [row.id, f.code, f.start_s, f.end_s, f.value, "yes" if f.fails else "no", f.fact, ADVICE[f.code]]
-        for row in rows
-        for f in row.findings
+        [record.id, f.code, f.start_s, f.end_s, f.value, _cell(f.fails), f.fact, ADVICE[f.code]]
+        for record in records
+        for f in record.findings
     )
-    write_table(path, _COLUMNS, cells)
+    write_table(path, columns, cells)
 
 
-def read_findings_table(path: Path) -> dict[str, list[Finding]]:
-    """By id. A dataset from before the checks has none."""
-    found = defaultdict(list)
-    for row in read_table(path, _COLUMNS).rows.values() if path.exists() else ():
-        start_s, end_s, value = (float(row[name].replace(",", ".")) for name in ("start_s", "end_s", "value"))
-        found[row["id"]].append(
-            Finding(row["code"], start_s, end_s, value, row["fact"], row["fails"] == "yes")
-        )
-    return found
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value

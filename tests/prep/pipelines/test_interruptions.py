@@ -25,7 +25,7 @@ from helpers import assert_same_clips, build, clips_of, prep_command
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-REBUILD = "--no-cache", "--grey"
+REBUILD = "--no-cache", "--grey", "--replace"
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def die_on_three(number):
 
 def test_only_the_task_that_kills_its_worker_is_rejected():
     with closing(Workers(2)) as workers:
-        results = list(workers.map(f"{__name__}:die_on_three", [(number,) for number in range(7)]))
+        results = list(workers.map(die_on_three, range(7)))
     assert isinstance(results.pop(3), Rejected)
     assert results == [0, 1, 2, 4, 5, 6]
 

@@ -61,14 +61,14 @@ def test_nothing_is_left_but_the_tombstone(lab):
         Store(corpus).enrol(Speaker("Birch", Consent(True)))
 
 
-@pytest.mark.parametrize("step", ["shutil.rmtree", "remove_speaker", "describe_dataset"])
+@pytest.mark.parametrize("step", ["run.remove", "clearing.remove_clips", "clearing.describe_dataset"])
 def test_an_interrupted_withdrawal_finishes_when_run_again(lab, monkeypatch, step):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     corpus = (lab / "corpus").rename(lab / "moved")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(f"avir_prep.pipelines.withdraw.run.{step}", interrupt)
+        patch.setattr(f"avir_prep.pipelines.withdraw.{step}", interrupt)
         Withdrawal(corpus, "birch", [], []).run()
     assert not Store(corpus).speaker("birch").consent.given
     Withdrawal(corpus, "birch", [], []).run()
@@ -79,7 +79,7 @@ def test_an_interrupted_withdrawal_finishes_when_run_again(lab, monkeypatch, ste
 
 
 def test_words_and_windows_stay_with_their_clips(small_corpus, tmp_path):
-    from avir_prep.dataset.index import remove_speaker
+    from avir_prep.dataset.index import remove_clips
 
     def contents():
         dataset = open_dataset(tmp_path)
@@ -90,7 +90,9 @@ def test_words_and_windows_stay_with_their_clips(small_corpus, tmp_path):
 
     build(small_corpus, tmp_path, "--windows", 1, "--split-by", "clip")
     before = contents()
-    remove_speaker(tmp_path / "index.h5", "p1")
+    remove_clips(
+        tmp_path / "index.h5", [own for own in open_dataset(tmp_path).records if own.speaker != "p1"]
+    )
     assert contents() == before
     assert open_dataset(tmp_path).speakers == ["p0", "p2", "p3"]
 

@@ -48,7 +48,7 @@ def test_storage_that_a_worker_cannot_see_is_named(address, tmp_path):
         closing(Cluster(address, [tmp_path / "elsewhere"])) as cluster,
         pytest.raises(AvirError, match="cannot see"),
     ):
-        list(cluster.map("builtins:abs", [(-1,)]))
+        list(cluster.map(abs, [-1]))
 
 
 def test_a_wrong_address_is_named(small_corpus, tmp_path):

@@ -38,6 +38,7 @@ def readings(text):
         ("It is 3. Then 4.5.", "it is three then four point five"),
         ("007, the 21st, B2", "zero zero seven the twenty first b2"),
         ("5% R&D", "five percent r and d"),
+        ("-3, 1-2", "minus three one two"),
         ("1,2,3", "one two three"),
         ("1984 at 2:30 for $3.50 or 3,5", "1984 at 2:30 for $3.50 or 3,5"),
     ],

@@ -15,8 +15,11 @@ from avir_prep.media.take_reader import FrameSet, Streams
 from avir_prep.media.timing import Frame
 from avir_prep.vision.pairing import TrackedFrames
 
-_LOOK_EVERY_S = 0.13
-_CENSUS_EVERY_S = 0.7
+FLAT_CONTRAST = 2.0
+"""A picture whose grey levels deviate by less than this is blank."""
+
+_SAMPLE_EVERY_S = 0.13
+_COUNT_EVERY_S = 0.7
 _GLANCE_ROWS = 36
 _WHITE = 232  # Of 235 or 255.
 
@@ -33,20 +36,22 @@ FaceCounter = Callable[[Plane], int]
 
 
 class FaceSample(NamedTuple):
-    """At the stream in which the face was found, or was last seen."""
+    """A closer look at the face, in the stream in which it was found or was last seen."""
 
     time_s: float
     number: int
-    """Of the frame."""
+    """The number of the frame."""
     stream: str
     sketch: Image
     """The portrait in small, with black at 0."""
     lips: Points
-    """In the sketch."""
+    """The 12 outer points of the lips, in the sketch."""
     sharpness: float
 
 
 class Exposure(NamedTuple):
+    """How the face is lit: its brightness out of 255, and the share of it that is white."""
+
     time_s: float
     brightness: float
     overexposed: float
@@ -54,10 +59,13 @@ class Exposure(NamedTuple):
 
 
 class VideoMeter:
-    """Without a `census`, the only other faces that are noticed are those that the tracker meets."""
+    """Measures frames as they pass.
 
-    def __init__(self, pictures: Streams, census: FaceCounter | None = None) -> None:
-        self._pictures, self._census = pictures, census
+    Without `count_faces`, the only other faces that are noticed are those that the tracker meets.
+    """
+
+    def __init__(self, streams: Streams, count_faces: FaceCounter | None = None) -> None:
+        self._streams, self._count_faces = streams, count_faces
         self.times_s: list[float] = []
         self.points: list[Points | None] = []
         self.flags: list[list[int]] = []
@@ -65,19 +73,21 @@ class VideoMeter:
         self.changes: dict[str, list[float]] = defaultdict(list)
         """How far each frame differs from the one before, in grey levels. NaN for a repeat."""
         self.contrasts: dict[str, list[float]] = defaultdict(list)
-        self.looks: list[FaceSample] = []
+        self.samples: list[FaceSample] = []
         self.exposures: dict[str, list[Exposure]] = defaultdict(list)
         self.face_counts: list[tuple[float, int]] = []
         self._glances: dict[str, Image] = {}
         self._seen: tuple[Points, int] | None = None
-        self.origin_s = self._look_due_s = self._census_due_s = 0.0
+        self.origin_s = self._sample_due_s = self._count_due_s = 0.0
 
     @property
     def streams(self) -> list[str]:
-        return self._pictures.streams
+        """The names of the take's streams."""
+        return self._streams.streams
 
-    def watch(self, measured: Iterable[TrackedFrames]) -> Iterator[TrackedFrames]:
-        for item in measured:
+    def watch(self, tracked: Iterable[TrackedFrames]) -> Iterator[TrackedFrames]:
+        """Yield the frames unchanged, measuring each."""
+        for item in tracked:
             self._note(item.frame_set, item.points)
             yield item
 
@@ -96,16 +106,16 @@ class VideoMeter:
             self._glance(stream, frame, is_repeat=bool(flag & FrameFlag.REPEATED.value))
         if points is not None:
             self._seen = points, int(bool(flags[0] & FrameFlag.TRANSFERRED.value))
-        if time_s >= self._look_due_s:
-            self._look_due_s = time_s + _LOOK_EVERY_S
-            self._look(frame_set, time_s)
-        if self._census and time_s >= self._census_due_s:
-            self._census_due_s = time_s + _CENSUS_EVERY_S
+        if time_s >= self._sample_due_s:
+            self._sample_due_s = time_s + _SAMPLE_EVERY_S
+            self._sample(frame_set, time_s)
+        if self._count_faces and time_s >= self._count_due_s:
+            self._count_due_s = time_s + _COUNT_EVERY_S
             plane = self._plane(frame_set, self.streams[self._seen[1] if self._seen else -1])
-            self.face_counts.append((time_s, self._census(plane)))
+            self.face_counts.append((time_s, self._count_faces(plane)))
 
     def _glance(self, stream: str, frame: Frame, is_repeat: bool) -> None:
-        infrared = stream == "ir" and self._pictures.white
+        infrared = stream == "ir" and self._streams.white
         pixels = (frame.picture.infrared if infrared else frame.picture.luma).pixels
         step, level = max(len(pixels) // _GLANCE_ROWS, 1), 255 / (infrared or 255)
         glance, before = pixels[step // 2 :: step, step // 2 :: step].copy(), self._glances.get(stream)
@@ -116,7 +126,7 @@ class VideoMeter:
         self.changes[stream].append(level * cv2.norm(glance, before) / glance.size**0.5 if is_new else np.nan)  # type: ignore[arg-type]
         self.contrasts[stream].append(level * cv2.meanStdDev(glance)[1].item())
 
-    def _look(self, frame_set: FrameSet, time_s: float) -> None:
+    def _sample(self, frame_set: FrameSet, time_s: float) -> None:
         has_face = self.points[-1] is not None
         for place, (stream, frame) in enumerate(frame_set.frames.items()):
             to_portrait = self._to_portrait(place)
@@ -142,7 +152,7 @@ class VideoMeter:
                     plane.black
                 )
                 lips = (to_portrait(self._seen[0][place, 48:60]) - (1 + 1j)) / SKETCH_SCALE
-                self.looks.append(
+                self.samples.append(
                     FaceSample(time_s, len(self.points) - 1, stream, sketch, lips, _sharpness(portrait))
                 )
 
@@ -157,11 +167,11 @@ class VideoMeter:
 
     def _plane(self, frame_set: FrameSet, stream: str) -> Plane:
         frame = frame_set.frames[stream]
-        return self._pictures.visible_ir(frame) if stream == "ir" else frame.picture.luma
+        return self._streams.visible_ir(frame) if stream == "ir" else frame.picture.luma
 
 
 def _sharpness(portrait: Image) -> float:
-    """Fine detail against coarser, which neither contrast nor brightness changes."""
+    """Weigh fine detail against coarser, which neither contrast nor brightness changes."""
     levels: list[Image] = [portrait.astype(np.float32)]
     for sigma, side in (0.8, 5), (1.6, 9), (3.2, 19):
         levels.append(cv2.GaussianBlur(levels[-1], (side, side), sigma))

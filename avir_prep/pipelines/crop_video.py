@@ -1,0 +1,71 @@
+"""The crop_video job, which builds one video's clip in this process and keeps it in memory."""
+
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from avir_landmarks.calibration import Calibration
+from avir_prep.corpus.store import corpus_around
+from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.format import INDEX, SHARDS
+from avir_prep.dataset.index import write_index
+from avir_prep.dataset.reader import open_dataset
+from avir_prep.dataset.segments import Segments
+from avir_prep.dataset.shard import read_measurements
+from avir_prep.errors import AvirError, Rejected
+from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
+from avir_prep.pipelines.build_splits.task import build_clip
+from avir_prep.pipelines.options import CropOptions, find_model
+from avir_prep.pipelines.settings import Job, Settings
+from avir_prep.quality.rules import judge
+from avir_prep.quality.thresholds import load_thresholds
+from avir_prep.runtime.cache import Cache
+from avir_prep.runtime.workers import available_cores
+from avir_prep.sources import read_video
+from avir_prep.vision.settings import TrackingSettings
+from avir_prep.vision.survey import calibration_of_take
+
+
+def run_crop(options: CropOptions) -> Clip:
+    """Crop one video as a build would. Raises Rejected, with the reason."""
+    if (corpus := corpus_around(options.video)) and options.video.resolve().is_relative_to(corpus / "takes"):
+        raise AvirError(
+            f"{options.video} is part of a recorded corpus, whose consent must hold. Build {corpus}."
+        )
+    take = read_video(options.video)
+    limits = load_thresholds(None, options.thresholds, options.max_gap)
+    tracking = TrackingSettings(find_model(options.landmark_model), options.fps, options.ir_predictor)
+    settings = Settings(options.crop, options.grey, False, tracking, Cache(None), limits)
+    try:
+        if take.rejection:
+            raise Rejected(take.rejection)
+        given = options.calibration and Calibration.load(options.calibration)
+        with TemporaryDirectory() as scratch:
+            job = Job(take, video_digest="", tracking_key="", key="clip")
+            return _built_in(
+                Path(scratch), job, settings.calibrated(given or calibration_of_take(take, tracking.model))
+            )
+    except Rejected as rejection:
+        raise Rejected(f"{options.video} cannot be cropped: {rejection}.") from None
+
+
+def _built_in(folder: Path, job: Job, settings: Settings) -> Clip:
+    """Write a dataset of this one clip and read it back, so that it cannot differ from a build's."""
+    clip, shard, _ = build_clip(job, settings, folder / SHARDS, available_cores())
+    if reason := job.take.overrun(clip.frame_count / settings.fps):
+        raise Rejected(reason)
+    (measurements,) = read_measurements(shard, [clip])
+    checked = judge(measurements, job.take.lighting, settings.limits)
+    outcome = ClipOutcome(job.take, stored=clip, shard=shard, checked=checked)
+    entries, records = [outcome.index_entry()], records_of([outcome], settings.limits.ignore)
+    write_index(
+        folder / INDEX,
+        entries,
+        records,
+        Segments(entries, {}, settings.fps),
+        settings.fps,
+        settings.pixels,
+        {},
+    )
+    with closing(open_dataset(folder)) as dataset:
+        return dataset.clips[0].load()

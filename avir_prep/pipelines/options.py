@@ -1,0 +1,194 @@
+"""The typed options of the jobs. A command and a Python call give the same ones, under the same names."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from avir_landmarks import model_file
+from avir_prep.corpus.store import is_recorded_corpus
+from avir_prep.errors import AvirError, OptionError
+from avir_prep.exporters import FormatName
+from avir_prep.runtime.cache import Cache
+from avir_prep.runtime.progress import log
+from avir_prep.vision.presets import CROP_SIZES
+from avir_protocols.errors import ProtocolError
+from avir_protocols.protocol import Protocol, load_protocol
+
+Count = Annotated[int, Meta(ge=1)]
+Fps = Annotated[float, Meta(ge=1, le=120)]
+Gap = Annotated[float, Meta(ge=0, le=2)]
+
+_CHOICES = {"crop", "split_by", "format", "stream", "verdict"}
+_LISTS = {"windows", "split", "speaker"}
+_MUST_BE_FOLDERS = {"source", "dataset"}
+_MUST_BE_FILES = {
+    "video",
+    "thresholds",
+    "decisions",
+    "calibration",
+    "dictionary",
+    "ir_predictor",
+    "landmark_model",
+    "tokenizer",
+}
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """The options of some job."""
+
+
+class SourceOptions(Options, frozen=True, kw_only=True):
+    """The options that `check` and `build_splits` share."""
+
+    source: Path
+    out: Path
+    protocol: str | None = None
+    pattern: str | None = None
+    thresholds: Path | None = None
+    decisions: Path | None = None
+    splits: Path | None = None
+    calibration: Path | None = None
+    dictionary: Path | None = None
+    jobs: Count | None = None
+    cache: Path | None = None
+    no_cache: bool = False
+    landmark_model: Path | None = None
+
+
+class CheckOptions(SourceOptions, frozen=True, kw_only=True):
+    """The options of `check`."""
+
+    no_misread: bool = False
+
+
+class BuildOptions(SourceOptions, frozen=True, kw_only=True):
+    """The options of `build_splits`."""
+
+    crop: str = "thesis"
+    grey: bool = False
+    compress: bool = False
+    fps: Fps | None = None
+    split_by: Literal["speaker", "clip"] = "speaker"
+    ir_predictor: Path | None = None
+    max_gap: Gap | None = None
+    windows: list[Count] = field(default_factory=list)
+    no_align: bool = False
+    scheduler: str | None = None
+    replace: bool = False
+    forget_decisions: bool = False
+
+
+class CropOptions(Options, frozen=True, kw_only=True):
+    """The options of `crop_video`."""
+
+    video: Path
+    crop: str = "thesis"
+    grey: bool = False
+    fps: Fps = 25
+    max_gap: Gap | None = None
+    thresholds: Path | None = None
+    calibration: Path | None = None
+    ir_predictor: Path | None = None
+    landmark_model: Path | None = None
+
+
+class ExportOptions(Options, frozen=True, kw_only=True):
+    """The options of `export`."""
+
+    dataset: Path
+    out: Path
+    format: FormatName
+    split: list[str] = field(default_factory=list)
+    stream: Literal["rgb", "ir"] | None = None
+    verdict: Literal["pass", "warn"] | None = None
+    speaker: list[str] = field(default_factory=list)
+    where: dict[str, Any] = field(default_factory=dict)
+    ignore_limits: bool = False
+    tokenizer: Path | None = None
+    root: str | None = None
+    jobs: Count | None = None
+
+
+Parsed = TypeVar("Parsed", bound=Options)
+
+
+def parse(kind: type[Parsed], **values: Any) -> Parsed:
+    """Check a caller's options, in which None means the default. Raises OptionError."""
+    names = kind.__struct_fields__
+    for name in values.keys() - set(names):
+        nearest = difflib.get_close_matches(name, names, 1)
+        mend = f"Did you mean {nearest[0]!r}?" if nearest else f"There are: {', '.join(names)}."
+        raise OptionError(f"There is no option {name!r}. {mend}")
+    plain = {name: _plain(name, value) for name, value in values.items() if value is not None}
+    try:
+        options = msgspec.convert(plain, kind, dec_hook=lambda path_type, value: path_type(value))
+    except msgspec.ValidationError as error:
+        fault, _, place = str(error).partition(" - at `$.")
+        raise OptionError(f"The option {place.rstrip('`')} is wrong: {fault}.") from None
+    for name in plain:
+        value = getattr(options, name)
+        if name in _MUST_BE_FOLDERS and not value.is_dir():
+            raise OptionError(
+                f"The {name} {value} is not a folder. Check the path, and that its drive is there."
+            )
+        if name in _MUST_BE_FILES and not value.is_file():
+            raise OptionError(f"The {name} {value} is not a file. Check the path.")
+        if name == "out" and value.is_file():
+            raise OptionError(f"{value} is a file. Name a folder to write to.")
+        if name == "crop" and value not in CROP_SIZES:
+            raise OptionError(f"The crop {value!r} is none of {', '.join(CROP_SIZES)}.")
+    return options
+
+
+def find_protocol(name: str | None, source: Path, pattern: str | None = None) -> Protocol:
+    """Load the protocol of that name or path, or else the usual one for the source."""
+    try:
+        found = load_protocol(name or ("avir" if is_recorded_corpus(source) else "folders"))
+    except ProtocolError as error:
+        raise OptionError(f"--protocol: {error}") from error
+    if pattern and found.layout != "xm2vts":
+        raise OptionError("--pattern is for --protocol xm2vts.")
+    return replace(found, pattern=pattern or found.pattern)
+
+
+def find_model(named: Path | None) -> Path:
+    """Give the landmark model that the user named, or the installed one, which is downloaded if need be."""
+    if not named and (from_environment := os.environ.get("AVIR_LANDMARK_MODEL")):
+        named = Path(from_environment)
+        if not named.is_file():
+            raise OptionError(f"AVIR_LANDMARK_MODEL is {named}, which is not a file. Mend it, or unset it.")
+    if path := named or model_file.installed_model():
+        return path
+    log.info("Downloading the face landmark model (64 MB, once; for non-commercial use).")
+    return model_file.download_model()
+
+
+def open_cache(folder: Path | None, off: bool = False) -> Cache:
+    """Open the cache in that folder, or else the user's own."""
+    return Cache(None if off else folder or model_file.user_cache())
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Say how to install an extra, unless all its modules are there."""
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise AvirError(f'This needs {missing[0]}. In AVIR\'s folder, run: pip install ".[{extra}]"')
+
+
+def _plain(name: str, value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if name in _CHOICES and isinstance(value, str):
+        return value.lower()
+    if hasattr(value, "tolist"):  # From NumPy or pandas.
+        value = value.tolist()
+    if name in _LISTS:
+        is_several = isinstance(value, Iterable) and not isinstance(value, str)
+        return list(value) if is_several else [value]
+    return dict(value) if isinstance(value, Mapping) else value

@@ -1,0 +1,1 @@
+"""Measure a take once, as it is decoded. Nothing here knows a threshold."""

@@ -1,4 +1,4 @@
-"""Set AVIR up in .venv beside this file, and run it. Needs only Python 3.11 or later.
+"""Set AVIR up in .venv beside this file, and run it. Needs only Python 3.11 to 3.14.
 
 python run.py demo [OPTIONS]    build a small dataset from drawn faces
 python run.py test [OPTIONS]    run the tests

@@ -84,7 +84,7 @@ def encode(path: Path, frames: Iterable[np.ndarray], **options: str) -> Path:
         stream = container.add_stream("libx264", 25, options=options)
         for index, picture in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode())
     return path

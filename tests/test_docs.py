@@ -107,7 +107,9 @@ def test_commands_run(page, inputs, tmp_path):
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_python_examples_run(code, small_dataset, tmp_path, monkeypatch, capsys):
+def test_python_examples_run(code, small_corpus, small_dataset, tmp_path, monkeypatch, capsys):
+    shutil.copytree(small_corpus, tmp_path / "videos")
+    shutil.copy(small_corpus / "p0/c0.mp4", tmp_path / "talk.mp4")
     shutil.copytree(small_dataset, tmp_path / "avir-demo")
     monkeypatch.chdir(tmp_path)
     exec(code, {})

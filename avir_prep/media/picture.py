@@ -168,7 +168,7 @@ def _display_turn(frame: VideoFrame) -> Matrix:
     tag = frame.side_data.get(SideData.DISPLAYMATRIX)
     if tag is None:
         return np.eye(2)
-    asked = np.frombuffer(tag, np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+    asked = np.frombuffer(bytes(tag), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
     kept = np.eye(2) if abs(asked[0, 0]) >= abs(asked[0, 1]) else 1 - np.eye(2)
     return kept * np.where(asked < 0, -1, 1)
 

@@ -28,8 +28,9 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
     with open_media(path) as container, decoding():
         stream = video_stream(container)
         _check_limits(container, stream)
-        stream.thread_type, stream.thread_count = "AUTO", threads
-        stream.codec_context.options = dict(PIXEL_LIMIT)
+        decoder = stream.codec_context
+        decoder.thread_type, decoder.thread_count = "AUTO", threads
+        decoder.options = dict(PIXEL_LIMIT)
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         tick_s = float(stream.time_base or 0)
         reformatter = VideoReformatter()
@@ -53,9 +54,10 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
 def _check_limits(container: InputContainer, stream: VideoStream) -> None:
     check_length((container.duration or 0) / av.time_base)
     width, height = LARGEST_PICTURE
-    if not stream.width:
+    pixels = stream.codec_context.width * stream.codec_context.height
+    if not pixels:
         raise Rejected(f"its picture is damaged, or far larger than {width}x{height}")
-    if stream.width * stream.height > width * height:
+    if pixels > width * height:
         raise Rejected(f"its picture is larger than {width}x{height}; scale it down")
     if not 1 / 4 <= (stream.sample_aspect_ratio or 1) <= 4:
         raise Rejected(f"its pixel aspect ratio of {stream.sample_aspect_ratio} is not believable")

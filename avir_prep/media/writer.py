@@ -23,7 +23,8 @@ class Mp4:
     def __init__(self, path: Path, fps: float, with_sound: bool, threads: int = 1) -> None:
         self._container = av.open(path, "w", "mp4")
         self._video: Any = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), X264)
-        self._video.thread_type, self._video.thread_count = "FRAME", threads
+        encoder = self._video.codec_context
+        encoder.thread_type, encoder.thread_count = "FRAME", threads
         self._sound: Any = None
         if with_sound:
             self._sound = self._container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")

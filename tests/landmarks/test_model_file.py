@@ -23,6 +23,7 @@ def served(tmp_path, monkeypatch):
         monkeypatch.setattr(model_file, "SHA256", hashlib.sha256(MODEL).hexdigest())
         monkeypatch.setattr(model_file, "DEBIAN_PATH", tmp_path / "absent")
         monkeypatch.setenv("AVIR_CACHE", str(tmp_path / "cache"))
+        monkeypatch.delenv("AVIR_LANDMARK_MODEL")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield tmp_path / "model.bz2"
         server.shutdown()

@@ -44,7 +44,7 @@ class Clip:
 
     def write(self, path):
         def quick(stream):
-            stream.options = {"preset": "veryfast"}
+            stream.codec_context.options = {"preset": "veryfast"}
 
         return write_video(
             path, self.pictures, times=self.times, audio=self.audio.clip(-1, 1), rate=RATE, prepare=quick

@@ -7,13 +7,16 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 
 from avir_prep import open_dataset
 from avir_prep.media.audio import read_audio
 from avir_prep.simulate.face import APPEARANCES, Pose, portrait
 from avir_prep.sources import read_corpus
+from avir_prep.speech.recogniser import is_installed
 
 SIZE = (320, 240)
+needs_aligner = pytest.mark.skipif(not is_installed(), reason="needs pocketsphinx")
 
 
 def pose_at(index, shift=0):
@@ -47,9 +50,10 @@ def write_video(
     fps = Fraction(fps).limit_denominator(1001)
     with av.open(path, "w", options=options) as container:
         video = container.add_stream(codec, fps, pix_fmt=pix_fmt)
-        video.height, video.width = pictures[0].shape[:2]
-        video.codec_context.time_base = tick = 1 / fps if times is None else Fraction(1, 1000)
-        video.bit_rate = 2_000_000
+        encoder = video.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.time_base = tick = 1 / fps if times is None else Fraction(1, 1000)
+        encoder.bit_rate = 2_000_000
         prepare(video)
         sound = None if audio is None else container.add_stream(audio_codec, rate, layout="mono")
         packets = []
@@ -70,6 +74,15 @@ def write_video(
             packets += sound.encode()
         container.mux(packets)
     return path
+
+
+def remux(source, target):
+    with av.open(source) as old, av.open(target, "w") as new:
+        streams = {stream: new.add_stream_from_template(stream) for stream in old.streams}
+        for packet in old.demux():
+            if packet.dts is not None:
+                packet.stream = streams[packet.stream]
+                new.mux(packet)
 
 
 def prep_command(*arguments, program="avir_prep"):

@@ -33,7 +33,16 @@ def test_a_stored_dataset_reads_as_it_did(tmp_path):
     assert "Exported 2 clips" in prep("export", STORED / "dataset", "--format", "hdf5", "--out", tmp_path)
 
 
-def test_a_stored_corpus_builds_over_its_dataset_and_can_be_sealed_and_withdrawn_from(tmp_path):
+def test_a_stored_dataset_knows_its_verdicts_and_attributes_and_verifies():
+    dataset = open_dataset(STORED / "dataset")
+    clip = dataset.clips.where(sex="female")[0]
+    assert (clip.speaker, clip.verdict, clip.findings[0].code) == ("s01", "warn", "misread")
+    assert list(dataset.table()["status"]) == ["built", "built", "rejected"]
+    for folder in "dataset", "corpus":
+        assert "match their checksums" in prep("verify", STORED / folder)
+
+
+def test_a_stored_corpus_builds_over_its_dataset_and_can_be_withdrawn_from(tmp_path):
     corpus, dataset = (shutil.copytree(STORED / name, tmp_path / name) for name in ("corpus", "dataset"))
     assert "2 built, 0 reused, 1 rejected" in build(corpus, dataset, "--crop", "lipnet", "--no-align")
     with closing(open_dataset(dataset)) as new, closing(open_dataset(STORED / "dataset")) as stored:
@@ -41,7 +50,7 @@ def test_a_stored_corpus_builds_over_its_dataset_and_can_be_sealed_and_withdrawn
             clip, before = new[split][0], stored[split][0]
             assert (clip.id, clip.text, clip.ir.shape) == (before.id, before.text, before.ir.shape)
             assert abs(clip.rgb_landmarks - before.rgb_landmarks).mean() < 1
-    assert "All 27 files match" in prep("verify", corpus, "--seal")
+        assert new.clip("s01/even/digits-01").decision == "accept"
 
     old = shutil.copytree(STORED / "dataset", tmp_path / "old")
     prep("withdraw", corpus, "s02", "--dataset", old, "--yes")

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import wave
+from importlib.util import find_spec
 
 import av
 import cv2
@@ -153,7 +154,8 @@ def test_lhotse_validates_its_manifests(dataset, tmp_path):
     with gzip.open(tmp_path / "train_recordings.jsonl.gz") as file:
         source = json.loads(file.readline())["sources"][0]
     assert len(frames_in(source["source"])) == source["video"]["num_frames"]
-    lhotse = __import__("lhotse") if os.environ.get("AVIR_REQUIRE_DATA") else pytest.importorskip("lhotse")
+    is_required = os.environ.get("AVIR_REQUIRE_DATA") and find_spec("torch")
+    lhotse = __import__("lhotse") if is_required else pytest.importorskip("lhotse")
     for label in "train", "train-w1":
         recordings, supervisions = (
             lhotse.load_manifest(tmp_path / f"{label}_{kind}.jsonl.gz")

@@ -1,6 +1,7 @@
 """The baseline on drawn faces, which open their mouths wide for one word and a little, twice, for another."""
 
 import csv
+import shutil
 import subprocess
 import sys
 from itertools import groupby, product
@@ -10,8 +11,9 @@ import pytest
 
 from avir_prep import open_dataset
 from avir_prep.errors import AvirError
+from avir_prep.runtime.progress import no_progress
 from avir_prep.simulate.face import Pose, portrait
-from helpers import SIZE, build, prep, write_video
+from helpers import SIZE, build, prep, talking, write_video
 
 torch = pytest.importorskip("torch")
 torch.set_num_threads(1)
@@ -47,7 +49,7 @@ def dataset(tmp_path_factory):
 def train(dataset, out, say=lambda line: None, **settings):
     defaults = dict.fromkeys(["init", "size", "units", "prompt_set"])
     defaults |= {"stream": "rgb", "epochs": 2, "seed": 0, "restart": False}
-    Training(open_dataset(dataset), out, **defaults | settings).run(say, lambda share: None)
+    Training(open_dataset(dataset), out, **defaults | settings).run(say, no_progress)
 
 
 def rows(path):
@@ -94,6 +96,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one(dataset, tmp_path):
     assert (tmp_path / "broken.checkpoint").read_bytes() == (tmp_path / "whole.checkpoint").read_bytes()
     with pytest.raises(AvirError, match="left alone"):
         train(dataset, tmp_path / "broken", epochs=4, seed=1)
+
+
+def test_a_finished_run_is_not_resumed_once_the_pixels_have_changed(dataset, tmp_path):
+    root = shutil.copytree(dataset.parent, tmp_path / "copy")
+    train(root / "dataset", tmp_path / "model", epochs=1)
+    write_video(root / "in/train/0.mp4", talking(16, look=2))
+    build(root / "in", root / "dataset", "--splits", root / "splits.csv")
+    with pytest.raises(AvirError, match="left alone"):
+        train(root / "dataset", tmp_path / "model", epochs=1)
 
 
 def test_transfer_keeps_the_features_and_the_shared_words():

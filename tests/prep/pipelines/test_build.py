@@ -61,7 +61,7 @@ def test_a_rerun_builds_only_what_changed(small_corpus, small_dataset, tmp_path)
     write_video(source / "p1/c0.mp4", talking(22, look=1))
     write_video(source / "p9/new.mp4", talking(12))
     (source / "p2/c1.mp4").unlink()
-    assert "2 built, 6 reused" in build(source, out)
+    assert "2 built, 6 reused" in build(source, out, "--replace")
     assert len(list((out / "shards").iterdir())) == 5
     before, after = rows_of(small_dataset), rows_of(out)
     assert all(after[name]["split"] == before[name]["split"] for name in before.keys() & after.keys())
@@ -97,7 +97,7 @@ def test_a_run_that_builds_nothing_keeps_the_dataset(small_dataset, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.mp4").touch()
     out = shutil.copytree(small_dataset, tmp_path / "out")
-    assert "a.mp4: the file is empty" in build(tmp_path / "in", out, status=1)
+    assert "a.mp4: the file is empty" in build(tmp_path / "in", out, "--replace", status=1)
     assert_same_clips(small_dataset, out)
 
 

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from avir_prep.corpus import Take
-from avir_prep.errors import AvirError, Rejected
+from avir_prep.errors import AvirError
 from avir_prep.pipelines.build_splits.disk_space import check_disk_space
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.thresholds import load_thresholds
@@ -83,19 +83,6 @@ def test_a_second_build_into_the_folder_is_refused(midway, small_corpus, out):
     assert "Another build is writing" in build(small_corpus, out, status=1)
     midway.resume()
     assert "30 built" in midway.communicate(timeout=60)[0]
-
-
-def die_on_three(number):
-    if number == 3:
-        os._exit(1)
-    return number
-
-
-def test_only_the_task_that_kills_its_worker_is_rejected():
-    with closing(Workers(2)) as workers:
-        results = list(workers.map(die_on_three, range(7)))
-    assert isinstance(results.pop(3), Rejected)
-    assert results == [0, 1, 2, 4, 5, 6]
 
 
 @posix_only

@@ -1,6 +1,9 @@
 import shutil
 
-from helpers import build, prep
+import numpy as np
+import pytest
+
+from helpers import build, clips_of, prep, talking, write_video
 
 
 def flip_a_byte(path):
@@ -24,15 +27,22 @@ def test_a_backup_is_checked_alone_and_against_its_original(recorded_corpus, tmp
     assert "Recorded 27 new checksums" in prep("verify", backup, "--seal", status=1)
 
 
-def test_a_rebuild_does_not_vouch_for_a_damaged_shard(small_corpus, small_dataset, tmp_path):
+@pytest.mark.parametrize("with_a_new_clip", [False, True])
+def test_a_rebuild_repairs_a_damaged_shard(small_corpus, small_dataset, tmp_path, with_a_new_clip):
+    source = shutil.copytree(small_corpus, tmp_path / "in")
     out = shutil.copytree(small_dataset, tmp_path / "out")
     assert "match their checksums" in prep("verify", out)
-    flip_a_byte(shard := min((out / "shards").iterdir()))
-    build(small_corpus, out)
+    shard = min((out / "shards").iterdir())
+    with shard.open("r+b") as file:
+        file.seek(1_000_000)
+        file.write(bytes(50_000))
     assert f"{shard.name} has changed" in prep("verify", out, status=1)
-    shard.unlink()
-    build(small_corpus, out)
+    if with_a_new_clip:
+        write_video(source / "p0/new.mp4", talking(12))
+    assert "Damage was found in 1 shard" in build(source, out)
     prep("verify", out)
+    for name, clip in clips_of(small_dataset).items():
+        np.testing.assert_array_equal(clips_of(out)[name].rgb, clip.rgb)
 
 
 def test_an_outside_corpus_is_checked_against_the_list_from_check(small_corpus, tmp_path):

@@ -17,7 +17,7 @@ from avir_prep.simulate.takes import write_take
 from avir_protocols.errors import ProtocolError
 from avir_protocols.script import Prompt
 from faults import FAULTS, Clip
-from helpers import build, prep, rows_of, sound, talking, write_video
+from helpers import build, needs_aligner, prep, rows_of, sound, talking, write_video
 
 SENTENCE = "set blue in a one again"
 
@@ -64,7 +64,10 @@ def test_the_build_agrees_with_the_check_and_tracks_nothing_again(faulty):
     for source, row in rows_of(root / "dataset").items():
         assert (row["status"] == "rejected") == (checks[source]["verdict"] == "fail")
         if row["status"] == "built" and "second" not in source:  # A build does not search for other faces.
-            assert row["findings"] == checks[source]["findings"]
+            findings = (
+                row["findings"].removesuffix("source").strip(";") if row["copy_of"] else row["findings"]
+            )
+            assert findings == checks[source]["findings"]
             assert bool(row["warnings"]) == bool(row["findings"])
 
 
@@ -79,6 +82,7 @@ def test_corrupt_openings_are_found_to_their_end_and_fingertips_too(data, tmp_pa
     assert found["s1/eat", "covered_mouth"] == pytest.approx((0.6, 1), abs=0.2)
 
 
+@needs_aligner
 @pytest.mark.parametrize(
     ("text", "named"),
     [
@@ -93,6 +97,7 @@ def test_a_misreading_names_the_word(data, text, named):
     assert [finding.fact for finding in findings] == ([f"it sounds misread: {named}"] if named else [])
 
 
+@needs_aligner
 def test_the_build_looks_for_misreads_only_where_it_aligns(data, tmp_path):
     (tmp_path / "in/p").mkdir(parents=True)
     for name in "aligned", "given":

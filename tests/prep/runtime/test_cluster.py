@@ -7,9 +7,10 @@ from contextlib import closing
 import psutil
 import pytest
 
-from avir_prep.errors import AvirError
+from avir_prep.errors import AvirError, Rejected
 from helpers import assert_same_clips, build, prep_command
 from studio import wait_for
+from tasks import die_on_three
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,6 +40,15 @@ def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, sma
     assert "16 built, 0 reused, 0 rejected" in output
     build(tmp_path / "in", tmp_path / "here", "--no-cache")
     assert_same_clips(tmp_path / "here", tmp_path / "there")
+
+
+def test_a_task_that_crashes_its_worker_takes_no_neighbour_with_it(address):
+    from avir_prep.runtime.cluster import Cluster
+
+    with Cluster(address, []) as cluster:
+        results = list(cluster.map(die_on_three, range(8)))
+    assert isinstance(results.pop(3), Rejected)
+    assert results == [0, 1, 2, 4, 5, 6, 7]
 
 
 def test_storage_that_a_worker_cannot_see_is_named(address, tmp_path):

@@ -19,7 +19,7 @@ from avir_protocols.protocol import load_protocol
 from avir_protocols.script import Prompt
 from avir_protocols.windows import windows
 from avir_protocols.words import DIGITS, spoken_words, tokens_of
-from helpers import build, clips_of, rows_of, sound, takes, tree
+from helpers import build, clips_of, needs_aligner, rows_of, sound, takes, tree
 from xm2vts_tree import PHRASE, spoken, write_dv, write_wav
 
 PATTERN = load_protocol("xm2vts").pattern
@@ -74,6 +74,7 @@ def test_numbers_have_several_readings():
         ("s1/pgwlzn", "placé green with l zero now"),
     ],
 )
+@needs_aligner
 def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
     words = align(recogniser_for(()), sound(data / f"grid/{name}.mpg"), text)
     truth = read_timings(data / f"grid/{name}.align")
@@ -83,11 +84,13 @@ def test_text_as_people_write_it_aligns_near_the_corpus(data, name, text):
     )
 
 
+@needs_aligner
 def test_another_sentences_text_gets_no_times(data):
     with pytest.raises(Unaligned, match="does not match"):
         align(recogniser_for(()), sound(data / "grid/s4/lwbsza.mpg"), "set blue in a one soon")
 
 
+@needs_aligner
 def test_real_digit_strings_align_with_zero_for_oh(data):
     rows = [line.split("\t") for line in (data / "digits-connected/transcripts.tsv").read_text().splitlines()]
     assert len(rows[-26:]) == 26
@@ -99,6 +102,7 @@ def test_real_digit_strings_align_with_zero_for_oh(data):
         assert [word.word for word in align(recogniser_for(()), sound(path, 96000), text)] == text.split()
 
 
+@needs_aligner
 def test_a_numeral_takes_the_reading_that_was_spoken(data):
     samples, _ = spoken(data, "jackson", "420")
     assert [word.word for word in align(recogniser_for(()), samples, "420")] == ["four", "two", "zero"]
@@ -115,11 +119,13 @@ def test_a_numeral_takes_the_reading_that_was_spoken(data):
     ids=range(4),
 )
 @pytest.mark.parametrize("text", ["one", "set blue at f two now"])
+@needs_aligner
 def test_no_times_are_invented_without_speech(samples, text):
     with pytest.raises(Unaligned):
         align(recogniser_for(()), samples.astype(np.int16), text)
 
 
+@needs_aligner
 def test_a_build_aligns_only_what_lacks_times_and_reports_the_rest(data, tmp_path):
     source = tree(
         tmp_path / "in", {"p/plain.txt": "Bin blue at F 2 now.", "p/odd.txt": "bin bloo at f two now"}
@@ -258,6 +264,7 @@ def test_a_pattern_of_ones_own(tmp_path):
         read_corpus(tmp_path, "xm2vts", "<speaker>_<shot>")
 
 
+@needs_aligner
 def test_an_xm2vts_tree_gives_its_windows(data, tmp_path):
     source, truth = tmp_path / "in", {}
     samples, truth["001/001_1_1"] = spoken(data, "jackson", PHRASE)

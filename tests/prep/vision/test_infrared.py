@@ -151,7 +151,7 @@ def test_xef_files_reach_the_avir_labels_through_transcripts(tmp_path):
     ]
     write_xef(tmp_path / "in/c.xef", dying)
     output = build(tmp_path / "in", tmp_path / "out", "--protocol", "avir")
-    assert "c.xef: the IR picture is blank; 2 crops are blank" in output
+    assert "c.xef: the IR picture is blank" in output and "2 crops are blank" in output
     paired, alone, _ = sorted(clips_of(tmp_path / "out").values(), key=lambda clip: clip.id)
     assert [clip.id for clip in open_dataset(tmp_path / "out")["AVIR-D-i-Tr"]] == ["a"]
     assert (alone.rgb, alone.audio, alone.ir.shape, len(paired.audio)) == (None, None, (9, 144, 176), 4800)

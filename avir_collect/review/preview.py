@@ -22,5 +22,11 @@ class TakePreview(NamedTuple):
     calibration: Calibration | None
 
     @property
+    def frame_count(self) -> int:
+        """This counts the frames of the longest pane. The crops may end sooner than the pictures."""
+        return max(len(frames) for frames in self.panes.values())
+
+    @property
     def seconds(self) -> float:
-        return max(map(len, self.panes.values())) / self.fps
+        """This is how long the preview plays."""
+        return self.frame_count / self.fps

@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from avir_collect.gauges import Gauges
-from avir_collect.playback import Playback
+from avir_collect.playback import Playback, play_saved_take
 from avir_collect.session import Notice, Session, State
 from avir_collect.ui.cue import LargeText, cue_for
 from avir_collect.ui.grid import Grid
@@ -15,6 +15,7 @@ from avir_collect.ui.instruments import Instruments, distance_advice
 from avir_collect.ui.preview import Preview
 from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
 from avir_collect.ui.verdict import VerdictPanel
+from avir_landmarks.shape import Image
 from avir_prep.quality.findings import codes_of
 
 Key = Qt.Key
@@ -47,7 +48,7 @@ class OperatorPage(QWidget):
     def __init__(self, session: Session, script_name: str) -> None:
         super().__init__()
         self.session, self._gauges, self._pictures_shown = session, Gauges(session.capture), 0
-        self.playback: Playback | None = None
+        self.playback: Playback[Image] | None = None
         self._actions: dict[str, Callable[[], None]] = {
             "press": session.press,
             "redo": session.redo,
@@ -166,7 +167,8 @@ class OperatorPage(QWidget):
         misplaced = readings.distance_m is not None and distance_advice(readings.distance_m)
         for name, preview in self.previews.items():
             if self.playback:
-                preview.display(self.playback.pictures.get(name), f"playing {self.playback.take.prompt.id}")
+                prompt = self.session.finished[-1].prompt
+                preview.display(self.playback.frames.get(name), f"playing {prompt.id}")
             else:
                 preview.display(
                     live[name], guide_colour=(AMBER if misplaced else GREEN) if name == "rgb" else ""
@@ -212,7 +214,7 @@ class OperatorPage(QWidget):
     def _play(self) -> None:
         session = self.session
         if not session.recording and (folder := session.last_take_folder):
-            self.playback = Playback(folder, session.finished[-1])
+            self.playback = play_saved_take(folder, session.finished[-1])
             if trouble := self.playback.loudspeaker.trouble:
                 session.notice = Notice("warning", trouble)
 

@@ -183,6 +183,6 @@ class ReviewWindow(QMainWindow):
             self._tell()
             if isinstance(result, str):
                 self.notice.say(f"It cannot be shown: {result}", RED)
-            elif self.player.loudspeaker.trouble:
-                self.notice.say(self.player.loudspeaker.trouble, AMBER)
+            elif self.player.playback and (trouble := self.player.playback.loudspeaker.trouble):
+                self.notice.say(trouble, AMBER)
         self.player.tick()

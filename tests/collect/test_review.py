@@ -24,8 +24,8 @@ def reviewing(qtbot, source, model):
     protocol = find_protocol(None, source)
     with closing(
         PreviewLoader(Settings.for_checking(model, protocol.fps, Cache(None), load_thresholds()))
-    ) as showings:
-        with closing(ReviewWindow(Review(source, protocol, None, open_cache(None)), showings)) as window:
+    ) as loader:
+        with closing(ReviewWindow(Review(source, protocol, None, open_cache(None)), loader)) as window:
             window.show()
             window.activateWindow()
             qtbot.waitUntil(window.isActiveWindow)
@@ -59,6 +59,10 @@ def test_a_review_by_keyboard_is_obeyed_by_the_next_build(qtbot, recorded_corpus
         qtbot.keyClick(window, Key.Key_Comma)
         assert (player.is_playing, player.frame) == (False, frame - 1)
         assert all(pane.picture is not None for pane in player.panes.values())
+        qtbot.keyClick(window, Key.Key_Space)
+        assert player.is_playing
+        qtbot.waitUntil(lambda: not player.is_playing, timeout=60_000)
+        assert player.frame == player.showing.frame_count - 1
         qtbot.keyClick(window, Key.Key_A)
 
         go_to(qtbot, window, "birch/even/digits-01/2")

@@ -116,7 +116,7 @@ def test_a_session_with_a_redo_a_skip_and_a_restart_builds(qtbot, tmp_path):
         operator.record()
         assert operator.session.state is State.DONE
         operator.press(Key.Key_P)
-        operator.until(lambda: len(operator.window.page.playback.pictures) == 2)
+        operator.until(lambda: len(operator.window.page.playback.frames) == 2)
 
     assert "5 built, 0 reused, 3 rejected" in build(corpus, tmp_path / "out")
     built = [source for source, row in rows_of(tmp_path / "out").items() if row["status"] == "built"]

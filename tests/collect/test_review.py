@@ -120,8 +120,12 @@ def test_an_outside_corpus_is_not_written_to_and_its_decisions_follow_it(
 
 def test_decisions_may_be_typed(small_corpus, tmp_path):
     typed = tmp_path / "mine.csv"
-    typed.write_text("My review\n\nSource;Decision\nP1\\C0.MP4;Rejected\np9/x.mp4;accept\n")
-    assert "1 take that the source lacks" in build(small_corpus, tmp_path / "out", "--decisions", typed)
+    rows = "My review\n\nSource;Decision\nP1\\C0.MP4;Rejected\n"
+    typed.write_text(rows + "p9/x.mp4;accept\n")
+    refusal = build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)
+    assert "line 5: 'p9/x.mp4' matches no take" in refusal
+    typed.write_text(rows)
+    build(small_corpus, tmp_path / "out", "--decisions", typed)
     assert rows_of(tmp_path / "out")["p1/c0.mp4"]["reason"] == "a reviewer rejected it"
     typed.write_text("source,decision,note\np1/c0.mp4,,cough\n")
     review = Review(small_corpus, find_protocol(None, small_corpus), typed, Cache(None))

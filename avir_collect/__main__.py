@@ -1,3 +1,5 @@
+"""Run avir-collect as `python -m avir_collect`."""
+
 from avir_collect.cli import main
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Receive a device's samples: measure them, keep the last moment for pre-roll, and pass them to a take."""
+"""Receive a device's samples: measure their rate, keep a pre-roll, and pass them on to a take."""
 
 import threading
 import time
@@ -16,6 +16,12 @@ _RATE_WINDOW_S = 2
 
 
 class Arrival(NamedTuple):
+    """An arrival is a sample as this computer received it.
+
+    `host_s` is the time of `time.perf_counter()` when it came, and `dropped_before` counts the samples that
+    were lost between the previous one and this.
+    """
+
     sample: Sample
     host_s: float
     dropped_before: int
@@ -23,6 +29,12 @@ class Arrival(NamedTuple):
 
 @dataclass
 class StreamState:
+    """This is what a capture remembers of one stream.
+
+    `recent` is the pre-roll, and `times` holds the device times, in seconds, from which the rate is measured.
+    `flowing_since_s` is the host time at which the stream began, or came back after a break.
+    """
+
     recent: deque[Arrival] = field(default_factory=deque)
     times: deque[float] = field(default_factory=deque)
     flowing_since_s: float = 0
@@ -30,6 +42,8 @@ class StreamState:
 
 
 class Capture:
+    """A capture starts a device and receives its samples, whether or not a take is being recorded."""
+
     def __init__(self, device: Device) -> None:
         self.device = device
         self._lock = threading.Lock()
@@ -38,10 +52,15 @@ class Capture:
         device.start(self._receive)
 
     def close(self) -> None:
+        """Stop the device."""
         self.device.close()
 
     def attach(self, make_sink: Callable[[float], Callable[[Arrival], None]]) -> None:
-        """Send on the pre-roll and all that follows. `make_sink` is told the earliest device time."""
+        """Send the pre-roll, and every later sample, to a sink.
+
+        `make_sink` is given the device time of the earliest sample, in seconds, and returns the sink. The
+        sink runs in the device's threads, so it must not block.
+        """
         with self._lock:
             recent = (arrival for state in self._streams.values() for arrival in state.recent)
             pre_roll = sorted(recent, key=lambda arrival: arrival.sample.time_s)
@@ -52,18 +71,21 @@ class Capture:
                 self._sink(arrival)
 
     def detach(self) -> None:
+        """Stop sending samples to the sink."""
         with self._lock:
             self._sink = None
 
     def recent(self, stream: str) -> list[Arrival]:
+        """List a stream's last `PRE_ROLL_S` seconds, oldest first. A stream that is absent has none."""
         with self._lock:
             return list(self._streams[stream].recent) if stream in self._streams else []
 
     def latest(self, stream: str) -> Sample | None:
+        """Give a stream's newest sample, or None if it has delivered nothing."""
         return recent[-1].sample if (recent := self.recent(stream)) else None
 
     def rate(self, stream: str) -> float:
-        """Samples a second over the last two seconds, by the device's clock."""
+        """Give the samples a second over the last two seconds, by the device's clock, or 0 if silent."""
         with self._lock:
             state = self._streams[stream]
             if self._is_silent(state) or len(state.times) < 2:
@@ -71,22 +93,29 @@ class Capture:
             return (len(state.times) - 1) / (state.times[-1] - state.times[0] or 1)
 
     def dropped(self, stream: str) -> int:
-        """Since the latest take began, or the device warmed up."""
+        """Count the samples lost since the latest take began or, before any, since the warm-up."""
         return self._streams[stream].dropped
 
     def silent_streams(self) -> list[str]:
+        """Name the streams that have stopped delivering, or never began."""
         with self._lock:
             return [name for name, state in self._streams.items() if self._is_silent(state)]
 
     @property
     def is_warm(self) -> bool:
+        """This is true once every stream has flowed without a break for the device's warm-up time."""
         since_s = max(state.flowing_since_s for state in self._streams.values())
         return not self.silent_streams() and time.perf_counter() - since_s >= self.device.warm_up_s
 
     def clock_spread_s(self) -> float:
-        """How far the streams' clocks disagree, taking the quickest arrival of each as instant."""
-        recents = (self.recent(name) for name in self._streams)
-        offsets = [max(a.sample.time_s - a.host_s for a in recent) for recent in recents if recent]
+        """Give the seconds by which the streams' clocks disagree.
+
+        The quickest recent arrival of each stream is taken to have had no delay.
+        """
+        offsets = []
+        for name in self._streams:
+            if recent := self.recent(name):
+                offsets.append(max(arrival.sample.time_s - arrival.host_s for arrival in recent))
         return max(offsets, default=0) - min(offsets, default=0)
 
     def _is_silent(self, state: StreamState) -> bool:
@@ -95,16 +124,18 @@ class Capture:
     def _receive(self, sample: Sample) -> None:
         now_s, state = time.perf_counter(), self._streams[sample.stream]
         with self._lock:
-            dropped, last = 0, state.recent[-1].sample if state.recent else sample
+            dropped = 0
+            last = state.recent[-1].sample if state.recent else sample
             if self._is_silent(state) or not 0 < sample.time_s - last.time_s < _SILENCE_S:
                 state.flowing_since_s = now_s
                 state.recent.clear()
                 state.times.clear()
             else:
-                dropped = max(
-                    round((sample.time_s - last.time_s) / max(last.period_s, sample.period_s)) - 1, 0
-                )
-                state.dropped += dropped if now_s - state.flowing_since_s > self.device.warm_up_s else 0
+                # By the longer period, so that a change of rate is not taken for a loss.
+                periods = (sample.time_s - last.time_s) / max(last.period_s, sample.period_s)
+                dropped = max(round(periods) - 1, 0)
+                if now_s - state.flowing_since_s > self.device.warm_up_s:
+                    state.dropped += dropped
             arrival = Arrival(sample, now_s, dropped)
             state.recent.append(arrival)
             while now_s - state.recent[0].host_s > PRE_ROLL_S:

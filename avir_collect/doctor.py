@@ -42,13 +42,15 @@ _PACKAGES = (
 
 
 class Diagnosis(NamedTuple):
+    """A diagnosis is one line of the doctor's report: what was measured, with advice if it is not ok."""
+
     verdict: Literal["ok", "warn", "FAIL"]
     topic: str
     text: str
 
 
 def describe_machine() -> Iterator[str]:
-    """Nothing here names a person or a path, so that a report can be sent as it is."""
+    """Yield the system's and packages' versions. No line names a person or a path, so all may be shared."""
     yield f"{platform.platform()}, {available_cores()} cores, Python {platform.python_version()}"
     for name in _PACKAGES:
         try:
@@ -58,6 +60,7 @@ def describe_machine() -> Iterator[str]:
 
 
 def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> Iterator[Diagnosis]:
+    """Test the window, the sensor, playback, the encoders and the disk that `folder` is on, in turn."""
     yield from _guarded("window", "FAIL", _window())
     yield from _guarded("sensor", "FAIL", _sensor(open_device))
     yield from _guarded("playback", "warn", _playback())
@@ -65,10 +68,10 @@ def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> 
 
 
 def _guarded(
-    topic: str, verdict: Literal["warn", "FAIL"], findings: Iterator[Diagnosis]
+    topic: str, verdict: Literal["warn", "FAIL"], diagnoses: Iterator[Diagnosis]
 ) -> Iterator[Diagnosis]:
     try:
-        yield from findings
+        yield from diagnoses
     except AvirError as error:
         yield Diagnosis(verdict, topic, str(error))
     except OSError as error:
@@ -76,9 +79,9 @@ def _guarded(
 
 
 def _judge(
-    good: bool, topic: str, measured: str, mend: str, bad: Literal["warn", "FAIL"] = "FAIL"
+    good: bool, topic: str, measured: str, advice: str, bad: Literal["warn", "FAIL"] = "FAIL"
 ) -> Diagnosis:
-    return Diagnosis("ok", topic, measured) if good else Diagnosis(bad, topic, f"{measured} {mend}")
+    return Diagnosis("ok", topic, measured) if good else Diagnosis(bad, topic, f"{measured} {advice}")
 
 
 def _window() -> Iterator[Diagnosis]:
@@ -95,7 +98,8 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Diagnosis]:
         peak = 0.0
         for _ in range(round(_WATCH_S / 0.1)):
             time.sleep(0.1)
-            peak = max([peak, *(float(np.abs(a.sample.data).max()) for a in capture.recent("audio"))])
+            for arrival in capture.recent("audio"):
+                peak = max(peak, float(np.abs(arrival.sample.data).max()))
         advice = device.advice + (f" Its last error was: {device.last_error}" if device.last_error else "")
         for name, stream in device.streams.items():
             rate, dropped = capture.rate(name), capture.dropped(name)
@@ -106,16 +110,17 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Diagnosis]:
                 measured = (
                     f"{stream.rate} Hz, peak {20 * np.log10(peak + 1e-6):.0f} dBFS, {dropped} blocks lost."
                 )
-                mend = "Allow programs to use the microphone in the system's privacy settings, and unmute it."
-                yield (
-                    _judge(peak > 0, topic, measured, mend)
-                    if not dropped
-                    else Diagnosis("warn", topic, measured)
+                remedy = (
+                    "Allow programs to use the microphone in the system's privacy settings, and unmute it."
                 )
+                if dropped:
+                    yield Diagnosis("warn", topic, measured)
+                else:
+                    yield _judge(peak > 0, topic, measured, remedy)
             else:
                 measured = f"{stream.width}x{stream.height} at {rate:.1f} fps, {dropped} dropped."
-                mend = advice if dropped else "More light restores the full rate."
-                yield _judge(not dropped and rate > 0.9 * stream.fps, topic, measured, mend, "warn")
+                remedy = advice if dropped else "More light restores the full rate."
+                yield _judge(not dropped and rate > 0.9 * stream.fps, topic, measured, remedy, "warn")
         spread_s = capture.clock_spread_s()
         measured = f"The streams arrive within {spread_s * 1000:.0f} ms of each other."
         yield _judge(spread_s < 0.2, "clocks", measured, "Unplug the sensor, and plug it in again.")
@@ -137,16 +142,14 @@ def _playback() -> Iterator[Diagnosis]:
 
 
 def _storage(folder: Path, lossless: bool) -> Iterator[Diagnosis]:
-    """Encodes a simulated second at a Kinect's full size, with sensor noise."""
+    """Time the encoders and the disk on a simulated second at a Kinect's full size, with sensor noise."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.is_dir())
     with TemporaryDirectory(dir=existing, prefix=".avir-doctor-") as name:
         scratch, source = Path(name), SimulatedKinect(drawn_performance())
         busy = {}
         for stream, frames in source.frames.items():
-            file, start = (
-                StreamFile(stream_path(scratch, stream), source.streams[stream], lossless),
-                time.perf_counter(),
-            )
+            file = StreamFile(stream_path(scratch, stream), source.streams[stream], lossless)
+            start = time.perf_counter()
             for index, pixels in enumerate(frames):
                 file.write(Sample(stream, 0, 1 / 30, pixels), index / 30, 0, 0)
             busy[stream] = time.perf_counter() - start

@@ -1,4 +1,4 @@
-"""What the operator sees of the sensor: small un-mirrored pictures, distance, saturation and level."""
+"""Work out what the operator sees of the sensor: small pictures, distance, saturation and level."""
 
 from dataclasses import dataclass
 
@@ -19,37 +19,46 @@ _FACE_AREA = np.s_[165:260, 190:280]
 
 @dataclass(frozen=True)
 class Readings:
+    """These are the gauges at one moment. A reading is None if its stream is absent or silent.
+
+    `colour` is (H, W, 3) uint8 RGB and `infrared` is (H, W) uint8. Neither is mirrored.
+    """
+
     colour: Image | None = None
     infrared: Image | None = None
     distance_m: float | None = None
-    """0 where the face is too near to measure."""
+    """This is 0 where the face is too near to measure."""
     saturation: float | None = None
-    """The share of the face's area at which the IR camera is saturated."""
+    """This is the share of the face's area at which the IR camera is saturated."""
     peak_dbfs: float | None = None
 
 
 class Gauges:
+    """The gauges turn a capture's newest samples into readings, cheaply enough to run while recording."""
+
     def __init__(self, capture: Capture) -> None:
         self._capture, self._shrink = capture, Shrinker(PREVIEW_WIDTH)
         self._white: float | None = None
 
     def read(self) -> Readings:
+        """Take the readings now."""
         capture = self._capture
         silent = capture.silent_streams()
         colour, infrared, depth = (
             None if name in silent else capture.latest(name) for name in ("rgb", "ir", "depth")
         )
-        blocks = (
-            [] if "audio" in silent else [arrival.sample.data for arrival in capture.recent("audio")[-6:]]
-        )
+        peak_dbfs = None
+        if "audio" not in silent and (recent := capture.recent("audio")[-6:]):
+            samples = np.concatenate([arrival.sample.data for arrival in recent])
+            peak_dbfs = 20 * float(np.log10(np.abs(samples).max() + 1e-6))
         video = capture.device.streams["rgb"]
         assert isinstance(video, VideoFormat)
         return Readings(
-            colour and self._unmirrored(self._shrink(video, colour.data)),
-            infrared and self._unmirrored(self._visible(infrared.data)),
-            depth and _distance_m(depth.data),
-            infrared and float((infrared.data[_FACE_AREA] >= SATURATED).mean()),
-            20 * float(np.log10(np.abs(np.concatenate(blocks)).max() + 1e-6)) if blocks else None,
+            colour=self._unmirrored(self._shrink(video, colour.data)) if colour else None,
+            infrared=self._unmirrored(self._visible(infrared.data)) if infrared else None,
+            distance_m=_distance_m(depth.data) if depth else None,
+            saturation=float((infrared.data[_FACE_AREA] >= SATURATED).mean()) if infrared else None,
+            peak_dbfs=peak_dbfs,
         )
 
     def _visible(self, infrared: Image) -> Image:

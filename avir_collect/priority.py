@@ -1,4 +1,4 @@
-"""Who gets a core first. An encoder can catch up, but a reader that comes late loses a frame."""
+"""Let capture have a core first. An encoder can catch up, but a reader that comes late loses a frame."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 
 def yield_to_capture(twice: bool = False) -> None:
-    """Lower this thread's priority; `twice`, to below the encoders' too."""
+    """Lower this thread's priority below capture's or, with `twice`, below the encoders' too."""
     steps = 2 if twice else 1
     if sys.platform == "linux":
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Which of a speaker's prompts are done, under each lighting condition."""
+"""Track which of a speaker's prompts are done, under each lighting condition."""
 
 from collections import defaultdict
 from enum import Enum
@@ -16,11 +16,15 @@ from avir_protocols.script import Lighting, Prompt, Script
 
 
 class Slot(NamedTuple):
+    """A slot is one prompt under one lighting condition. It may take several attempts to fill."""
+
     lighting: Lighting
     prompt: Prompt
 
 
 class Mark(Enum):
+    """A mark is the state of a slot. Its value is what the grid's tooltip says."""
+
     MISSING = "to do"
     SAVING = "saving"
     SAVED = "saved"
@@ -34,11 +38,16 @@ _MARKS = {"pass": Mark.SAVED, "warn": Mark.WARNED, "fail": Mark.FAILED}
 
 
 def take_of(store: Store, record: TakeRecord) -> Take:
+    """Describe a recorded take as the checks and the build know it."""
     return recorded_take(store.folder_of(record), record)
 
 
 class Progress:
-    """Slots are numbered in recording order."""
+    """This holds a speaker's slots, numbered in recording order, with a mark for each.
+
+    It starts from the takes, findings and decisions in the corpus. AvirError is raised if the script has
+    changed the words of a prompt that was already recorded.
+    """
 
     def __init__(self, store: Store, script: Script, speaker: Speaker) -> None:
         ids = [lighting.id for lighting in script.lighting]
@@ -50,7 +59,7 @@ class Progress:
         self._attempts: dict[int, int] = defaultdict(int)
         self._kept: dict[int, Mark] = {}
         self.findings: dict[int, list[Finding]] = {}
-        """Of the last complete attempt, where it has been checked."""
+        """By slot, these are the findings of the last complete attempt, if it has been checked."""
         for key in store.skipped(speaker.id) & self._numbers.keys():
             self.marks[self._numbers[key]] = Mark.SKIPPED
         takes = {take_of(store, record): record for record in store.takes(speaker.id)}
@@ -58,7 +67,7 @@ class Progress:
         self.decisions = decisions = Decisions(store.root)
         decisions.match(list(takes), are_all=False)
         self.accepted: dict[Take, int] = {}
-        """Attempts that a reviewer chose, with their slots."""
+        """This maps each attempt that a reviewer accepted to its slot's number."""
         for files, take in takes.items():
             if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
                 continue
@@ -70,60 +79,70 @@ class Progress:
                 )
             self.note(take)
             if choice := decisions.of(files).choice:
-                self.accepted |= {files: number} if choice == "accept" else {}
-                if choice == "accept" or take.status == "complete":
-                    self.judge(take, [] if choice == "accept" else [unusable(REJECTED)])
+                if choice == "accept":
+                    self.accepted[files] = number
+                    self.judge(take, [])
+                elif take.status == "complete":
+                    self.judge(take, [unusable(REJECTED)])
             elif files.source in known:
                 self.judge(take, known[files.source])
 
     def begin(self, number: int) -> int:
-        """The number of a new attempt."""
+        """Count a new attempt at a slot, and give the attempt's number, from 1."""
         self._attempts[number] += 1
         return self._attempts[number]
 
     def number_of(self, take: TakeRecord) -> int:
+        """Give the number of the slot that a take is an attempt at."""
         return self._numbers[take.lighting, take.prompt.id]
 
     def note(self, take: TakeRecord) -> None:
+        """Mark a slot after an attempt is saved. One that is not complete leaves an earlier one standing."""
         number = self.number_of(take)
         self._attempts[number] = max(self._attempts[number], take.attempt)
         if take.status == "complete":
             dropped = any(counts.dropped for counts in take.streams.values())
             self._kept[number] = Mark.WARNED if dropped else Mark.SAVED
             self.findings.pop(number, None)
-        failed = Mark.INTERRUPTED if take.status == "interrupted" else Mark.MISSING
-        self.marks[number] = self._kept.get(
-            number, Mark.SKIPPED if self.marks[number] is Mark.SKIPPED else failed
-        )
+        if number in self._kept:
+            self.marks[number] = self._kept[number]
+        elif self.marks[number] is not Mark.SKIPPED:
+            self.marks[number] = Mark.INTERRUPTED if take.status == "interrupted" else Mark.MISSING
 
     def judge(self, take: TakeRecord, findings: list[Finding]) -> None:
+        """Keep a take's findings, and mark its slot with their verdict."""
         number = self.number_of(take)
         self.findings[number], self._kept[number] = findings, _MARKS[verdict_of(findings)]
         if self.marks[number] is not Mark.SAVING:
             self.marks[number] = self._kept[number]
 
     def supersede(self, take: TakeRecord) -> None:
-        """Or a build would go on taking the attempt that was accepted before this one."""
+        """Withdraw a reviewer's acceptance of an earlier attempt, so that a build takes this new one."""
         if earlier := [files for files, number in self.accepted.items() if number == self.number_of(take)]:
             self.decisions.change({files: self.decisions.of(files)._replace(choice="") for files in earlier})
 
     def to_redo(self, lighting: str | None) -> list[int]:
-        """Under that lighting, or under any. Failures come first."""
+        """List the flagged slots under that lighting, or under any if it is None. Failures come first."""
         flagged = (
             n for mark in (Mark.FAILED, Mark.WARNED) for n, own in enumerate(self.marks) if own is mark
         )
         return [number for number in flagged if lighting in (None, self.slots[number].lighting.id)]
 
     def skip(self, number: int) -> None:
+        """Mark a slot as skipped, unless it already has a take."""
         if self.marks[number] in (Mark.MISSING, Mark.INTERRUPTED):
             self.marks[number] = Mark.SKIPPED
 
     @property
     def saved(self) -> int:
+        """This counts the slots that have a complete or accepted attempt."""
         return len(self._kept)
 
     def next_to_do(self, after: int = -1) -> int | None:
-        """Under the same lighting first, so that the lamps change as seldom as they can."""
+        """Give the next slot that needs a take, or None if none does.
+
+        Slots under the same lighting come first, so that the lamps change as seldom as they can.
+        """
         size = len(self.prompts)
         start = max(after, 0) // size * size
         order = [*range(after + 1, start + size), *range(start, len(self.slots)), *range(start)]

@@ -1,4 +1,4 @@
-"""One take on its way to the disk: a bounded queue and an encoder thread for each stream."""
+"""Write one take to the disk, with a bounded queue and an encoder thread for each stream."""
 
 import threading
 import time
@@ -25,7 +25,10 @@ _SYNC_EVERY_S = 0.5
 
 
 class Recording:
-    """`fault` is set, from any thread, as soon as the take cannot be whole."""
+    """A recording writes a take in the store's staging folder, and publishes it when it ends.
+
+    `fault` is set, from any thread, as soon as the take cannot be whole. It says why.
+    """
 
     def __init__(
         self, store: Store, take: TakeRecord, streams: dict[str, StreamFormat], lossless: bool
@@ -47,22 +50,25 @@ class Recording:
 
     @property
     def elapsed_s(self) -> float:
+        """This is the time since the recording began, not counting the pre-roll."""
         return time.perf_counter() - self._started_s
 
     @property
     def is_saved(self) -> bool:
-        """Whether all is done that can be. `take` is then final."""
+        """This is true once saving has finished, well or badly. `take` is then final."""
         return not self._saver.is_alive()
 
     def counts(self) -> dict[str, StreamCounts]:
+        """Give a copy of each stream's counts of samples written and lost so far."""
         return {name: replace(lane.counts) for name, lane in self._lanes.items()}
 
     def sink(self, origin_s: float) -> Callable[[Arrival], None]:
+        """Give the function that accepts the take's samples. The device time `origin_s` becomes time 0."""
         self._origin_s = origin_s
         return self._offer
 
     def end(self, status: Status, reason: str = "") -> None:
-        """Finish writing and publish, in the background."""
+        """Finish writing and publish, in the background. A fault makes any status "interrupted"."""
         self._ending = status, reason
         for name, lane in self._lanes.items():
             if status == "complete" and time.perf_counter() - lane.offered_at_host_s > _MISSING_END_S:
@@ -73,6 +79,7 @@ class Recording:
             self.check.end(is_wanted=status == "complete")
 
     def wait(self) -> None:
+        """Block until the take is saved. Call `end` first."""
         self._saver.join()
 
     def _offer(self, arrival: Arrival) -> None:
@@ -87,9 +94,8 @@ class Recording:
         elif not self.fault:
             dropped = 0 if lane.offered_s is None else arrival.dropped_before
             lane.offered_s, lane.offered_at_host_s = time_s, arrival.host_s
-            lane.queue.put(
-                (arrival._replace(host_s=arrival.host_s - self._started_s, dropped_before=dropped), time_s)
-            )
+            in_take = arrival._replace(host_s=arrival.host_s - self._started_s, dropped_before=dropped)
+            lane.queue.put((in_take, time_s))
             if self.check:
                 self.check.offer(arrival)
 
@@ -109,7 +115,7 @@ class Recording:
         try:
             write_record(self._staged / TAKE_RECORD, take)
         except OSError as error:  # The record from the take's start stays, and says that it was interrupted.
-            take = replace(take, status="interrupted", reason=_plainly(error))
+            take = replace(take, status="interrupted", reason=_write_failure(error))
         with suppress(OSError):  # It then stays in staging, for the next start to salvage.
             self._store.publish(self._staged, take)
             self.published = True
@@ -117,6 +123,8 @@ class Recording:
 
 
 class _Lane:
+    """A lane is one stream's queue, encoder thread and file."""
+
     def __init__(
         self, path: Path, stream_format: StreamFormat, lossless: bool, fail: Callable[[str], None]
     ) -> None:
@@ -138,12 +146,12 @@ class _Lane:
             if self._file:
                 self._file.sync()
         except OSError as error:
-            self._fail(_plainly(error))
+            self._fail(_write_failure(error))
         except ValueError:  # Its encoder has just closed it.
             pass
 
     def drain(self) -> bool:
-        """Wait for as long as the encoder makes progress. Returns whether it finished."""
+        """Wait for as long as the encoder makes progress, and say whether it finished."""
         written = -1
         while self._thread.is_alive() and (written < self.counts.count or self._closing):
             written = self.counts.count
@@ -163,11 +171,11 @@ class _Lane:
             self._closing = True
             self._file.close()
         except OSError as error:
-            self._fail(_plainly(error))
+            self._fail(_write_failure(error))
         except Exception as error:
             self._fail(f"the {path.stem} encoder failed ({error!r}). Run avir-collect doctor")
 
 
-def _plainly(error: OSError) -> str:
+def _write_failure(error: OSError) -> str:
     text = describe_os_error(OSError(error.errno, error.strerror) if error.errno else error)
     return f"writing failed. {text.removesuffix('.')}"

@@ -1,4 +1,4 @@
-"""One speaker's session, as a state machine with no window. Call `poll` many times a second."""
+"""Run one speaker's session, as a state machine that needs no window."""
 
 import shutil
 import time
@@ -31,20 +31,31 @@ _LOSSLESS_COLOUR_BYTES = 0.7
 
 
 class State(Enum):
+    """A session waits for the lighting, and then goes from ready to recording to tail for each prompt."""
+
     LIGHTING = auto()
-    """Waiting for the operator to set the lamps."""
+    """The session waits for the operator to set the lamps."""
     READY = auto()
     RECORDING = auto()
     TAIL = auto()
+    """The operator has pressed stop, and recording goes on for `TAIL_S` so as not to cut the last word."""
     DONE = auto()
 
 
 class Notice(NamedTuple):
+    """A notice is a message for the operator."""
+
     level: Literal["info", "warning", "error"]
     text: str
 
 
 class Session:
+    """A session takes one speaker through a script. Call `poll` many times a second, and `close` at the end.
+
+    It locks the speaker's folder, and salvages what a crashed recorder left there. AvirError is raised if the
+    speaker's consent is not on record.
+    """
+
     def __init__(
         self,
         store: Store,
@@ -80,26 +91,31 @@ class Session:
 
     @property
     def slot(self) -> Slot:
+        """This is the lighting and prompt at the cursor."""
         return self.progress.slots[self.cursor]
 
     @property
     def is_saving(self) -> bool:
+        """This is true while a take that has ended is still being written."""
         return bool(self._saving)
 
     def being_checked(self) -> set[int]:
+        """Give the numbers of the slots whose takes have ended and await a verdict."""
         waiting = [*self._saving, *self._checking]
         return {self.progress.number_of(recording.take) for recording in waiting if recording.check}
 
     def to_redo(self) -> list[int]:
-        """The flagged takes that can be redone without touching the lamps; or at the very end, all."""
+        """List the flagged slots that can be redone without touching the lamps or, at the end, all."""
         under_these_lamps = self.progress.to_redo(self._lit) if self._lit else []
         return under_these_lamps or (self.progress.to_redo(None) if self.state is State.DONE else [])
 
     @property
     def last_take_folder(self) -> Path | None:
+        """This is where the latest take is. It is None before the first, and while one is being saved."""
         return self.store.folder_of(self.finished[-1]) if self.finished and not self._saving else None
 
     def seconds_left_on_disk(self) -> float:
+        """Estimate how many more seconds of recording the disk has room for."""
         rate = sum(
             video.width
             * video.height
@@ -114,7 +130,7 @@ class Session:
             return 0
 
     def obstacle(self) -> str:
-        """Why no take can start now, with the mend."""
+        """Say why no take can start now, and what to do about it. The text is empty if one can."""
         device = self.capture.device
         if silent := self.capture.silent_streams():
             return f"Nothing is coming from the {device.name} device ({', '.join(silent)}). {device.advice}"
@@ -127,7 +143,7 @@ class Session:
         return ""
 
     def press(self) -> None:
-        """The main key: the lamps are set, start, or stop."""
+        """Act on the main key, which confirms the lighting, starts a take, or stops one."""
         if self.state is State.LIGHTING:
             self._lit, self.state = self.slot.lighting.id, State.READY
         elif self.state is State.READY and not self.obstacle():
@@ -145,10 +161,13 @@ class Session:
     def redo_flagged(self) -> None:
         """Go to the next take that the checks flagged."""
         if not self.recording and (numbers := self.to_redo()):
-            at_one = self.state is State.READY and self.cursor in numbers
-            self._return_to(numbers[(numbers.index(self.cursor) + 1) % len(numbers) if at_one else 0])
+            index = 0
+            if self.state is State.READY and self.cursor in numbers:
+                index = (numbers.index(self.cursor) + 1) % len(numbers)
+            self._return_to(numbers[index])
 
     def skip(self) -> None:
+        """Leave the current prompt out, remember that in the corpus, and move on."""
         if self.state is State.READY:
             try:
                 self.store.skip(self.speaker.id, self.slot.lighting.id, self.slot.prompt.id)
@@ -159,22 +178,24 @@ class Session:
             self._advance(after=self.cursor)
 
     def back(self) -> None:
+        """Go to the previous slot or, once the session is done, reopen the current one."""
         self.go_to(self.cursor if self.state is State.DONE else max(self.cursor - 1, 0))
 
     def go_to(self, number: int) -> None:
+        """Move to a slot, asking for its lighting if that differs. This does nothing during a take."""
         if not self.recording:
             self.cursor = number
             self.state = State.READY if self.slot.lighting.id == self._lit else State.LIGHTING
 
     def poll(self) -> None:
+        """End the take if it is over or has failed, and collect the takes that were saved or checked."""
         if recording := self.recording:
             device = self.capture.device
             if recording.fault:
                 self._end("interrupted", recording.fault)
             elif silent := self.capture.silent_streams():
-                self._end(
-                    "interrupted", f"the sensor stopped sending {', '.join(silent)}. {device.advice[:-1]}"
-                )
+                advice = device.advice.removesuffix(".")
+                self._end("interrupted", f"the sensor stopped sending {', '.join(silent)}. {advice}")
             elif not self.seconds_left_on_disk():
                 self._end("interrupted", "the disk is full. Free some space")
             elif self.state is State.TAIL and time.perf_counter() >= self._tail_ends_s:
@@ -271,6 +292,7 @@ class Session:
 
 
 def salvage_notice(salvaged: list[TakeRecord]) -> Notice | None:
+    """Tell the operator which takes were salvaged, or give None if there were none."""
     names = ", ".join(f"{take.speaker} {take.prompt.id} ({take.status})" for take in salvaged)
     text = f"Salvaged {count(len(salvaged), 'take')} from a recorder that stopped: {names}."
     return Notice("warning", text) if salvaged else None

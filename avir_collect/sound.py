@@ -1,4 +1,4 @@
-"""PortAudio, which Linux machines may lack."""
+"""Reach microphones and loudspeakers through PortAudio, which Linux machines may lack."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from avir_prep.errors import AvirError
 
 
 def load_sounddevice() -> Any:
+    """Import sounddevice, or raise AvirError that says what to install."""
     try:
         import sounddevice
     except ImportError as error:
@@ -20,14 +21,14 @@ def load_sounddevice() -> Any:
 
 
 class Loudspeaker:
-    """Pictures play without it, so it never raises. `trouble` says why it is silent."""
+    """A loudspeaker plays sound if it can. If not, `trouble` says why, and pictures play without it."""
 
     def __init__(self) -> None:
         self.trouble = ""
         self._playing: Any = None
 
     def play(self, samples: NDArray[np.int16]) -> float:
-        """Returns the seconds until the first sample is heard."""
+        """Start playing (N,) int16 samples at 16 kHz, and give the seconds until the first is heard."""
         if not len(samples):
             return 0
         try:
@@ -46,5 +47,6 @@ class Loudspeaker:
         return float(sounddevice.get_stream().latency)
 
     def stop(self) -> None:
+        """Stop the sound, if any is playing."""
         if self._playing:
             self._playing.stop()

@@ -1,1 +1,1 @@
-"""Checking takes while they are recorded, in a process of their own."""
+"""Check takes while they are recorded, in a separate process."""

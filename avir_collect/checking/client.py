@@ -22,28 +22,32 @@ from avir_prep.quality.findings import Finding
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.runtime.workers import prepare_worker
 
-_GLIMPSE_WIDTH = 960
+_SAMPLED_WIDTH = 960
 _MOST_WAITING = 24  # About 110 MB of Kinect frames.
 
 
 class TakeCheck:
-    """`findings` is final once `done` is set, and is None if the take could not be checked."""
+    """This collects what the checker needs of one take, and holds its answer.
+
+    `findings` is final once `done` is set, and is None if the take could not be checked.
+    """
 
     def __init__(self, begin: Begin, needs_ir: bool) -> None:
         self.begin, self._needs_ir = begin, needs_ir
         self.waiting: SimpleQueue[SampledFrames | End] = SimpleQueue()
         self.findings: list[Finding] | None = None
         self.done = threading.Event()
-        self._whole = End(defaultdict(list), [])
+        self._end = End(defaultdict(list), [])
         self._infrared: Sample | None = None
         self._due_s = float("-inf")
 
     def offer(self, arrival: Arrival) -> None:
+        """Keep all sound and frame times, and queue a few frames a second. This never blocks."""
         sample = arrival.sample
         if sample.stream == "audio":
-            self._whole.sound.append(sample)
+            self._end.sound.append(sample)
             return
-        self._whole.frame_times_s[sample.stream].append(sample.time_s)
+        self._end.frame_times_s[sample.stream].append(sample.time_s)
         if sample.stream == "ir":
             self._infrared = sample
         elif (
@@ -55,10 +59,13 @@ class TakeCheck:
                 self.waiting.put(SampledFrames(sample.time_s, {"rgb": sample.data, **infrared}))
 
     def end(self, is_wanted: bool) -> None:
-        self.waiting.put(self._whole if is_wanted else End({}, []))
+        """Say that the take is over. If no verdict is wanted, the checker skips its last steps."""
+        self.waiting.put(self._end if is_wanted else End({}, []))
 
 
 class Checker:
+    """A checker owns the checking process, sends it one take at a time, and restarts it if it dies."""
+
     def __init__(self, device: Device, model: Path, limits: Thresholds) -> None:
         self._setup = Setup(model, limits, device.streams, device.mirrored)
         self._checks: SimpleQueue[TakeCheck | None] = SimpleQueue()
@@ -68,11 +75,13 @@ class Checker:
         self._thread.start()
 
     def begin(self, lighting: str, text: str) -> TakeCheck:
+        """Queue the check of a new take, given its lighting's id and the text that is to be spoken."""
         check = TakeCheck(Begin(lighting, text), "ir" in self._setup.streams)
         self._checks.put(check)
         return check
 
     def close(self) -> None:
+        """End the checking process. Takes that are still waiting go unchecked."""
         self._closed = True
         self._checks.put(None)
         self.process.kill()
@@ -86,8 +95,12 @@ class Checker:
         theirs.close()
 
     def _relay(self) -> None:
-        """At full priority: a lower one could be kept waiting while it holds the GIL, and capture with it."""
-        shrink, colour = Shrinker(_GLIMPSE_WIDTH), self._setup.streams["rgb"]
+        """Pass takes to the process, and fetch their findings.
+
+        This thread keeps full priority. At a lower one it could be kept waiting while it holds the GIL, and
+        capture would wait with it.
+        """
+        shrink, colour = Shrinker(_SAMPLED_WIDTH), self._setup.streams["rgb"]
         assert isinstance(colour, VideoFormat)
         while (check := self._checks.get()) and not self._closed:
             with suppress(OSError, EOFError):

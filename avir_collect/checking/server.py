@@ -1,4 +1,4 @@
-"""Check takes while they are recorded, from a few frames a second. This is a process of its own."""
+"""Measure and judge takes from a few frames a second. This runs in the checking process."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,7 +28,7 @@ from avir_prep.vision.tracking import trackers_for
 
 
 def serve(connection: Any, setup: Setup) -> None:
-    """Answer each take with its findings, or with None, until the recorder goes."""
+    """Answer each take with its findings, or with None, until the recorder closes the connection."""
     load_models(setup.model)  # Now, so that the first take does not wait for them.
     if is_installed():
         recogniser_for(())
@@ -40,35 +40,35 @@ def serve(connection: Any, setup: Setup) -> None:
 class _Take:
     def __init__(self, connection: Any, setup: Setup, begin: Begin) -> None:
         self._connection, self._setup, self._begin = connection, setup, begin
-        self._pictures = Streams([name for name in PICTURES if name in setup.streams])
+        self._streams = Streams([name for name in PICTURES if name in setup.streams])
         colour, sound = setup.streams["rgb"], setup.streams["audio"]
         assert isinstance(colour, VideoFormat) and isinstance(sound, AudioFormat)
         self._colour, self._sound, self._end = colour, sound, End({}, [])
 
     def findings(self) -> list[Finding] | None:
-        setup, pictures, sightings = self._setup, self._pictures, Sightings()
-        meter = TakeMeter(pictures, SAMPLES_A_SECOND, partial(count_faces, load_models(setup.model)))
-        trackers = trackers_for(pictures, TrackingSettings(setup.model, SAMPLES_A_SECOND))
+        setup, streams, sightings = self._setup, self._streams, Sightings()
+        meter = TakeMeter(streams, SAMPLES_A_SECOND, partial(count_faces, load_models(setup.model)))
+        trackers = trackers_for(streams, TrackingSettings(setup.model, SAMPLES_A_SECOND))
         # No crop is cut here, so a typical Kinect's calibration will do.
-        transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in pictures.streams else None
-        for _ in meter.video.watch(follow(self._moments(), pictures, trackers, transfer, sightings)):
-            pass
+        transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in streams.streams else None
+        for _ in meter.video.watch(follow(self._frame_sets(), streams, trackers, transfer, sightings)):
+            pass  # The meter measures the frames as they go by.
         if not (self._end.frame_times_s and meter.video.times_s):
             return None
-        pictures.frame_times_s, start_s = self._end.frame_times_s, meter.video.origin_s
+        streams.frame_times_s, start_s = self._end.frame_times_s, meter.video.origin_s
         frames = (self._sound.frame(sample.data, sample.time_s) for sample in self._end.sound)
-        count = to_samples(pictures.frame_times_s["rgb"][-1] - start_s)
-        blocks = [block for block, _ in pictures.lay_out(frames, start_s, count)]
+        count = to_samples(streams.frame_times_s["rgb"][-1] - start_s)
+        blocks = [block for block, _ in streams.lay_out(frames, start_s, count)]
         samples = np.concatenate([np.zeros(0, np.int16), *blocks])
         meter.audio.hear(samples)
         result = judge(meter.measurements(sightings), self._begin.lighting, setup.limits)
         return with_words_checked(result, samples, self._begin.text, (), setup.limits).findings
 
-    def _moments(self) -> Iterator[FrameSet]:
+    def _frame_sets(self) -> Iterator[FrameSet]:
         stills = Stills(self._colour.width, self._setup.mirrored)
         while not isinstance(message := self._connection.recv(), End):
             if "ir" in message.pictures:
-                self._pictures.white = self._pictures.white or white_level(message.pictures["ir"])
+                self._streams.white = self._streams.white or white_level(message.pictures["ir"])
             frames = {name: stills.frame(pixels, message.time_s) for name, pixels in message.pictures.items()}
             yield FrameSet(message.time_s, frames)
         self._end = message

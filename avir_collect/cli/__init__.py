@@ -1,4 +1,4 @@
-"""avir-collect. Commands import what they need only when they run."""
+"""Define the avir-collect program. Commands import what they need only when they run."""
 
 import click
 

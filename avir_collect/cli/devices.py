@@ -1,4 +1,4 @@
-"""The options that choose a device, and opening it."""
+"""Define the options that choose a device, and open the one that was chosen."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +34,7 @@ fault_option = click.option(
 
 
 def device_choice(command: Callable[..., None]) -> Callable[..., None]:
+    """Add to a command the options that `open_device` takes."""
     for option in [
         fault_option,
         video_option,
@@ -61,6 +62,7 @@ def open_device(
     video: Path | None,
     faults: tuple[str, ...],
 ) -> "Device":
+    """Open the device that the options name. AvirError is raised if it is absent."""
     from avir_collect.devices.kinect import Kinect
     from avir_collect.devices.webcam import Webcam
 
@@ -72,6 +74,7 @@ def open_device(
 
 
 def simulated_kinect(video: Path | None, faults: tuple[str, ...]) -> "SimulatedKinect":
+    """Make a simulated Kinect with the named faults, which sees `video` or else a drawn face."""
     from avir_collect.devices.simulated import Faults, SimulatedKinect
     from avir_prep.simulate.performance import drawn_performance, video_performance
 

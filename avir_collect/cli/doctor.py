@@ -1,4 +1,4 @@
-"""avir-collect doctor"""
+"""Define avir-collect doctor, which checks that a PC can record."""
 
 from functools import partial
 from pathlib import Path
@@ -25,18 +25,15 @@ def doctor(corpus: Path, report: Path | None, lossless: bool, **device_options: 
     """
     from avir_collect.doctor import describe_machine, examine
 
-    findings = []
-    for finding in examine(partial(devices.open_device, **device_options), corpus, lossless):
-        findings.append((finding.verdict, f"{finding.verdict:<5} {finding.topic:<11} {finding.text}"))
-        click.echo(findings[-1][1])
+    lines, verdicts = [], []
+    for diagnosis in examine(partial(devices.open_device, **device_options), corpus, lossless):
+        line = f"{diagnosis.verdict:<5} {diagnosis.topic:<11} {diagnosis.text}"
+        click.echo(line)
+        lines.append(line)
+        verdicts.append(diagnosis.verdict)
     if report:
-        lines = [
-            *describe_machine(),
-            f"device: {device_options['device']}",
-            "",
-            *(line for _, line in findings),
-        ]
-        report.write_text("\n".join(lines) + "\n", "utf-8")
+        heading = [*describe_machine(), f"device: {device_options['device']}", ""]
+        report.write_text("\n".join(heading + lines) + "\n", "utf-8")
         click.echo(f"Saved {report}")
-    if any(verdict == "FAIL" for verdict, _ in findings):
+    if "FAIL" in verdicts:
         raise AvirError("This PC is not ready to record. Mend the lines marked FAIL.")

@@ -1,4 +1,4 @@
-"""avir-collect record, and avir-collect rehearse"""
+"""Define avir-collect record and avir-collect rehearse, which both open the recorder."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,13 +98,13 @@ def rehearse(
 
     device = devices.simulated_kinect(video, faults)
     seconds = seconds or (len(device.frames["rgb"]) / 30 if video else 3)
-    outcome = run_rehearsal(
+    result = run_rehearsal(
         corpus, script, device, lossless, _checks(corpus, None, landmark_model), takes, seconds
     )
-    for line in outcome.describe():
+    for line in result.describe():
         click.echo(line)
-    if outcome.failure:
-        raise AvirError(outcome.failure)
+    if result.failure:
+        raise AvirError(result.failure)
 
 
 def _choose_script(corpus: Path, name: str | None) -> "Script":
@@ -116,7 +116,7 @@ def _choose_script(corpus: Path, name: str | None) -> "Script":
 
 
 def _checks(corpus: Path, thresholds: Path | None, model: Path | None) -> "Checks | None":
-    """A speaker may be waiting, so the lack of a model does not stop a recording."""
+    """Find what the live checks need. A speaker may be waiting, so a missing model only turns them off."""
     from avir_landmarks.errors import LandmarkError
     from avir_prep.pipelines.options import find_model
     from avir_prep.quality.thresholds import load_thresholds

@@ -1,4 +1,4 @@
-"""avir-collect review"""
+"""Define avir-collect review, which opens the review window."""
 
 from pathlib import Path
 
@@ -43,18 +43,16 @@ def review(
     from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.runtime.cache import Cache
 
-    layout, limits = (
-        find_protocol(protocol, corpus, pattern),
-        load_thresholds(corpus, thresholds),
-    )
+    layout = find_protocol(protocol, corpus, pattern)
+    limits = load_thresholds(corpus, thresholds)
     settings = Settings.for_checking(find_model(landmark_model), layout.fps, Cache(None), limits)
-    with closing(PreviewLoader(settings)) as showings:
+    with closing(PreviewLoader(settings)) as loader:
         check_qt()
         from avir_collect.ui.reviewer import ReviewWindow
         from avir_collect.ui.theme import show_until_interrupted, styled_application
 
         application = styled_application()
-        window = ReviewWindow(Review(corpus, layout, decisions, open_cache(cache)), showings)
+        window = ReviewWindow(Review(corpus, layout, decisions, open_cache(cache)), loader)
         show_until_interrupted(window)
         application.exec()
     if (path := window.review.decisions.path).exists():

@@ -1,4 +1,4 @@
-"""Sensors, behind one interface. What is particular to a device stays in its own module."""
+"""Put all sensors behind one interface. What is particular to a device stays in its own module."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -10,17 +10,21 @@ Deliver = Callable[[Sample], None]
 
 
 class Device(ABC):
-    """Making one raises AvirError, with the mend, if it is absent. Later trouble only stops its samples."""
+    """A device delivers timed samples of its streams, from threads of its own.
+
+    Making one raises AvirError, with advice, if the hardware is absent. Later trouble only stops its samples,
+    and is noted in `last_error`.
+    """
 
     name: str
     streams: dict[str, StreamFormat]
-    """By name: rgb and audio, and ir and depth where it has them."""
+    """Every device has the streams rgb and audio. Some have ir and depth too."""
     mirrored = False
     simulated = False
     warm_up_s = 0.5
-    """How long every stream must flow without a break before it is trusted."""
+    """Every stream must flow for this long without a break before it is trusted."""
     advice = "Check its cable."
-    """What to do when it goes quiet."""
+    """This tells the operator what to do when the device goes quiet."""
 
     def __init__(self) -> None:
         self.stopping = threading.Event()
@@ -29,9 +33,10 @@ class Device(ABC):
 
     @abstractmethod
     def readers(self) -> list[Callable[[Deliver], None]]:
-        """Loops that each get a thread, and deliver samples until `stopping` is set."""
+        """List the loops that read the device. Each gets a thread, and runs until `stopping` is set."""
 
     def start(self, deliver: Deliver) -> None:
+        """Start the readers, which call `deliver` with each sample."""
         self._threads = [
             threading.Thread(target=self._keep_reading, args=(reader, deliver), daemon=True)
             for reader in self.readers()
@@ -40,6 +45,7 @@ class Device(ABC):
             thread.start()
 
     def close(self) -> None:
+        """Stop the readers, waiting up to two seconds for each."""
         self.stopping.set()
         for thread in self._threads:
             thread.join(2)

@@ -1,4 +1,4 @@
-"""The Kinect v2, through the COM interfaces of Microsoft's runtime.
+"""Read a Kinect v2 through the COM interfaces of Microsoft's runtime.
 
 Each stream has its own reader, so that IR keeps 30 fps when colour falls to 15. The readers poll: the
 binding declares the runtime's wait handles as 32 bits, and an event is often followed by E_PENDING anyway.
@@ -25,6 +25,7 @@ _SENSOR_PERIOD_S = 1 / 30
 
 
 def load_binding() -> Any:
+    """Import the binding to Microsoft's runtime, or raise AvirError that says what is missing."""
     if sys.platform != "win32":
         raise AvirError(
             "The Kinect v2 runtime exists only for Windows. Use --device webcam, "
@@ -45,6 +46,12 @@ def load_binding() -> Any:
 
 
 class Kinect(Device):
+    """A Kinect v2 delivers colour, infrared, depth and sound, all timed by its own clock.
+
+    Colour is (1080, 1920, 2) uint8 YUY2, and `full_range` marks it as 0-255. Infrared and depth are (424,
+    512) uint16, with depth in millimetres. Sound is (N,) float32 at 16 kHz.
+    """
+
     name = "kinect"
     mirrored = True
     warm_up_s = 3.0  # It pauses once more, for about 2 s, just after its first frames.
@@ -70,6 +77,7 @@ class Kinect(Device):
             ) from error
 
     def readers(self) -> list[Callable[[Deliver], None]]:
+        """List a polling loop for each of the four streams."""
         return [
             partial(self._poll, "ColorFrameSource", self._colour),
             partial(self._poll, "InfraredFrameSource", partial(self._sixteen_bit, "ir")),
@@ -78,6 +86,7 @@ class Kinect(Device):
         ]
 
     def close(self) -> None:
+        """Stop the readers, and release the sensor."""
         super().close()
         self._sensor.Close()
 

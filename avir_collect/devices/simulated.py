@@ -1,4 +1,4 @@
-"""A Kinect v2 in real time, from performance rendered beforehand. Its takes are marked as simulated."""
+"""Simulate a Kinect v2 in real time, so that the recorder can be tried and tested without one."""
 
 import time
 from collections.abc import Callable
@@ -20,18 +20,24 @@ _SUB_FRAMES_KEPT = 3
 
 @dataclass
 class Faults:
-    """They may be changed while the device runs."""
+    """These are the ways in which a simulated Kinect misbehaves. They may be changed while it runs."""
 
     colour_at_15_fps: bool = False
     dropped_frames: float = 0
-    """The share of video frames that are lost."""
+    """This share of the video frames is lost."""
     lost_audio: float = 0
+    """This share of the blocks of sound is lost."""
     audio_drift: float = 0
-    """0.001 is a microphone that runs 0.1% fast."""
+    """At 0.001, the microphone runs 0.1% fast."""
     unplugged: bool = False
 
 
 class SimulatedKinect(Device):
+    """This device loops a performance that it renders beforehand. Its takes are marked as simulated.
+
+    The face is `distance_mm` from the sensor, and `colour_scale` shrinks the colour picture from full HD.
+    """
+
     name = "simulated"
     simulated = mirrored = True
     advice = "Plug it in again."
@@ -62,7 +68,8 @@ class SimulatedKinect(Device):
         self._rewound = int(self._clock() * FPS) + 1
 
     def readers(self) -> list[Callable[[Deliver], None]]:
-        return [*(partial(self._watch, stream) for stream in self.frames), self._listen]
+        """List a loop for each picture stream, and one for the sound."""
+        return [*(partial(self._read_video, stream) for stream in self.frames), self._read_audio]
 
     def _clock(self) -> float:
         return time.perf_counter() - self._started
@@ -71,7 +78,7 @@ class SimulatedKinect(Device):
         time.sleep(max(time_s - self._clock(), 0))
         return not self.stopping.is_set()
 
-    def _watch(self, stream: str, deliver: Deliver) -> None:
+    def _read_video(self, stream: str, deliver: Deliver) -> None:
         frames, random = self.frames[stream], Random(stream)
         delay_s = COLOUR_DELAY_S if stream == "rgb" else 0
         index = 0
@@ -79,12 +86,13 @@ class SimulatedKinect(Device):
             # Like the real runtime, it keeps only the latest frame for a reader that comes late.
             index = max(index, int((self._clock() - delay_s) * FPS))
             step = 2 if stream == "rgb" and self.faults.colour_at_15_fps else 1
-            if not (index % step or self.faults.unplugged or random.random() < self.faults.dropped_frames):
+            is_skipped = index % step != 0
+            if not (is_skipped or self.faults.unplugged or random.random() < self.faults.dropped_frames):
                 pixels = frames[(index - self._rewound) % len(frames)].copy()
                 deliver(Sample(stream, index / FPS + delay_s, step / FPS, pixels))
             index += 1
 
-    def _listen(self, deliver: Deliver) -> None:
+    def _read_audio(self, deliver: Deliver) -> None:
         random, time_s = Random("audio"), 0.0
         while True:
             instants = np.arange(_SUB_FRAME + 1) / (SAMPLE_RATE * (1 + self.faults.audio_drift))

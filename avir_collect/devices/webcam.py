@@ -1,4 +1,4 @@
-"""Any camera that OpenCV opens, with any microphone. Both are timed by this computer's clock."""
+"""Record from any camera that OpenCV opens, with any microphone, timed by this computer's clock."""
 
 import time
 from collections import deque
@@ -19,7 +19,10 @@ _BLOCK_S = 0.02
 
 
 class SteadyClock:
-    """Times a steady stream from its arrivals, which come late by varying amounts but never early."""
+    """This times a steady stream from its arrivals, which come late by varying amounts but never early.
+
+    Arrivals that keep coming more than `patience_s` seconds late are taken to follow a gap.
+    """
 
     def __init__(self, patience_s: float) -> None:
         self._patience_s = patience_s
@@ -27,18 +30,23 @@ class SteadyClock:
         self._late = 0
 
     def stamp(self, arrival_s: float, period_s: float, lost: bool = False) -> float:
+        """Give the time, in seconds, of a block that lasts `period_s`. `lost` says that it follows a gap."""
         lateness_s = 0 if self._due_s is None else arrival_s - self._due_s
         self._late = self._late + 1 if lateness_s > self._patience_s else 0
         # One late arrival is the scheduler. Several in a row mean that something was lost.
         if self._due_s is None or lost or self._late > 3:
             time_s, self._late = arrival_s, 0
-        else:
-            time_s = self._due_s + (max(lateness_s, -period_s / 2) if lateness_s < 0 else 0.01 * lateness_s)
+        elif lateness_s < 0:  # Nothing comes early, so it is the clock that is late.
+            time_s = self._due_s + max(lateness_s, -period_s / 2)
+        else:  # Following only slightly tracks drift, but not jitter.
+            time_s = self._due_s + 0.01 * lateness_s
         self._due_s = time_s + period_s
         return time_s
 
 
 class Webcam(Device):
+    """A webcam delivers (H, W, 3) uint8 BGR pictures, and (N,) float32 sound at the microphone's rate."""
+
     name = "webcam"
     warm_up_s = 1.0
     advice = "Check the cables of the camera and the microphone, and close other programs that use them."
@@ -65,9 +73,11 @@ class Webcam(Device):
         self.streams = {"rgb": self._video, "audio": AudioFormat(self._rate)}
 
     def readers(self) -> list[Callable[[Deliver], None]]:
-        return [self._watch, self._listen]
+        """List a loop for the camera, and one for the microphone."""
+        return [self._read_video, self._read_audio]
 
     def close(self) -> None:
+        """Stop the readers, and release the camera."""
         super().close()
         self._camera.release()
 
@@ -78,7 +88,7 @@ class Webcam(Device):
             camera.set(setting, value)
         return camera
 
-    def _watch(self, deliver: Deliver) -> None:
+    def _read_video(self, deliver: Deliver) -> None:
         if not self._camera.isOpened():
             self._camera = self._open_camera()
         video = self._video
@@ -96,7 +106,7 @@ class Webcam(Device):
             last_s = now_s
             deliver(Sample("rgb", now_s, max(median(gaps), 1 / video.fps), picture[:, : video.width]))
 
-    def _listen(self, deliver: Deliver) -> None:
+    def _read_audio(self, deliver: Deliver) -> None:
         blocks: SimpleQueue[tuple[Any, float, bool]] = SimpleQueue()
 
         def on_block(data: Any, _count: int, _times: Any, status: Any) -> None:
@@ -109,8 +119,5 @@ class Webcam(Device):
             while not self.stopping.is_set():
                 samples, arrival_s, overflowed = blocks.get(timeout=1)
                 period_s = len(samples) / self._rate
-                deliver(
-                    Sample(
-                        "audio", clock.stamp(arrival_s - period_s, period_s, overflowed), period_s, samples
-                    )
-                )
+                time_s = clock.stamp(arrival_s - period_s, period_s, overflowed)
+                deliver(Sample("audio", time_s, period_s, samples))

@@ -1,1 +1,1 @@
-"""Reviewing takes, apart from its window: the decisions, and the previews to play."""
+"""Hold the parts of a review that need no window: the decisions, and the previews to play."""

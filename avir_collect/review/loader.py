@@ -4,7 +4,7 @@ import threading
 from functools import partial
 
 from avir_collect.review.preview import TakePreview
-from avir_collect.review.preview_task import show_take
+from avir_collect.review.preview_task import make_preview
 from avir_prep.corpus import Take
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.settings import Settings
@@ -14,6 +14,8 @@ _MOST_KEPT = 8
 
 
 class PreviewLoader:
+    """The loader makes previews one at a time in a worker process, and keeps the latest few."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings, self._workers = settings, Workers(1, may_fork=False)
         self._wanted: list[Take] = []
@@ -22,14 +24,16 @@ class PreviewLoader:
         threading.Thread(target=self._prepare, daemon=True).start()
 
     def want(self, takes: list[Take]) -> None:
+        """Ask for the previews of these takes, the most urgent first, in place of earlier requests."""
         self._wanted = takes
         self._changed.set()
 
     def get(self, take: Take) -> TakePreview | str | None:
-        """The showing, why there is none, or None while it is being made."""
+        """Give a take's preview, or the reason why there is none, or None while it is being made."""
         return self._ready.get(take)
 
     def close(self) -> None:
+        """Stop making previews, and end the worker."""
         self._closed = True
         self._changed.set()
         self._workers.close()
@@ -38,20 +42,21 @@ class PreviewLoader:
         while self._changed.wait() and not self._closed:
             self._changed.clear()
             if take := next((take for take in self._wanted if take not in self._ready), None):
-                self._ready[take] = self._show(take)
-                for old in [old for old in self._ready if old not in self._wanted][:-_MOST_KEPT]:
+                self._ready[take] = self._load(take)
+                unwanted = [old for old in self._ready if old not in self._wanted]
+                for old in unwanted[:-_MOST_KEPT]:
                     del self._ready[old]
                 self._changed.set()
 
-    def _show(self, take: Take) -> TakePreview | str:
+    def _load(self, take: Take) -> TakePreview | str:
         try:
-            task = partial(show_take, settings=self._settings, threads=available_cores())
+            task = partial(make_preview, settings=self._settings, threads=available_cores())
             (result,) = self._workers.map(task, [take], lambda take: take.source)
         except (AvirError, OSError) as error:
             return str(error)
         if not isinstance(result, TakePreview):
             return str(result)
         # Only a take with nothing wrong is trusted to calibrate the rest.
-        if result.calibration and not (result.trouble or result.inspection.findings):
+        if result.calibration and not (result.trouble or result.check.findings):
             self._settings = self._settings.calibrated(result.calibration)
         return result

@@ -1,4 +1,4 @@
-"""A take, ready to play."""
+"""Describe a take that is ready to play in the review window."""
 
 from typing import NamedTuple
 
@@ -12,13 +12,16 @@ LONGEST_SHOWN_S = 120
 
 
 class TakePreview(NamedTuple):
+    """A preview holds the first `LONGEST_SHOWN_S` seconds of a take, and the check of all of it."""
+
     panes: dict[str, list[bytes]]
-    """JPEG frames, of "rgb" and "ir" with their landmarks, and of "rgb crop" and "ir crop"."""
+    """These are JPEG frames of "rgb" and "ir", with their landmarks, and of "rgb crop" and "ir crop"."""
     fps: float
     sound: NDArray[np.int16]
-    inspection: CheckResult
+    """These are (N,) samples at 16 kHz, which start with the first frame."""
+    check: CheckResult
     trouble: str
-    """Why it cannot be built, if decoding it showed a reason."""
+    """This says why the take cannot be built, if decoding it showed a reason."""
     calibration: Calibration | None
 
     @property

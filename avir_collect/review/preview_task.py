@@ -1,4 +1,4 @@
-"""Everything that a reviewer sees and hears of one take, made in a worker."""
+"""Make everything that a reviewer sees and hears of one take. This runs in a worker."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,21 +22,25 @@ _WIDEST = 720
 _QUALITY = 85
 
 
-def show_take(take: Take, settings: Settings, threads: int) -> TakePreview:
-    """A calibration is fitted to the take if the settings have none, and handed back for the next."""
+def make_preview(take: Take, settings: Settings, threads: int) -> TakePreview:
+    """Track, crop and check a take, and give its preview. Rejected is raised if no frame decodes.
+
+    If the settings have no calibration, one is fitted to the take and handed back for the next.
+    """
     calibration = settings.tracking.calibration or calibration_of_take(take, settings.tracking.model)
     settings = settings.calibrated(calibration)
-    analysis, most = thorough_analysis(take, settings, "", threads), round(LONGEST_SHOWN_S * settings.fps)
+    analysis = thorough_analysis(take, settings, "", threads)
+    most_frames = round(LONGEST_SHOWN_S * settings.fps)
     panes: dict[str, list[bytes]] = defaultdict(list)
 
     def drawn() -> Iterator[TrackedFrames]:
-        for item in islice(analysis.frames, most):
+        for tracked in islice(analysis.frames, most_frames):
             for place, (stream, geometry) in enumerate(analysis.geometries.items()):
                 scale = min(_WIDEST / max(geometry.size), 2)
-                picture = analysis.reader.shrunk(item.frame_set, stream, round(scale * geometry.size[0]))
-                marks = {} if item.points is None else {GREEN: scale * item.points[place]}
+                picture = analysis.reader.shrunk(tracked.frame_set, stream, round(scale * geometry.size[0]))
+                marks = {} if tracked.points is None else {GREEN: scale * tracked.points[place]}
                 panes[stream].append(jpeg(with_points(picture, marks), _QUALITY))
-            yield item
+            yield tracked
 
     frames = drawn()
     try:
@@ -54,7 +58,7 @@ def show_take(take: Take, settings: Settings, threads: int) -> TakePreview:
         trouble = str(rejection)
     if not panes:
         raise Rejected(trouble)
-    inspection, sound = conclude(analysis, take, settings, ())
+    check, sound = conclude(analysis, take, settings, ())
     return TakePreview(
-        dict(panes), settings.fps, sound[: to_samples(LONGEST_SHOWN_S)], inspection, trouble, calibration
+        dict(panes), settings.fps, sound[: to_samples(LONGEST_SHOWN_S)], check, trouble, calibration
     )

@@ -1,4 +1,4 @@
-"""A review, with no window: takes in order of need, and decisions that can be undone."""
+"""Keep the state of a review: the takes in order of need, and decisions that can be undone."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,17 +18,23 @@ from avir_protocols.protocol import Protocol
 
 @dataclass
 class ReviewEntry:
-    """A prompt with its attempts, or a lone video."""
+    """An entry is a prompt with its attempts, or a lone video. `shown` indexes the attempt in view."""
 
     attempts: list[Take]
     shown: int
 
     @property
     def take(self) -> Take:
+        """This is the attempt in view."""
         return self.attempts[self.shown]
 
 
 class Review:
+    """A review lists a corpus's takes, undecided and worst first, and saves each decision at once.
+
+    The takes of speakers whose consent is not on record are left out.
+    """
+
     def __init__(self, source: Path, protocol: Protocol, decisions_file: Path | None, cache: Cache) -> None:
         corpus = read_undecided(source, protocol.layout, protocol.pattern)
         self.decisions, self.is_recorded = Decisions(source, decisions_file), corpus.is_recorded
@@ -38,8 +44,11 @@ class Review:
             raise AvirError(
                 f"No speaker in {source} has their consent on record, so there is nothing to review."
             )
-        folders = [source / FINDINGS] * corpus.is_recorded + [cache.findings_folder(source)]
-        self._logs = [FindingsLog(folder) for folder in folders if folder]
+        self._logs: list[FindingsLog] = []
+        if corpus.is_recorded:
+            self._logs.append(FindingsLog(source / FINDINGS))
+        if cached := cache.findings_folder(source):
+            self._logs.append(FindingsLog(cached))
         self._findings: dict[str, list[Finding]] = {}
         for log in self._logs:
             self._findings |= log.read(map(self.as_corrected, takes))
@@ -47,57 +56,65 @@ class Review:
             list(group)
             for _, group in groupby(takes, attrgetter("prompt_id" if corpus.is_recorded else "source"))
         ]
-        self.items = sorted(map(self._item, groups), key=self._urgency, reverse=True)
+        self.items = sorted(map(self._entry, groups), key=self._urgency, reverse=True)
         self.cursor = 0
         self._undoable: list[tuple[int, int, dict[Take, Decision]]] = []
 
     @property
     def item(self) -> ReviewEntry:
+        """This is the entry at the cursor."""
         return self.items[self.cursor]
 
     def as_corrected(self, take: Take) -> Take:
+        """Give the take with the reviewer's text, if they corrected it."""
         return obeying(take, Decision(text=text)) if (text := self.decisions.of(take).text) else take
 
     def findings(self, take: Take) -> list[Finding] | None:
-        """None if it has not been checked."""
+        """Give a take's findings, or None if it has not been checked."""
         return [unusable(take.rejection)] if take.rejection else self._findings.get(take.source)
 
-    def note(self, take: Take, inspection: CheckResult, trouble: str) -> None:
-        """Whether a lack of sound marks a take out is for `check` to say, which sees them all."""
+    def note(self, take: Take, check: CheckResult, trouble: str) -> None:
+        """Keep and log the findings from a take's preview. `trouble` is the error in decoding it, if any."""
+        # Only avir-prep check, which sees all the takes, can say whether a lack of sound marks one out.
         earlier = [finding for finding in self._findings.get(take.source, []) if finding.code == "no_sound"]
-        faults = filter(None, (trouble, take.overrun(inspection.measures["seconds"])))
+        faults = filter(None, (trouble, take.overrun(check.measures["seconds"])))
         more = [*earlier, *map(from_source, take.warnings), *map(unusable, faults)]
-        findings = inspection.plus((), ["no_sound"]).plus(more, ()).findings
+        findings = check.plus((), ["no_sound"]).plus(more, ()).findings
         if findings != self._findings.get(take.source):
             self._findings[take.source] = findings
             self._logs[-1].add(take, findings)
 
     def to_be_built(self, item: ReviewEntry) -> Take | None:
+        """Give the attempt that a build would take from an entry, or None if it would take none."""
         take = self.decisions.chosen_attempt(item.attempts)
         return take if take and self.decisions.of(take).choice != "reject" else None
 
     def move(self, rows: int) -> None:
+        """Move the cursor by that many entries, stopping at either end."""
         self.cursor = min(max(self.cursor + rows, 0), len(self.items) - 1)
 
     def show_attempt(self, step: int) -> None:
+        """Show a later attempt at the same prompt, or an earlier one if `step` is negative."""
         self.item.shown = (self.item.shown + step) % len(self.item.attempts)
 
     def accept(self) -> None:
-        """This attempt, in place of any other."""
+        """Accept the attempt in view, in place of any other, and move on."""
         others = [take for take in self.item.attempts if self.decisions.of(take).choice == "accept"]
         self._change({take: {"choice": ""} for take in others} | {self.item.take: {"choice": "accept"}})
         self.move(1)
 
     def reject(self) -> None:
+        """Reject the attempt in view, and move on."""
         self._change({self.item.take: {"choice": "reject"}})
         self.move(1)
 
     def correct(self, text: str) -> None:
-        """An empty text restores the take's own."""
+        """Replace the text of the attempt in view. An empty text restores the take's own."""
         text = " ".join(text.split())
         self._change({self.item.take: {"text": "" if text == self.item.take.text else text}})
 
     def undo(self) -> None:
+        """Take back the latest decision, and return to its take."""
         if self._undoable:
             cursor, shown, before = self._undoable[-1]
             self.decisions.change(before)
@@ -109,11 +126,11 @@ class Review:
         self.decisions.change({take: decision._replace(**fields[take]) for take, decision in before.items()})
         self._undoable.append((self.cursor, self.item.shown, before))
 
-    def _item(self, attempts: list[Take]) -> ReviewEntry:
-        chosen = self.decisions.chosen_attempt(attempts) if attempts[1:] else None
+    def _entry(self, attempts: list[Take]) -> ReviewEntry:
+        chosen = self.decisions.chosen_attempt(attempts) if len(attempts) > 1 else None
         return ReviewEntry(attempts, attempts.index(chosen) if chosen else len(attempts) - 1)
 
     def _urgency(self, item: ReviewEntry) -> tuple[bool, list[tuple[bool, int]], bool]:
-        """What is still undecided comes first, so that a review carries on where it stopped."""
+        """Rank undecided entries highest, so that a review carries on where it stopped."""
         findings = self.findings(item.take)
         return not self.decisions.of(item.take).choice, gravity_of(findings or []), findings is None

@@ -1,4 +1,4 @@
-"""The windows. They show a session and pass keys to it; Qt is used here and nowhere else."""
+"""Show sessions and reviews in windows, and pass keys to them. Qt is used here and nowhere else."""
 
 import os
 import sys
@@ -14,7 +14,10 @@ _XCB_LIBRARIES = {
 
 
 def check_qt(display_needed: bool = True) -> None:
-    """Say what is missing now, since Qt itself would abort the process."""
+    """Raise AvirError if Qt lacks something, since Qt itself would abort the process.
+
+    If there is no display and none is needed, Qt is set to draw off screen.
+    """
     try:
         import PyQt6.QtWidgets  # noqa: F401
     except ModuleNotFoundError as error:

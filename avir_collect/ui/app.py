@@ -20,14 +20,14 @@ from avir_prep.runtime.wording import count
 from avir_protocols.script import Script
 
 Checks = tuple[Path, Thresholds]
-"""The landmark model, and the limits."""
+"""The live checks need the landmark model's path, and the limits to judge by."""
 
 
 @contextmanager
 def recorder(
     corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
 ) -> Iterator[RecorderWindow]:
-    """Yields the window to set up, and then runs it until it closes."""
+    """Yield the recorder's window for the caller to set up, and then run it until it closes."""
     store = Store.for_recording(corpus, simulated=device.simulated)
     application = styled_application()
     # The Kinect keeps only its last 50 ms of sound, so no thread may hold the interpreter for long.
@@ -47,7 +47,7 @@ def recorder(
 def run_recorder(
     corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
 ) -> Iterator[str]:
-    """Yields the closing words."""
+    """Run the recorder until its window closes, and then yield the lines of a summary."""
     with recorder(corpus, script, device, lossless, checks) as window:
         pass
     statuses = Counter(take.status for take in window.finished)

@@ -1,4 +1,4 @@
-"""What both windows say about a session's state."""
+"""Word and draw the cue that the operator and the speaker both see."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ _FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
 class Cue(NamedTuple):
+    """A cue is a heading that says what to do, above the prompt or instructions, each with its colour."""
+
     heading: str
     colour: str
     text: str
@@ -22,6 +24,7 @@ class Cue(NamedTuple):
 
 
 def cue_for(session: Session | None, groups_a_line: int) -> Cue:
+    """Give the cue for a session's state. Digits are laid out `groups_a_line` groups to a line."""
     if session is None:
         return Cue("Welcome", MUTED, "Please wait", MUTED)
     lighting, prompt = session.slot
@@ -40,18 +43,20 @@ def cue_for(session: Session | None, groups_a_line: int) -> Cue:
 
 
 class LargeText(QWidget):
-    """Plain text, as large as fits."""
+    """This draws plain text as large as fits, in letters up to the share `most_of_height` of its height."""
 
     def __init__(self, most_of_height: float) -> None:
         super().__init__()
         self.text, self._colour, self._most_of_height = "", TEXT, most_of_height
 
     def say(self, text: str, colour: str) -> None:
+        """Show a text, repainting only if it or its colour has changed."""
         if (text, colour) != (self.text, self._colour):
             self.text, self._colour = text, colour
             self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Shrink the font until the text fits, and draw it."""
         font, room = QFont(self.font()), self.rect()
         font.setWeight(QFont.Weight.DemiBold)
         size = max(int(room.height() * self._most_of_height), 10)

@@ -1,4 +1,4 @@
-"""The first page: enrol a speaker, or resume one."""
+"""Show the recorder's first page, where the operator enrols a speaker or resumes one."""
 
 from itertools import count
 
@@ -23,6 +23,8 @@ from avir_protocols.script import Script
 
 
 class EnrolPage(QWidget):
+    """This page emits `enrolled` with a new speaker, or `resumed` with the id of a known one."""
+
     enrolled = pyqtSignal(Speaker)
     resumed = pyqtSignal(str)
 
@@ -30,12 +32,8 @@ class EnrolPage(QWidget):
         super().__init__()
         self._store, self._script = store, script
         self._ids: list[str] = []
-        self.pseudonym, self.form, self.sex, self.first_lighting = (
-            QLineEdit(),
-            QLineEdit(),
-            QComboBox(),
-            QComboBox(),
-        )
+        self.pseudonym, self.form = QLineEdit(), QLineEdit()
+        self.sex, self.first_lighting = QComboBox(), QComboBox()
         self.form.setPlaceholderText("Optional: a form's number, not a name")
         self.sex.addItems(["Not given", "Female", "Male", "Other"])
         self.first_lighting.addItems([lighting.title for lighting in script.lighting])
@@ -86,12 +84,9 @@ class EnrolPage(QWidget):
         script, root = self._script, self._store.root.resolve()
         kind = "simulated takes" if self._store.simulated else "takes"
         takes = len(script.prompts()) * len(script.lighting)
-        title, about = (
-            Text("AVIR", "title"),
-            Text(
-                f"Recording {kind} into {root.name}, with the script {script.name}: {takes} a speaker",
-                "caption",
-            ),
+        title = Text("AVIR", "title")
+        about = Text(
+            f"Recording {kind} into {root.name}, with the script {script.name}: {takes} a speaker", "caption"
         )
         column = QVBoxLayout(self)
         column.setSpacing(12)
@@ -106,6 +101,7 @@ class EnrolPage(QWidget):
         self.notice.setMinimumHeight(44)
 
     def reset(self, notice: Notice | None) -> None:
+        """List the enrolled speakers afresh, and clear the form, suggesting the next free pseudonym."""
         enrolled = self._store.speaker_ids()
         self._ids = [
             name for name in enrolled if self._store.take_folders(name) or not self._store.has_withdrawn(name)
@@ -129,6 +125,7 @@ class EnrolPage(QWidget):
         self.tell(notice)
 
     def tell(self, notice: Notice | None) -> None:
+        """Show a notice under the panels, or clear it."""
         self.notice.say(notice.text if notice else "", LEVELS[notice.level] if notice else "")
 
     def _enrol(self) -> None:

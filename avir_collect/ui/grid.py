@@ -1,4 +1,4 @@
-"""The progress grid: a row for each lighting condition, and a cell for each prompt."""
+"""Draw a speaker's progress as a grid."""
 
 from html import escape
 from itertools import pairwise
@@ -24,6 +24,8 @@ _LOOKS = {
 
 
 class Grid(QWidget):
+    """The grid has a row for each lighting and a cell for each prompt. `chosen` emits a slot's number."""
+
     chosen = pyqtSignal(int)
 
     def __init__(self, progress: Progress) -> None:
@@ -34,16 +36,19 @@ class Grid(QWidget):
         self.setMouseTracking(True)
 
     def refresh(self, cursor: int | None) -> None:
+        """Repaint if the marks or the cursor have changed. With None, no cell is outlined."""
         if (self._progress.marks, cursor) != self._shown:
             self._shown = list(self._progress.marks), cursor
             self.update()
 
     def cell(self, number: int) -> QRectF:
+        """Give a slot's rectangle, in the widget's pixels."""
         row, column = divmod(number, len(self._progress.prompts))
         pitch = min((self.width() - _LABELS) / len(self._progress.prompts), 60)
         return QRectF(_LABELS + column * pitch, _HEAD + row * _ROW, pitch, _ROW)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Draw the names of the prompt sets and lighting conditions, and then the cells."""
         painter, (marks, cursor) = QPainter(self), self._shown
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         font = painter.font()
@@ -68,19 +73,19 @@ class Grid(QWidget):
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, sign)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """Choose the slot under the pointer."""
         if (number := self._under(event)) is not None:
             self.chosen.emit(number)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        """Put the prompt and findings of the slot under the pointer in the tooltip."""
         if (number := self._under(event)) is not None:
             prompt, mark = self._progress.slots[number].prompt, self._progress.marks[number]
             lines = [prompt.show, *(finding.sentence for finding in self._progress.findings.get(number, []))]
             self.setToolTip(f"<p>{prompt.id}, {mark.value}<br>{'<br>'.join(map(escape, lines))}</p>")
 
     def _under(self, event: QMouseEvent | None) -> int | None:
+        if event is None:
+            return None
         numbers = range(len(self._progress.slots))
-        return (
-            None
-            if event is None
-            else next((n for n in numbers if self.cell(n).contains(event.position())), None)
-        )
+        return next((number for number in numbers if self.cell(number).contains(event.position())), None)

@@ -1,4 +1,4 @@
-"""The row of readings under the pictures."""
+"""Show the sensor's readings in a row under the pictures."""
 
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
@@ -15,27 +15,34 @@ _NOTHING = "\N{EN DASH}"
 
 
 class Tile(Panel):
+    """A tile shows one reading, with a title above it and a detail below."""
+
     def __init__(self, title: str) -> None:
         self.value, self.detail = Text(role="value"), Text(role="caption")
         super().__init__(Text(title, "caption"), self.value, self.detail)
         self.setMinimumWidth(110)
 
     def say(self, value: str, detail: str = "", colour: str = "") -> None:
+        """Show a value and its detail, in the usual colours unless one is given."""
         self.value.say(value, colour)
         self.detail.say(detail, colour)
 
 
 class LevelMeter(QWidget):
+    """This bar shows the sound's peak level, from -70 to 0 dBFS."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumHeight(20)
         self._dbfs = float(_FLOOR_DBFS)
 
     def measure(self, dbfs: float | None) -> None:
+        """Show a peak, or None for no sound. The bar falls slowly, so that short peaks can be seen."""
         self._dbfs = max(_FLOOR_DBFS if dbfs is None else dbfs, self._dbfs - 2.5, _FLOOR_DBFS)
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Draw the segments, lit up to the level."""
         painter, count = QPainter(self), 28
         for step in range(count):
             dbfs = _FLOOR_DBFS * (1 - step / count)
@@ -45,13 +52,17 @@ class LevelMeter(QWidget):
 
 
 class Instruments(QWidget):
+    """This row has a level meter, and a tile for each reading that the device can give."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         streams = session.capture.device.streams
         self.tiles = {name: Tile(_TITLES[name]) for name in streams}
-        self.tiles |= {"distance": Tile("Distance")} if "depth" in streams else {}
-        self.tiles |= {"saturation": Tile("IR saturation")} if "ir" in streams else {}
+        if "depth" in streams:
+            self.tiles["distance"] = Tile("Distance")
+        if "ir" in streams:
+            self.tiles["saturation"] = Tile("IR saturation")
         self.tiles["disk"] = Tile("Room on disk")
         self._meter, self._peak = LevelMeter(), Text(role="caption")
         row = QHBoxLayout(self)
@@ -61,9 +72,11 @@ class Instruments(QWidget):
             row.addWidget(tile, 2)
 
     def show_level(self, readings: Readings) -> None:
+        """Update only the level meter, which must move more often than numbers can be read."""
         self._meter.measure(readings.peak_dbfs)
 
     def refresh(self, readings: Readings) -> None:
+        """Update the numbers: rates, drops, peak level, distance, saturation and room on disk."""
         capture = self._session.capture
         for name, stream in capture.device.streams.items():
             rate, dropped, latest = capture.rate(name), capture.dropped(name), capture.latest(name)
@@ -85,18 +98,20 @@ class Instruments(QWidget):
         if tile := self.tiles.get("saturation"):
             if (share := readings.saturation) is None:
                 tile.say(_NOTHING, "", MUTED)
+            elif share > MOST_SATURATION:
+                tile.say(f"{share:.1%}", "move back", AMBER)
             else:
-                tile.say(
-                    f"{share:.1%}",
-                    *(("move back", AMBER) if share > MOST_SATURATION else ("of the face", "")),
-                )
+                tile.say(f"{share:.1%}", "of the face")
         minutes = int(self._session.seconds_left_on_disk() / 60)
         room = f"{minutes // 60} h {minutes % 60:02} min" if minutes >= 60 else f"{minutes} min"
         self.tiles["disk"].say(room, "of recording", RED if minutes < 2 else AMBER if minutes < 15 else "")
 
 
 def distance_advice(distance_m: float | None) -> str:
+    """Say which way a speaker at that distance should move. The text is empty if it is good."""
     if distance_m is None:
         return "not measured"
     nearest, furthest = GOOD_DISTANCE_M
-    return "move back" if distance_m < nearest else "come closer" if distance_m > furthest else ""
+    if distance_m < nearest:
+        return "move back"
+    return "come closer" if distance_m > furthest else ""

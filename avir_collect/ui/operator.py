@@ -1,4 +1,4 @@
-"""The operator's view of a session."""
+"""Show a session to the operator, and pass their keys and clicks to it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -43,6 +43,8 @@ _MOST_NAMED = 4
 
 
 class OperatorPage(QWidget):
+    """This page has the pictures, readings, prompt, grid and buttons. `left` asks to change speaker."""
+
     left = pyqtSignal()
 
     def __init__(self, session: Session, script_name: str) -> None:
@@ -59,11 +61,9 @@ class OperatorPage(QWidget):
         }
         device = session.capture.device
         self._place, self.heading, self.notice = Text(role="caption"), Text(role="value"), Text(wrap=True)
-        self.prompt, self.grid, self.instruments = (
-            LargeText(0.6),
-            Grid(session.progress),
-            Instruments(session),
-        )
+        self.prompt = LargeText(0.6)
+        self.grid = Grid(session.progress)
+        self.instruments = Instruments(session)
         self.verdict = VerdictPanel(2)
         self.previews = {
             name: Preview(title)
@@ -111,6 +111,7 @@ class OperatorPage(QWidget):
         column.addLayout(bottom)
 
     def act(self, name: str) -> None:
+        """Do the action that `KEYS` names. Any action stops a playback, and "play" then does no more."""
         was_playing = self.playback is not None
         self.stop_playback()
         if not (was_playing and name == "play"):
@@ -118,19 +119,23 @@ class OperatorPage(QWidget):
         self.refresh()
 
     def stop_playback(self) -> None:
+        """Stop the take that is playing, if any, so that the live pictures return."""
         if self.playback:
             self.playback.stop()
             self.playback = None
 
     def refresh(self) -> None:
+        """Bring the texts, the grid and the buttons up to date with the session."""
         session, state = self.session, self.session.state
         obstacle = "" if session.recording else session.obstacle()
         cue, (lighting, prompt) = cue_for(session, groups_a_line=4), session.slot
         self.prompt.say(cue.text, cue.text_colour if session.recording else "white")
         if session.recording:
             self.heading.say(f"\N{BLACK CIRCLE} Recording  {session.recording.elapsed_s:.0f} s", RED)
+        elif state is State.READY and obstacle:
+            self.heading.say("Not ready", AMBER)
         elif state is State.READY:
-            self.heading.say(*(("Not ready", AMBER) if obstacle else ("Ready", GREEN)))
+            self.heading.say("Ready", GREEN)
         else:
             self.heading.say(cue.heading, cue.colour)
         progress = session.progress
@@ -160,6 +165,7 @@ class OperatorPage(QWidget):
         self._leave.setEnabled(idle)
 
     def show_pictures(self) -> None:
+        """Show the live pictures, or the take that is playing, and update the instruments."""
         if self.playback and not self.playback.is_playing:
             self.stop_playback()
         readings = self._gauges.read()
@@ -169,17 +175,17 @@ class OperatorPage(QWidget):
             if self.playback:
                 prompt = self.session.finished[-1].prompt
                 preview.display(self.playback.frames.get(name), f"playing {prompt.id}")
+            elif name == "rgb":
+                preview.display(live[name], guide_colour=AMBER if misplaced else GREEN)
             else:
-                preview.display(
-                    live[name], guide_colour=(AMBER if misplaced else GREEN) if name == "rgb" else ""
-                )
+                preview.display(live[name])
         self.instruments.show_level(readings)
         if self._pictures_shown % _PICTURES_A_READING == 0:
             self.instruments.refresh(readings)
         self._pictures_shown += 1
 
     def _show_verdict(self) -> None:
-        """Of the take that the operator has gone back to, or else of the last."""
+        """Show the verdict on the take that the operator has gone back to, or else on the last."""
         session, progress = self.session, self.session.progress
         revisited = session.state is State.READY and session.cursor in progress.findings
         number = session.cursor if revisited else session.last_recorded
@@ -203,11 +209,11 @@ class OperatorPage(QWidget):
                 f"{progress.slots[n].prompt.id} ({codes_of(progress.findings.get(n, [])[:1]) or 'drops'})"
                 for n in numbers
             ]
-            listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
-                len(names) > _MOST_NAMED
-            )
-            frame_set = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
-            self.prompt.say(f"Before {frame_set}, press F to redo {listed}.\n{instructions}", AMBER)
+            listed = ", ".join(names[:_MOST_NAMED])
+            if len(names) > _MOST_NAMED:
+                listed += f" and {len(names) - _MOST_NAMED} more"
+            deadline = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
+            self.prompt.say(f"Before {deadline}, press F to redo {listed}.\n{instructions}", AMBER)
         elif session.being_checked():
             self.prompt.say(f"Wait for the last verdict.\n{instructions}", AMBER)
 
@@ -227,9 +233,12 @@ def _button(label: str, action: Callable[[], None]) -> QPushButton:
 
 
 def _row(*widgets: QWidget | None) -> QHBoxLayout:
-    """None is a stretch."""
+    """Lay widgets out in a row, with a stretch for each None."""
     row = QHBoxLayout()
     row.setSpacing(10)
     for widget in widgets:
-        row.addStretch() if widget is None else row.addWidget(widget)
+        if widget is None:
+            row.addStretch()
+        else:
+            row.addWidget(widget)
     return row

@@ -1,4 +1,4 @@
-"""A live picture, with a framing guide."""
+"""Show a live or recorded picture, with a title and a framing guide."""
 
 from PyQt6.QtCore import QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
@@ -9,6 +9,8 @@ from avir_landmarks.shape import Image
 
 
 class Preview(QWidget):
+    """A preview pane scales a picture to fit, keeping its shape."""
+
     def __init__(self, title: str) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -18,10 +20,15 @@ class Preview(QWidget):
         self._tag, self._guide = "", ""
 
     def display(self, picture: Image | None, tag: str = "", guide_colour: str = "") -> None:
+        """Show an (H, W, 3) uint8 RGB or (H, W) uint8 grey picture, or None for no picture.
+
+        `tag` follows the title. The framing guide is drawn only if it is given a colour.
+        """
         self.picture, self._tag, self._guide = picture, tag, guide_colour
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Draw the picture, the guide and the title."""
         painter = QPainter(self)
         painter.fillRect(self.rect(), Qt.GlobalColor.black)
         if (picture := self.picture) is None:

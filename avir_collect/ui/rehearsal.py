@@ -25,15 +25,22 @@ Until = Callable[[], object]
 
 @dataclass
 class RehearsalResult:
+    """This is what a rehearsal measured. `failure` is empty only if it ran to its end.
+
+    `to_ready_s` and `to_saved_s` hold, for each take, the seconds from stop until the next could begin and
+    until it was on the disk. `size` is the bytes of all the takes.
+    """
+
     takes: list[TakeRecord] = field(default_factory=list)
     to_ready_s: list[float] = field(default_factory=list)
     to_saved_s: list[float] = field(default_factory=list)
     verdicts: list[tuple[str, float]] = field(default_factory=list)
-    """Each with the seconds that it took from stop."""
+    """Each verdict comes with the seconds that it took from stop."""
     size: int = 0
     failure: str = "The rehearsal was stopped before its end."
 
     def describe(self) -> Iterator[str]:
+        """Yield the lines of the report, which ends by saying whether the PC kept up."""
         whole = [take for take in self.takes if take.status == "complete"]
         yield f"Saved {count(len(whole), 'simulated take')}" + (
             f" as speaker {whole[0].speaker}." if whole else "."
@@ -41,9 +48,8 @@ class RehearsalResult:
         if not whole or not self.to_saved_s:
             return
         for stream in whole[0].streams:
-            kept, dropped = (
-                sum(getattr(take.streams[stream], n) for take in whole) for n in ("count", "dropped")
-            )
+            kept = sum(take.streams[stream].count for take in whole)
+            dropped = sum(take.streams[stream].dropped for take in whole)
             yield f"  {stream:<6} {kept:>7} kept {dropped:>5} dropped"
         seconds = sum(take.streams["rgb"].last_s for take in self.takes)
         yield f"Disk: {self.size / seconds / 1e6:.1f} MB/s."
@@ -71,10 +77,11 @@ def run_rehearsal(
     takes: int,
     seconds: float,
 ) -> RehearsalResult:
-    outcome = RehearsalResult()
+    """Enrol a simulated speaker, and record `takes` takes of about `seconds` each in the real window."""
+    result = RehearsalResult()
     with recorder(corpus, script, device, lossless, checks) as window:
-        steps = _operate(window, device, takes, seconds, outcome)
-        until: Until = lambda: True  # noqa: E731
+        steps = _operate(window, device, takes, seconds, result)
+        until = _after(0)
 
         def advance() -> None:
             nonlocal until
@@ -84,8 +91,8 @@ def run_rehearsal(
         timer = QTimer(window)
         timer.timeout.connect(advance)
         timer.start(10)
-    outcome.takes = window.finished
-    return outcome
+    result.takes = window.finished
+    return result
 
 
 def _after(seconds: float) -> Until:
@@ -94,21 +101,23 @@ def _after(seconds: float) -> Until:
 
 
 def _operate(
-    window: RecorderWindow, device: SimulatedKinect, takes: int, seconds: float, outcome: RehearsalResult
+    window: RecorderWindow, device: SimulatedKinect, takes: int, seconds: float, result: RehearsalResult
 ) -> Iterator[Until]:
-    """Yields what to wait for."""
+    """Act as the operator. Each yield gives a condition to wait for, while the window goes on running."""
     window.enrolment.form.setText("simulated speaker")
     window.enrolment.consent.click()
     window.enrolment.enrol.click()
     if not (page := window.page):
-        outcome.failure = window.enrolment.notice.text()
+        result.failure = window.enrolment.notice.text()
         return
     session, progress = page.session, page.session.progress
     conditions = len(progress.lightings)
     # Spread over the lighting conditions, as a real session's takes are.
-    for number in sorted(
-        turn % conditions * len(progress.prompts) + turn // conditions for turn in range(takes)
-    ):
+    numbers = []
+    for turn in range(takes):
+        prompt, lighting = divmod(turn, conditions)
+        numbers.append(lighting * len(progress.prompts) + prompt)
+    for number in sorted(numbers):
         session.go_to(number)
         if session.state is State.LIGHTING:
             yield _after(0.3)
@@ -119,7 +128,7 @@ def _operate(
         yield _after(PRE_ROLL_S + 0.06)
         page.act("press")
         if session.state is not State.RECORDING:
-            outcome.failure = page.notice.text()
+            result.failure = page.notice.text()
             return
         spoken = _after(max(seconds - PRE_ROLL_S - TAIL_S - 0.14, SHORTEST_TAKE_S))
         yield lambda: spoken() or not session.recording  # noqa: B023
@@ -127,17 +136,17 @@ def _operate(
         if session.recording:
             page.act("press")
         yield lambda: not session.recording
-        outcome.to_ready_s.append(time.perf_counter() - stopped_s)
+        result.to_ready_s.append(time.perf_counter() - stopped_s)
         yield lambda: not session.is_saving
-        outcome.to_saved_s.append(time.perf_counter() - stopped_s)
+        result.to_saved_s.append(time.perf_counter() - stopped_s)
         if session.finished[-1].status != "complete":
-            outcome.failure = session.notice.text if session.notice else "A take was interrupted."
+            result.failure = session.notice.text if session.notice else "A take was interrupted."
             return
         yield lambda: not session.being_checked()
         if (findings := progress.findings.get(number)) is not None:
             verdict = verdict_of(findings) + (f" ({codes_of(findings)})" if findings else "")
-            outcome.verdicts.append((verdict, time.perf_counter() - stopped_s))
-        outcome.size += sum(
+            result.verdicts.append((verdict, time.perf_counter() - stopped_s))
+        result.size += sum(
             path.stat().st_size for path in session.store.folder_of(session.finished[-1]).glob("*")
         )
-    outcome.failure = ""
+    result.failure = ""

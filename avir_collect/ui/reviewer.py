@@ -1,4 +1,4 @@
-"""The review window."""
+"""Show a review in a window, and pass the reviewer's keys to it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -28,6 +28,8 @@ _KEYS = (
 
 
 class _Takes(QAbstractListModel):
+    """This gives Qt's list a row for each entry of a review."""
+
     def __init__(self, review: Review) -> None:
         super().__init__()
         self._review = review
@@ -47,11 +49,13 @@ class _Takes(QAbstractListModel):
 
 
 class ReviewWindow(QMainWindow):
-    def __init__(self, review: Review, showings: PreviewLoader) -> None:
+    """This window lists the takes, and plays the current one above its text and its verdict."""
+
+    def __init__(self, review: Review, loader: PreviewLoader) -> None:
         super().__init__()
         self.setWindowTitle("AVIR review")
         self.resize(1280, 700)
-        self.review, self._showings, self._model = review, showings, _Takes(review)
+        self.review, self._loader, self._model = review, loader, _Takes(review)
         self.player, self.verdict, self.text, self.list = Player(), VerdictPanel(3), QLineEdit(), QListView()
         self.title, self.status, self.notice = Text(role="title"), Text(role="caption"), Text(role="caption")
         self._is_loaded = False
@@ -72,6 +76,7 @@ class ReviewWindow(QMainWindow):
         self._timer.start(_TICK_MS)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
+        """Stop playing. The decisions are already saved."""
         self._timer.stop()
         self.player.pause()
 
@@ -83,13 +88,14 @@ class ReviewWindow(QMainWindow):
         top.addWidget(self.title, 1)
         top.addWidget(self.status)
         column.addLayout(top)
-        for widget in self.player, self.text, self.verdict, self.notice, Text(_KEYS, "caption"):
-            column.addWidget(widget, int(widget is self.player))
+        column.addWidget(self.player, 1)
+        for widget in self.text, self.verdict, self.notice, Text(_KEYS, "caption"):
+            column.addWidget(widget)
         row.addWidget(self.list)
         row.addLayout(column, 1)
 
     def _bind_keys(self) -> None:
-        """While the text has the focus, it takes the letters and arrows for itself."""
+        """Bind the shortcuts. While the text has the focus, it takes the letters and arrows for itself."""
         review, player = self.review, self.player
         moves = {
             "Down": 1,
@@ -107,7 +113,7 @@ class ReviewWindow(QMainWindow):
             "R": review.reject,
             "U": review.undo,
             "Ctrl+Z": review.undo,
-            "Esc": lambda: None,
+            "Esc": lambda: None,  # The refresh that follows drops an unfinished correction.
         }
         actions: dict[str, Callable[[], None]] = {
             key: partial(self._act, change) for key, change in changes.items()
@@ -138,7 +144,7 @@ class ReviewWindow(QMainWindow):
     def _refresh(self) -> None:
         review, item = self.review, self.review.item
         upcoming = review.items[review.cursor : review.cursor + 1 + _PREPARED_AHEAD]
-        self._showings.want([review.as_corrected(item.take) for item in upcoming])
+        self._loader.want([review.as_corrected(item.take) for item in upcoming])
         self.list.setCurrentIndex(self._model.index(review.cursor))
         self.title.say(item.take.id)
         self.text.setText(review.as_corrected(item.take).text)
@@ -153,21 +159,27 @@ class ReviewWindow(QMainWindow):
             self.notice.say(f"Decisions are saved at once, in {review.decisions.path}")
         self._is_loaded = False
         self.player.load(None, [])
-        self._tell()
+        self._show_verdict()
         self._tick()
 
-    def _tell(self) -> None:
+    def _show_verdict(self) -> None:
         review, item = self.review, self.review.item
         decision, parts = review.decisions.of(item.take), []
-        if item.attempts[1:]:
+        if len(item.attempts) > 1:
             built = review.to_be_built(item)
-            parts += [
-                f"One of {len(item.attempts)} attempts; the build takes "
-                f"{'this one' if built is item.take else built.id if built else 'none'}"
-            ]
-        parts += [_SIGNS[decision.choice]] if decision.choice else []
-        parts += [f'The text was "{item.take.text}"'] if decision.text else []
-        parts += [] if self._is_loaded else ["Loading"]
+            if built is None:
+                which = "none"
+            elif built is item.take:
+                which = "this one"
+            else:
+                which = built.id
+            parts.append(f"One of {len(item.attempts)} attempts; the build takes {which}")
+        if decision.choice:
+            parts.append(_SIGNS[decision.choice])
+        if decision.text:
+            parts.append(f'The text was "{item.take.text}"')
+        if not self._is_loaded:
+            parts.append("Loading")
         self.verdict.tell(
             ".  ".join(parts), review.findings(item.take), "Not checked" if self._is_loaded else "Checking"
         )
@@ -175,12 +187,12 @@ class ReviewWindow(QMainWindow):
 
     def _tick(self) -> None:
         take = self.review.as_corrected(self.review.item.take)
-        if not self._is_loaded and (result := self._showings.get(take)) is not None:
+        if not self._is_loaded and (result := self._loader.get(take)) is not None:
             self._is_loaded = True
             if isinstance(result, TakePreview):
-                self.player.load(result, list(take.words) or result.inspection.words)
-                self.review.note(take, result.inspection, result.trouble)
-            self._tell()
+                self.player.load(result, list(take.words) or result.check.words)
+                self.review.note(take, result.check, result.trouble)
+            self._show_verdict()
             if isinstance(result, str):
                 self.notice.say(f"It cannot be shown: {result}", RED)
             elif self.player.playback and (trouble := self.player.playback.loudspeaker.trouble):

@@ -1,4 +1,4 @@
-"""The speaker's window: the prompt, and the cue to speak."""
+"""Show the speaker the prompt, and the cue to speak."""
 
 from PyQt6.QtGui import QGuiApplication
 from PyQt6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
@@ -9,6 +9,8 @@ from avir_collect.ui.theme import MUTED
 
 
 class SpeakerWindow(QMainWindow):
+    """This window is black, with large text, so that it can be read from afar and casts little light."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("AVIR: speaker")
@@ -22,7 +24,7 @@ class SpeakerWindow(QMainWindow):
         self.resize(800, 450)
 
     def show_beside(self, operator: QWidget) -> None:
-        """Full screen on another display if there is one, or else behind the operator's window."""
+        """Open full screen on another display if there is one, or else behind the operator's window."""
         others = [screen for screen in QGuiApplication.screens() if screen != operator.screen()]
         if others:
             self.setScreen(others[0])
@@ -34,6 +36,7 @@ class SpeakerWindow(QMainWindow):
         operator.activateWindow()
 
     def refresh(self, session: Session | None) -> None:
+        """Show the session's cue and progress, or a welcome if there is no session."""
         cue = cue_for(session, groups_a_line=2)
         self.heading.say(cue.heading, cue.colour)
         self.prompt.say(cue.text, cue.text_colour)

@@ -1,4 +1,4 @@
-"""Colours and styles. The theme is dark, since a bright screen would light the speaker's face."""
+"""Define the colours and styles. The theme is dark, since a bright screen would light the face."""
 
 import signal
 
@@ -33,6 +33,7 @@ QCheckBox::indicator:checked {{ background: {GREEN}; border-color: {GREEN}; }}
 
 
 def styled_application() -> QApplication:
+    """Give Qt's application, making it if need be, with the theme applied."""
     application = QApplication.instance() or QApplication(["avir-collect"])
     assert isinstance(application, QApplication)
     application.setStyle("Fusion")
@@ -41,13 +42,14 @@ def styled_application() -> QApplication:
 
 
 def show_until_interrupted(window: QWidget) -> None:
+    """Show a window maximised, and have Ctrl+C or SIGTERM close it in the ordinary way."""
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.showMaximized()
 
 
 class Text(QLabel):
-    """A label that never reads its text as markup, and restyles itself only when its colour changes."""
+    """This label never reads its text as markup. `role` chooses its style: title, caption or value."""
 
     def __init__(self, text: str = "", role: str = "", wrap: bool = False) -> None:
         super().__init__()
@@ -58,6 +60,7 @@ class Text(QLabel):
         self.say(text)
 
     def say(self, text: str, colour: str = "") -> None:
+        """Show a text, in the role's colour unless one is given. Only a new colour restyles the label."""
         self.setText(text)
         if colour != self._colour:
             self._colour = colour
@@ -65,6 +68,8 @@ class Text(QLabel):
 
 
 class Panel(QFrame):
+    """A panel is a rounded box that stacks its children in `column`. `margin` is in pixels."""
+
     def __init__(self, *children: QWidget, margin: int = 12) -> None:
         super().__init__()
         self.setProperty("role", "panel")

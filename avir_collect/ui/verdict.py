@@ -1,4 +1,4 @@
-"""A take's verdict, with what to do about it."""
+"""Show a take's verdict, with what to do about it."""
 
 from avir_collect.ui.theme import AMBER, GREEN, MUTED, RED, Panel, Text
 from avir_prep.quality.findings import Finding, verdict_of
@@ -7,12 +7,12 @@ COLOURS = {"pass": GREEN, "warn": AMBER, "fail": RED}
 
 
 class VerdictPanel(Panel):
+    """This panel spells out the first `most_listed` findings, and gives only the codes of the rest."""
+
     def __init__(self, most_listed: int) -> None:
-        self.subject, self.heading, self.details = (
-            Text(role="caption", wrap=True),
-            Text(role="title"),
-            Text(wrap=True),
-        )
+        self.subject = Text(role="caption", wrap=True)
+        self.heading = Text(role="title")
+        self.details = Text(wrap=True)
         super().__init__(self.subject, self.heading, self.details)
         self.column.addStretch()
         self._most_listed = most_listed
@@ -20,7 +20,10 @@ class VerdictPanel(Panel):
     def tell(
         self, subject: str, findings: list[Finding] | None, otherwise: str = "", advice: str = ""
     ) -> None:
-        """`otherwise` is the heading while there are no findings to show, and `advice` follows any."""
+        """Show the verdict on `subject`.
+
+        If `findings` is None, the heading is `otherwise`. `advice` is shown only if something was found.
+        """
         self.subject.say(subject)
         if findings is None:
             self.heading.say(otherwise, MUTED)
@@ -31,4 +34,6 @@ class VerdictPanel(Panel):
         lines = [finding.sentence for finding in findings[: self._most_listed]]
         if others := findings[self._most_listed :]:
             lines.append(f"Also: {', '.join(finding.code for finding in others)}.")
-        self.details.say("\n".join([*lines, advice] if lines else []).strip())
+        if lines:
+            lines.append(advice)
+        self.details.say("\n".join(lines).strip())

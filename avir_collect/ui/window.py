@@ -1,4 +1,4 @@
-"""The main window, which moves between enrolment and a session."""
+"""Run the recorder's main window, which moves between enrolment and a session."""
 
 from functools import partial
 
@@ -23,6 +23,8 @@ _TICKS_A_PICTURE = 4
 
 
 class RecorderWindow(QMainWindow):
+    """This window owns the session and the speaker's window, and polls the session on a timer."""
+
     def __init__(
         self,
         store: Store,
@@ -37,7 +39,7 @@ class RecorderWindow(QMainWindow):
         self._store, self._script, self._capture, self._lossless = store, script, capture, lossless
         self._checker = checker
         self.finished: list[TakeRecord] = []
-        """The takes of the sessions that have been closed."""
+        """These are the takes of the sessions that have been closed."""
         self.page: OperatorPage | None = None
         self.enrolment, self.speaker_window = EnrolPage(store, script), SpeakerWindow()
         self.enrolment.enrolled.connect(self._open)
@@ -53,6 +55,7 @@ class RecorderWindow(QMainWindow):
         self._timer.start(_TICK_MS)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
+        """Save what has been recorded, and close the speaker's window too."""
         self._timer.stop()
         self._close_session()
         self.speaker_window.close()

@@ -1,4 +1,4 @@
-"""avir-prep check-script"""
+"""Define avir-prep check-script, which audits a recording script before anyone reads it."""
 
 import click
 
@@ -21,10 +21,8 @@ def check_script(script_name: str) -> None:
 
     script = load_script(script_name)
     found = audit(script)
-    prompts, conditions = (
-        count(len(script.prompts()), "prompt"),
-        count(len(script.lighting), "lighting condition"),
-    )
+    prompts = count(len(script.prompts()), "prompt")
+    conditions = count(len(script.lighting), "lighting condition")
     click.echo(f"{script.name}: {prompts} under {conditions}, so {count(found.takes, 'take')} a speaker.")
     click.echo(
         f"Expected duration: about {found.recorded_s / 60:.1f} min of recording, "

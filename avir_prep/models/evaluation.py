@@ -1,4 +1,4 @@
-"""baseline evaluate: read a split's lips, and sum up the errors."""
+"""Transcribe a split's clips with a lip reader, and sum up the word errors."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,29 +18,37 @@ from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count
 
 _MOST_POSITIONS = 20
+_MOST_TEXTS_COMPARED = 200
 
 
 class Transcription(NamedTuple):
+    """A transcription is a clip with the texts that the model read from it."""
+
     clip: Clip
     hypotheses: list[str]
-    """The best first."""
+    """The likeliest comes first."""
 
     @property
     def pair(self) -> tuple[str, str]:
+        """This is the reference text and the best hypothesis, as scoring takes them."""
         return self.clip.spoken_text, self.hypotheses[0]
 
 
 class Evaluation:
+    """An evaluation loads the model at `path`, and chooses the clips of the split `label` to test it on.
+
+    `say` is warned of what would make the score mislead: another frame rate, or speakers or texts that
+    training saw. Without a `stream`, the model reads the one that it was trained on.
+    """
+
     def __init__(
         self, path: Path, dataset: Dataset, label: str, stream: str | None, prompt_set: str | None, say: Say
     ) -> None:
         self._model = load_model(path)
         self._config = config = self._model.config
         check_crop(path, config, dataset)
-        self.stream, self.simulated = (
-            stream or config.stream,
-            bool(config.simulated or dataset.provenance["simulated"]),
-        )
+        self.stream = stream or config.stream
+        self.simulated = bool(config.simulated or dataset.provenance["simulated"])
         self.clips = usable_clips(dataset, label, self.stream, prompt_set, say)
         if config.fps != dataset.fps:
             say(f"The model was trained at {config.fps:g} fps, and this dataset is at {dataset.fps:g}.")
@@ -49,45 +57,54 @@ class Evaluation:
                 f"Training saw {count(len(seen), 'speaker')} of these, "
                 "so this says nothing about new speakers."
             )
-        if recited := sum(
-            any(f" {clip.spoken_text} " in f" {text} " for text in config.texts) for clip in self.clips[:200]
-        ):
+        sample = [clip.spoken_text for clip in self.clips[:_MOST_TEXTS_COMPARED]]
+        # The spaces make it match only whole words.
+        recited = sum(any(f" {spoken} " in f" {text} " for text in config.texts) for spoken in sample)
+        if recited:
             say(
-                f"{recited / len(self.clips[:200]):.0%} of these texts occur in training, "
+                f"{recited / len(sample):.0%} of these texts occur in training, "
                 "as all of XM2VTS's windows do, "
                 "so a model can score well by memory."
             )
 
     def read(self, n_best: int, language_weight: float | None, progress: Stage) -> list[Transcription]:
-        decoder, readings = Decoder(self._config, language_weight), []
+        """Transcribe every clip, with up to `n_best` hypotheses for each."""
+        decoder, transcriptions = Decoder(self._config, language_weight), []
         scores = read_lips(self._model, Examples(self.clips, self._config, self.stream))
-        for clip, own in zip(self.clips, scores, strict=True):
-            readings.append(Transcription(clip, decoder.n_best(own.numpy(), n_best)))
-            progress.report(len(readings), len(self.clips))
-        return readings
+        for clip, log_probabilities in zip(self.clips, scores, strict=True):
+            transcriptions.append(Transcription(clip, decoder.n_best(log_probabilities.numpy(), n_best)))
+            progress.report(len(transcriptions), len(self.clips))
+        return transcriptions
 
 
-def write_hypotheses(path: Path, readings: list[Transcription]) -> Path:
-    """And the N-best lists, whose path this returns."""
+def write_hypotheses(path: Path, transcriptions: list[Transcription]) -> Path:
+    """Write the best hypotheses to `path` and the N-best lists beside it, and give the lists' path."""
     write_table(
-        path, ["id", "reference", "hypothesis"], ((reading.clip.id, *reading.pair) for reading in readings)
+        path,
+        ["id", "reference", "hypothesis"],
+        ((transcription.clip.id, *transcription.pair) for transcription in transcriptions),
     )
     lists = path.with_name(f"{path.stem}-n-best.csv")
-    rows = ((clip.id, rank, text) for clip, hypotheses in readings for rank, text in enumerate(hypotheses, 1))
+    rows = (
+        (clip.id, rank, text)
+        for clip, hypotheses in transcriptions
+        for rank, text in enumerate(hypotheses, 1)
+    )
     write_table(lists, ["id", "rank", "hypothesis"], rows)
     return lists
 
 
-def summary(readings: list[Transcription]) -> Iterator[str]:
-    pairs = [reading.pair for reading in readings]
+def summary(transcriptions: list[Transcription]) -> Iterator[str]:
+    """Yield lines that give the word error rate: overall, by group, and by position in the sentence."""
+    pairs = [transcription.pair for transcription in transcriptions]
     yield f"Word error rate: {_rate(pairs)}"
     for title, attribute in ("speaker", "speaker"), ("lighting", "lighting"), ("prompt set", "prompt_set"):
         groups = defaultdict(list)
-        for reading in readings:
-            groups[getattr(reading.clip, attribute)].append(reading.pair)
+        for transcription in transcriptions:
+            groups[getattr(transcription.clip, attribute)].append(transcription.pair)
         if any(groups):
             yield f"By {title}:"
-            yield from (f"  {name or '(none)':<12} {_rate(own)}" for name, own in sorted(groups.items()))
+            yield from (f"  {name or '(none)':<12} {_rate(group)}" for name, group in sorted(groups.items()))
     shares = scoring.by_position(pairs)[:_MOST_POSITIONS]
     yield f"By word position: {'  '.join(f'{place}: {share:.0%}' for place, share in enumerate(shares, 1))}"
 

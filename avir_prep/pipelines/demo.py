@@ -1,4 +1,4 @@
-"""The demo job, which records drawn faces on a simulated Kinect and builds their dataset."""
+"""Run the demo, which records drawn faces on a simulated Kinect and builds their dataset."""
 
 from functools import partial
 from pathlib import Path

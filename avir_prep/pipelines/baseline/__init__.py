@@ -1,1 +1,1 @@
-"""The jobs that train and score a lip reader. They need the baseline extra."""
+"""Train and score a lip reader. These jobs need the baseline extra."""

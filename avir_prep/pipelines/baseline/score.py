@@ -16,7 +16,7 @@ _MOST_FALSE_ACCEPTANCE = 0.01
 
 @dataclass(frozen=True)
 class Scoring:
-    """A model and the clips that it is to read, with the options of `baseline evaluate`."""
+    """This names a model and the clips that it is to read, with the options of `baseline evaluate`."""
 
     model: Path
     dataset: Path
@@ -36,27 +36,26 @@ class Scoring:
             raise AvirError(
                 f"{out} is not an earlier list of hypotheses, so it was left alone. Choose another --out."
             )
-        readings, _ = self._read(on_progress)
-        lists = write_hypotheses(out, readings)
+        transcriptions, _ = self._read(on_progress)
+        lists = write_hypotheses(out, transcriptions)
         return "\n".join(
-            [*summary(readings), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}"]
+            [*summary(transcriptions), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}"]
         )
 
     def liveness(self, out: Path, seed: int, on_progress: OnProgress) -> str:
         """Write the false acceptances and rejections in the folder `out`, and give the best settings."""
-        readings, simulated = self._read(on_progress)
-        rates = list(error_rates(trials_of(readings, open_dataset(self.dataset)), seed))
+        transcriptions, simulated = self._read(on_progress)
+        rates = list(error_rates(trials_of(transcriptions, open_dataset(self.dataset)), seed))
         write_table(out / "liveness.csv", Rates._fields, rates)
         draw_liveness(out / "liveness.png", rates, simulated)
         closing = f"\nEvery distance is in {out / 'liveness.csv'}, and plotted beside it."
         return "\n".join([*operating_points(rates, _MOST_FALSE_ACCEPTANCE), closing])
 
     def _read(self, on_progress: OnProgress) -> tuple[list[Transcription], bool]:
-        """Give the readings, and whether they are simulated."""
+        """Give the transcriptions, and whether they are simulated."""
         dataset = open_dataset(self.dataset)
         evaluation = Evaluation(self.model, dataset, self.label, self.stream, self.prompt_set, log.info)
         if evaluation.simulated:
             log.info("These results are simulated.")
-        return evaluation.read(
-            self.n_best, self.lm_weight, Stage("Reading lips", on_progress)
-        ), evaluation.simulated
+        transcriptions = evaluation.read(self.n_best, self.lm_weight, Stage("Reading lips", on_progress))
+        return transcriptions, evaluation.simulated

@@ -27,7 +27,7 @@ from avir_prep.runtime.wording import count
 
 @dataclass
 class Training:
-    """One run of `baseline train`, with the command's options."""
+    """This is one run of `baseline train`. Its fields are the command's options."""
 
     dataset: Dataset
     out: Path
@@ -47,15 +47,14 @@ class Training:
         )
         start = load_model(self.init) if self.init else None
         config = self._config(train, start, {clip.speaker for clip in val})
-        mend = "Check that the texts belong to the videos" + (
-            ", or use --units words." if config.units == "characters" else "."
-        )
+        advice = "Check that the texts belong to the videos"
+        advice += ", or use --units words." if config.units == "characters" else "."
         train = keep(
             train,
             lambda clip: clip.frame_count >= fewest_frames(clip.spoken_text, config),
             "train",
             "too few frames for its text",
-            mend,
+            advice,
             say,
         )
         origins, people = origins_of_dataset(self.dataset), consenting_people(self.dataset, train + val)
@@ -117,8 +116,17 @@ class Training:
             size = next(own for own in SIZES.values() if own.channels == start.config.size.channels)
             speakers |= set(start.config.speakers)
         size = replace(size, epochs=self.epochs or size.epochs_for(len(train)))
-        about = provenance["crop"], self.dataset.fps, self.stream, self.units or units_for(texts)
-        return ModelConfig(size, *about, dict(Counter(texts)), sorted(speakers), provenance["simulated"])
+        units = self.units or units_for(texts)
+        return ModelConfig(
+            size,
+            provenance["crop"],
+            self.dataset.fps,
+            self.stream,
+            units,
+            dict(Counter(texts)),
+            sorted(speakers),
+            provenance["simulated"],
+        )
 
     def _may_resume(self, checkpoint: Path, run: str) -> bool:
         if self.init and self.init.resolve() == self.out.resolve():

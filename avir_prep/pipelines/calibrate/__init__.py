@@ -1,1 +1,1 @@
-"""The calibrate job, which fits the mapping between the colour and IR cameras."""
+"""Fit the mapping between the colour and IR cameras."""

@@ -1,4 +1,4 @@
-"""One calibration, from faces, a checkerboard or measured points. What it finds goes to the log."""
+"""Run a calibration from faces, a checkerboard or measured points. What it finds goes to the log."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,9 +60,8 @@ def run_calibrate(
     _report_errors(views, method)
     picture = out.with_name(f"{out.stem}-overlay.jpg")
     origins = ledger.origins_of(source, takes) if source else []
-    with ledger.making(
-        "overlay", picture, origins, ledger.people_in(takes)
-    ) as making:  # It shows whole faces.
+    # The overlay shows whole faces, so a withdrawal must be able to find it.
+    with ledger.making("overlay", picture, origins, ledger.people_in(takes)) as making:
         confirm_consent(takes)
         write_record(out, calibration)
         picture.write_bytes(overlay(calibration, views))

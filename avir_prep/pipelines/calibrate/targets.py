@@ -1,4 +1,4 @@
-"""Views from a checkerboard's pictures, or from a table of measured points."""
+"""Make calibration views from a checkerboard's pictures, or from a table of measured points."""
 
 import re
 from collections import defaultdict
@@ -22,25 +22,28 @@ from avir_prep.vision.views import CalibrationView, make_view
 
 _COLUMNS = ["rgb_x", "rgb_y", "ir_x", "ir_y", "depth_mm"]
 _FOLDS = 5
+_KINDS = {"c": "rgb", "r": "rgb", "i": "ir", "d": "depth"}  # By the first letter of the name's last word.
 _PICTURE = re.compile(
     r"(?P<view>.*?)[-_ .]?(?P<kind>colou?r|rgb|ir|infrared|depth)\.(png|jpe?g|tiff?|bmp)", re.IGNORECASE
 )
 
 
 def board_pictures(folder: Path) -> dict[str, dict[str, Path]]:
-    """By view, and then by the first letter of the kind: r, i or d."""
+    """Find a folder's checkerboard pictures, by view and then by kind: "rgb", "ir" or "depth"."""
     views: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(folder.glob("[!.]*")):
         if match := _PICTURE.fullmatch(path.name):
-            views[match["view"]][match["kind"][0].lower().replace("c", "r")] = path
+            views[match["view"]][_KINDS[match["kind"][0].lower()]] = path
     return views
 
 
 def board_views(pictures: dict[str, dict[str, Path]], notes: list[str]) -> list[CalibrationView]:
+    """Match the board's corners in each view. A view that cannot be used adds its reason to `notes`."""
+
     @cache
     def size() -> tuple[int, int]:
         return board_size(
-            _visible(_load(paths["i"])) for paths in list(pictures.values())[:9] if "i" in paths
+            _visible(_load(paths["ir"])) for paths in list(pictures.values())[:9] if "ir" in paths
         )
 
     views = []
@@ -48,11 +51,11 @@ def board_views(pictures: dict[str, dict[str, Path]], notes: list[str]) -> list[
         try:
             if len(paths) < 3:
                 raise ValueError("it needs a colour, an IR and a depth picture")
-            colour, infrared, depth = (_load(paths[kind]) for kind in "rid")
+            colour, infrared, depth = (_load(paths[kind]) for kind in ("rgb", "ir", "depth"))
             if depth.dtype != np.uint16 or depth.shape != infrared.shape:
                 raise ValueError("its depth picture must be 16-bit millimetres, the size of the IR picture")
             matches = match_view(
-                _corners(paths["r"], colour, size), _corners(paths["i"], infrared, size), depth
+                _corners(paths["rgb"], colour, size), _corners(paths["ir"], infrared, size), depth
             )
             views.append(make_view(name, matches, Plane.of(_visible(infrared)), colour.shape[1]))
         except ValueError as error:
@@ -73,7 +76,7 @@ def _visible(picture: Image) -> Image:
 
 
 def _corners(path: Path, picture: Image, size: Callable[[], tuple[int, int]]) -> NDArray[Any]:
-    """From the list that iai_kinect2 saves beside a picture, or else from the picture."""
+    """Give (N, 2) corners in pixels, from the list that iai_kinect2 saves or else from the picture."""
     listed = path.with_name(f"{path.stem}_points.yaml")
     if listed.exists() and (match := re.search(r"points:\s*\[([^\]]*)\]", listed.read_text("latin-1"))):
         return np.array(match[1].split(","), float).reshape(-1, 2)
@@ -83,11 +86,14 @@ def _corners(path: Path, picture: Image, size: Callable[[], tuple[int, int]]) ->
 
 
 def point_views(path: Path, notes: list[str]) -> list[CalibrationView]:
-    """The rows, dealt into a few groups so that each can be held out."""
+    """Read a table of matching points, and split it into a few views so that each can be held out.
+
+    Positions are in pixels, with colour 1920 wide, and depths are in millimetres. Rows without a depth are
+    left out, and counted in `notes`.
+    """
     table = read_table(path, _COLUMNS)
-    rows = np.array([[_number(table, line, column) for column in _COLUMNS] for line in table.rows]).reshape(
-        -1, 5
-    )
+    numbers = [[_number(table, line, column) for column in _COLUMNS] for line in table.rows]
+    rows = np.array(numbers).reshape(-1, len(_COLUMNS))
     if missing := int((rows[:, 4] <= 0).sum()):
         notes.append(f"Left out {missing} rows that have no depth.")
     rows = np.random.default_rng(0).permutation(rows[rows[:, 4] > 0])

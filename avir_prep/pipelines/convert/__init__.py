@@ -1,1 +1,1 @@
-"""The convert job, which turns XEF files and recorded takes into MP4 and WAV."""
+"""Convert XEF files and recorded takes into MP4 and WAV."""

@@ -43,7 +43,10 @@ def _takes_in(path: Path) -> Iterator[Take]:
         for take in within:
             # An attempt that is named outright is converted whatever its status.
             named = (path / TAKE_RECORD).exists() and take.rejection not in ("", NO_CONSENT)
-            yield replace(take, id="-attempt-".join(take.id.rsplit("/", 1)), rejection="") if named else take
+            if named:
+                yield replace(take, id="-attempt-".join(take.id.rsplit("/", 1)), rejection="")
+            else:
+                yield take
     else:
         files = (file for file in list_files(path).videos if file.suffix == ".xef")
         yield from (Take.of_xef(file.bare, str(file.relative), "", file.path) for file in files)

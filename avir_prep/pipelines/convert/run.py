@@ -1,4 +1,4 @@
-"""One conversion, from finding the takes to the summary."""
+"""Run a conversion, from finding the takes to the summary."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -37,7 +37,8 @@ def run_convert(
             if isinstance(result, Rejected):
                 failed.append(f"{take.source}: {result}")
                 continue
-            fresh += result.is_fresh
+            if result.is_fresh:
+                fresh += 1
             if result.warnings:
                 warned.append(f"{take.source}: {'; '.join(result.warnings)}")
         making.finish()

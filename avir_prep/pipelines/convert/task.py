@@ -22,7 +22,7 @@ FPS = 30
 
 
 class Converted(NamedTuple):
-    """The result of converting one take."""
+    """This is the result of converting one take."""
 
     is_fresh: bool
     """This is false if an earlier conversion still held."""
@@ -69,12 +69,15 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
             (folder / name).unlink(missing_ok=True)
         for name in files:
             (scratch / name).replace(folder / name)
-    found = {"ir_white": reader.white, "repeated_frames": repeats, "warnings": warnings}
-    write_record(folder / CONVERSION, replace(record, files=files, source=source, **found))
+    record = replace(
+        record, files=files, source=source, ir_white=reader.white, repeated_frames=repeats, warnings=warnings
+    )
+    write_record(folder / CONVERSION, record)
     return Converted(True, warnings)
 
 
 def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, list[int]], list[str]]:
+    """Write a take's videos and sound. Give the numbers of the repeated frames, by stream, and warnings."""
     frame_sets = reader.frame_sets(FPS, whole=True)
     first = next(frame_sets)
     sound = reader.audio(first.time_s, to_samples(LONGEST_CLIP_S + 60))
@@ -99,11 +102,8 @@ def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, li
                 )
                 if FrameFlag.REPEATED in frame.flags:
                     repeats[stream].append(number)
-    lacking = [
-        name
-        for name, had in [("colour", "rgb" in videos), ("IR", "ir" in videos), ("sound", slices)]
-        if not had
-    ]
+    present = {"colour": "rgb" in videos, "IR": "ir" in videos, "sound": slices is not None}
+    lacking = [name for name, is_present in present.items() if not is_present]
     warnings = [*reader.warnings, *cut_short, *(f"it has no {name}" for name in lacking)]
     warnings += [
         f"{len(frames)} {stream} frames are repeats" for stream, frames in repeats.items() if len(frames) > 2
@@ -112,6 +112,7 @@ def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, li
 
 
 def _as_far_as_they_go(frame_sets: Iterator[FrameSet], reasons: list[str]) -> Iterator[FrameSet]:
+    """Yield frame sets until one cannot be read, and then add the reason to `reasons`."""
     try:
         yield from frame_sets
     except Rejected as rejection:
@@ -119,6 +120,7 @@ def _as_far_as_they_go(frame_sets: Iterator[FrameSet], reasons: list[str]) -> It
 
 
 def _a_frame_at_a_time(blocks: Iterator[tuple[Samples, int]]) -> Iterator[Samples]:
+    """Cut blocks of sound into the (N,) int16 samples that go with each video frame."""
     held = np.zeros(0, np.int16)
     for start, end in pairwise(to_samples(number / FPS) for number in count()):
         if len(held) < end - start:

@@ -1,1 +1,1 @@
-"""The train-ir job, which trains a landmark predictor for infrared."""
+"""Train a landmark predictor for infrared."""

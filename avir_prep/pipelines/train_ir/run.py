@@ -1,4 +1,4 @@
-"""One run of train-ir, from a corpus to a predictor. What it finds goes to the log."""
+"""Run train-ir, from a corpus to a predictor. What it finds goes to the log."""
 
 from pathlib import Path
 

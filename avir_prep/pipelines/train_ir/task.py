@@ -19,7 +19,7 @@ from avir_prep.vision.pairing import Sightings, TrackedFrames, check_fit, follow
 from avir_prep.vision.settings import TrackingSettings
 from avir_prep.vision.tracking import calibration_for, trackers_for
 
-# In outer eye distances.
+# Both limits are in outer eye distances.
 _FASTEST_MOVE = 0.05
 _WORST_DISAGREEMENT = 0.12
 
@@ -27,7 +27,11 @@ _WORST_DISAGREEMENT = 0.12
 def label_take(
     take: Take, tracking: TrackingSettings, root: Path, most: int, vary: bool
 ) -> tuple[list[Example], Counter[str]]:
-    """Save up to `most` examples, spread over the take. Also counts the frames dropped, by reason."""
+    """Save up to `most` labelled IR patches under `root`, spread over the take.
+
+    Give the examples, and a count of the frames dropped for each reason. With `vary`, each patch is augmented
+    at random. A take that lacks colour or IR gives none.
+    """
     reader, dropped = TakeReader(take), Counter[str]()
     if len(reader.streams) < 2:
         return [], dropped
@@ -36,21 +40,18 @@ def label_take(
     trackers, transfer = trackers_for(reader, tracking), Transfer(calibration_for(first, tracking))
     kept: list[tuple[np.ndarray, Points]] = []
     before, stride, usable = None, 1, 0
-    for measured in follow(chain([first], frame_sets), reader, trackers, transfer, Sightings()):
-        if reason := _doubt(measured, before):
+    for tracked in follow(chain([first], frame_sets), reader, trackers, transfer, Sightings()):
+        if reason := _doubt(tracked, before):
             dropped[reason] += 1
         else:
-            if usable % stride == 0 and measured.points is not None:
+            if usable % stride == 0 and tracked.points is not None:
                 # The patch is the one that tracking shows the predictor.
-                kept.append(
-                    Patch.around(
-                        reader.visible_ir(measured.frame_set.frames["ir"]), measured.points[1]
-                    ).enlarged()
-                )
+                infrared = reader.visible_ir(tracked.frame_set.frames["ir"])
+                kept.append(Patch.around(infrared, tracked.points[1]).enlarged())
             usable += 1
             if len(kept) >= 2 * most:  # Thinned as it goes, so that memory does not grow with the take.
                 kept, stride = kept[::2], 2 * stride
-        before = measured.points
+        before = tracked.points
     check_fit(transfer)
 
     folder = speaker_folder(root, take.speaker) / digest_of(take.id)
@@ -68,8 +69,9 @@ def speaker_folder(root: Path, speaker: str) -> Path:
     return root / f"speaker-{safe_name(speaker)}"
 
 
-def _doubt(measured: TrackedFrames, before: Points | None) -> str:
-    frame_set, points, seen_in_ir = measured
+def _doubt(tracked: TrackedFrames, before: Points | None) -> str:
+    """Say why a frame's label cannot be trusted, if it cannot. `before` is the previous frame's points."""
+    frame_set, points, seen_in_ir = tracked
     colour, infrared = frame_set.frames.values()
     if points is None:
         return "no face"
@@ -85,6 +87,6 @@ def _doubt(measured: TrackedFrames, before: Points | None) -> str:
     around_mouth = np.array(
         [[1, 0, 8 - mouth_centre(label).real], [0, 1, 8 - mouth_centre(label).imag], [0, 0, 1]]
     )
-    return (
-        "IR saturated" if infrared.picture.infrared.sample(around_mouth, (16, 16)).mean() >= SATURATED else ""
-    )
+    if infrared.picture.infrared.sample(around_mouth, (16, 16)).mean() >= SATURATED:
+        return "IR saturated"
+    return ""

@@ -35,7 +35,10 @@ _HELD_OUT_FRAMES = 400
 
 @dataclass
 class PredictorTrainer:
-    """Call `label` and then `train`. Each yields lines for the user as it goes."""
+    """This makes the predictor `out` from up to `frames` labelled frames.
+
+    Call `label` and then `train`. Each yields lines for the user as it goes.
+    """
 
     corpus: Corpus
     splits: Splits
@@ -57,24 +60,24 @@ class PredictorTrainer:
 
     @property
     def speakers(self) -> list[str]:
-        """The speakers whose pictures were kept."""
+        """These are the speakers whose pictures were kept."""
         return [*self._training, *self._held_out]
 
     def label(self, progress: Stage) -> Iterator[str]:
         """Save labelled pictures of the training speakers, and of others to hold out."""
         takes = [take for take in self.corpus.takes if take.may_be_paired and not take.rejection]
-        of = {
+        by_split = {
             split: [take for take in takes if self.splits.split_of(take) == split]
             for split in ("train", "val", "test")
         }
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / MARKER).touch()
-        self._training = self._examples(of["train"], self.frames, progress, vary=True)
+        self._training = self._examples(by_split["train"], self.frames, progress, vary=True)
+        self._held_out = self._examples(by_split["val"], _HELD_OUT_FRAMES, progress)
         # The test speakers are looked at only when there are no validation speakers to choose a predictor by.
-        self._held_out = self._examples(of["val"], _HELD_OUT_FRAMES, progress) or self._examples(
-            of["test"], _HELD_OUT_FRAMES, progress
-        )
+        if not self._held_out:
+            self._held_out = self._examples(by_split["test"], _HELD_OUT_FRAMES, progress)
         found = len(_flat(self._training))
         yield f"Labelled {count(found, 'frame')} of {count(len(self._training), 'training speaker')}."
         yield from (
@@ -101,9 +104,15 @@ class PredictorTrainer:
                 name: float(training.mouth_errors(points, held_out).mean())
                 for name, points in predicted.items()
             }
-            speakers = sorted(self._training), sorted(self._held_out)
+            trained_on, tested_on = sorted(self._training), sorted(self._held_out)
             card = ModelCard(
-                file_digest(model), *speakers, len(examples), training.SETTINGS, errors, self.corpus.simulated
+                file_digest(model),
+                trained_on,
+                tested_on,
+                len(examples),
+                training.SETTINGS,
+                errors,
+                self.corpus.simulated,
             )
             write_record(card_path(self.out), card)
         yield f"\nWrote {self.out}, and its record {card_path(self.out)}."
@@ -113,7 +122,7 @@ class PredictorTrainer:
         picture = self.folder / _COMPARISON
         picture.write_bytes(_comparison(held_out, predicted))
         simulated = " (simulated)" if self.corpus.simulated else ""
-        yield f"Mouth error against the transferred labels{simulated}, on held-out {', '.join(speakers[1])}:"
+        yield f"Mouth error against the transferred labels{simulated}, on held-out {', '.join(tested_on)}:"
         yield from (f"  {name:<8} {error:.2%} of the outer eye distance" for name, error in errors.items())
         if errors["trained"] < errors["stock"]:
             yield f"The trained predictor is better. Use it with build-splits --ir-predictor {self.out}"
@@ -139,8 +148,9 @@ class PredictorTrainer:
                 if isinstance(result, Rejected):
                     self._unreadable.append(f"{take.source}: {result}")
                     continue
-                examples = result[0][: wanted - done]
-                self._dropped += result[1]
+                labelled, dropped = result
+                examples = labelled[: wanted - done]
+                self._dropped += dropped
                 if examples:
                     found.setdefault(take.speaker, []).extend(examples)
                 done += len(examples)

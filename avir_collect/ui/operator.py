@@ -1,4 +1,4 @@
-"""The operator's view of a session."""
+"""Show a session to the operator, and pass their keys and clicks to it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from avir_collect.gauges import Gauges
-from avir_collect.playback import Playback
+from avir_collect.playback import Playback, play_saved_take
 from avir_collect.session import Notice, Session, State
 from avir_collect.ui.cue import LargeText, cue_for
 from avir_collect.ui.grid import Grid
@@ -15,6 +15,7 @@ from avir_collect.ui.instruments import Instruments, distance_advice
 from avir_collect.ui.preview import Preview
 from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
 from avir_collect.ui.verdict import VerdictPanel
+from avir_landmarks.shape import Image
 from avir_prep.quality.findings import codes_of
 
 Key = Qt.Key
@@ -42,12 +43,14 @@ _MOST_NAMED = 4
 
 
 class OperatorPage(QWidget):
+    """This page has the pictures, readings, prompt, grid and buttons. `left` asks to change speaker."""
+
     left = pyqtSignal()
 
     def __init__(self, session: Session, script_name: str) -> None:
         super().__init__()
         self.session, self._gauges, self._pictures_shown = session, Gauges(session.capture), 0
-        self.playback: Playback | None = None
+        self.playback: Playback[Image] | None = None
         self._actions: dict[str, Callable[[], None]] = {
             "press": session.press,
             "redo": session.redo,
@@ -58,11 +61,9 @@ class OperatorPage(QWidget):
         }
         device = session.capture.device
         self._place, self.heading, self.notice = Text(role="caption"), Text(role="value"), Text(wrap=True)
-        self.prompt, self.grid, self.instruments = (
-            LargeText(0.6),
-            Grid(session.progress),
-            Instruments(session),
-        )
+        self.prompt = LargeText(0.6)
+        self.grid = Grid(session.progress)
+        self.instruments = Instruments(session)
         self.verdict = VerdictPanel(2)
         self.previews = {
             name: Preview(title)
@@ -110,6 +111,7 @@ class OperatorPage(QWidget):
         column.addLayout(bottom)
 
     def act(self, name: str) -> None:
+        """Do the action that `KEYS` names. Any action stops a playback, and "play" then does no more."""
         was_playing = self.playback is not None
         self.stop_playback()
         if not (was_playing and name == "play"):
@@ -117,19 +119,23 @@ class OperatorPage(QWidget):
         self.refresh()
 
     def stop_playback(self) -> None:
+        """Stop the take that is playing, if any, so that the live pictures return."""
         if self.playback:
             self.playback.stop()
             self.playback = None
 
     def refresh(self) -> None:
+        """Bring the texts, the grid and the buttons up to date with the session."""
         session, state = self.session, self.session.state
         obstacle = "" if session.recording else session.obstacle()
         cue, (lighting, prompt) = cue_for(session, groups_a_line=4), session.slot
         self.prompt.say(cue.text, cue.text_colour if session.recording else "white")
         if session.recording:
             self.heading.say(f"\N{BLACK CIRCLE} Recording  {session.recording.elapsed_s:.0f} s", RED)
+        elif state is State.READY and obstacle:
+            self.heading.say("Not ready", AMBER)
         elif state is State.READY:
-            self.heading.say(*(("Not ready", AMBER) if obstacle else ("Ready", GREEN)))
+            self.heading.say("Ready", GREEN)
         else:
             self.heading.say(cue.heading, cue.colour)
         progress = session.progress
@@ -159,6 +165,7 @@ class OperatorPage(QWidget):
         self._leave.setEnabled(idle)
 
     def show_pictures(self) -> None:
+        """Show the live pictures, or the take that is playing, and update the instruments."""
         if self.playback and not self.playback.is_playing:
             self.stop_playback()
         readings = self._gauges.read()
@@ -166,18 +173,19 @@ class OperatorPage(QWidget):
         misplaced = readings.distance_m is not None and distance_advice(readings.distance_m)
         for name, preview in self.previews.items():
             if self.playback:
-                preview.display(self.playback.pictures.get(name), f"playing {self.playback.take.prompt.id}")
+                prompt = self.session.finished[-1].prompt
+                preview.display(self.playback.frames.get(name), f"playing {prompt.id}")
+            elif name == "rgb":
+                preview.display(live[name], guide_colour=AMBER if misplaced else GREEN)
             else:
-                preview.display(
-                    live[name], guide_colour=(AMBER if misplaced else GREEN) if name == "rgb" else ""
-                )
+                preview.display(live[name])
         self.instruments.show_level(readings)
         if self._pictures_shown % _PICTURES_A_READING == 0:
             self.instruments.refresh(readings)
         self._pictures_shown += 1
 
     def _show_verdict(self) -> None:
-        """Of the take that the operator has gone back to, or else of the last."""
+        """Show the verdict on the take that the operator has gone back to, or else on the last."""
         session, progress = self.session, self.session.progress
         revisited = session.state is State.READY and session.cursor in progress.findings
         number = session.cursor if revisited else session.last_recorded
@@ -201,18 +209,18 @@ class OperatorPage(QWidget):
                 f"{progress.slots[n].prompt.id} ({codes_of(progress.findings.get(n, [])[:1]) or 'drops'})"
                 for n in numbers
             ]
-            listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
-                len(names) > _MOST_NAMED
-            )
-            frame_set = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
-            self.prompt.say(f"Before {frame_set}, press F to redo {listed}.\n{instructions}", AMBER)
+            listed = ", ".join(names[:_MOST_NAMED])
+            if len(names) > _MOST_NAMED:
+                listed += f" and {len(names) - _MOST_NAMED} more"
+            deadline = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
+            self.prompt.say(f"Before {deadline}, press F to redo {listed}.\n{instructions}", AMBER)
         elif session.being_checked():
             self.prompt.say(f"Wait for the last verdict.\n{instructions}", AMBER)
 
     def _play(self) -> None:
         session = self.session
         if not session.recording and (folder := session.last_take_folder):
-            self.playback = Playback(folder, session.finished[-1])
+            self.playback = play_saved_take(folder, session.finished[-1])
             if trouble := self.playback.loudspeaker.trouble:
                 session.notice = Notice("warning", trouble)
 
@@ -225,9 +233,12 @@ def _button(label: str, action: Callable[[], None]) -> QPushButton:
 
 
 def _row(*widgets: QWidget | None) -> QHBoxLayout:
-    """None is a stretch."""
+    """Lay widgets out in a row, with a stretch for each None."""
     row = QHBoxLayout()
     row.setSpacing(10)
     for widget in widgets:
-        row.addStretch() if widget is None else row.addWidget(widget)
+        if widget is None:
+            row.addStretch()
+        else:
+            row.addWidget(widget)
     return row

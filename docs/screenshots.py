@@ -68,7 +68,7 @@ def recorder(store):
 def reviewer(store):
     settings = Settings.for_checking(find_model(None), 30, Cache(None), load_thresholds())
     review = Review(store.root, load_protocol("avir"), None, Cache(None))
-    with closing(PreviewLoader(settings)) as showings, closing(ReviewWindow(review, showings)) as window:
+    with closing(PreviewLoader(settings)) as loader, closing(ReviewWindow(review, loader)) as window:
         window.show()
         while not window.player.showing:
             QTest.qWait(100)

@@ -101,11 +101,13 @@ def _check(
         confirm_consent(attempts)
         out.mkdir(parents=True, exist_ok=True)
         planner = Planner(source, attempts, settings)
-        planner.calibrate(options.calibration, (), workers)
-        checked = _check_takes(planner, dictionary, workers, progress)
+        try:
+            planner.calibrate(options.calibration, (), workers)
+            checked = _check_takes(planner, dictionary, workers, progress)
+        finally:  # A withdrawal also explains why files have vanished.
+            confirm_consent(attempts)
         results = without_universal([checked[take.source].result for take in attempts])
         records = _records(corpus, results, splits)
-        confirm_consent(attempts)
         write_rows(out / CHECKS_TABLE, checks_rows(records))
         write_findings_table(out / FINDINGS_TABLE, records)
         files = {path for take in planner.takes for path in take.files} & planner.digests.keys()

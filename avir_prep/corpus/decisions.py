@@ -198,7 +198,11 @@ class Decisions:
 def forget_decisions(corpus: Path, speaker: str) -> None:
     """Delete a recorded corpus's decisions about a speaker's takes, whether or not the others are sound."""
     if (corpus / _NAME).exists():
-        read_table(corpus / _NAME, _COLUMNS[:1]).remove(lambda row: names_speaker(row["source"], speaker))
+        read_table(corpus / _NAME, _COLUMNS[:1]).remove(
+            lambda row: (
+                names_speaker(row["source"], speaker) or loosely(row.get("speaker", "")) == loosely(speaker)
+            )
+        )
 
 
 def names_speaker(name: str, speaker: str) -> bool:

@@ -14,9 +14,9 @@ from avir_prep.errors import AvirError
 @click.option(
     "--moved",
     "--dataset",
-    type=click.Path(exists=True, path_type=Path),
+    type=click.Path(path_type=Path),
     multiple=True,
-    help="A dataset, check or conversion that was moved, or made by another user. May be repeated.",
+    help="A dataset, check, conversion or overlay that was moved, or is another user's. May be repeated.",
 )
 @click.option("--deleted", is_flag=True, help="Whatever cannot be found has been deleted, and not moved.")
 @options.cache

@@ -83,9 +83,9 @@ def is_in_place(origin: Origin) -> bool:
 
 def is_same_corpus(here: Origin, other: Origin) -> bool:
     """Tell whether `other` is this corpus, where it is now or before it was moved. A copy is not."""
-    if here.corpus_id and other.corpus_id:
-        return here.corpus_id == other.corpus_id and (here.path == other.path or not is_in_place(other))
-    return here.path == other.path
+    if here.corpus_id != other.corpus_id:
+        return False
+    return here.path == other.path or bool(here.corpus_id and not is_in_place(other))
 
 
 class Making:

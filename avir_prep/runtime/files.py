@@ -72,9 +72,9 @@ def exclusive(lock_file: Path, refusal: str) -> Iterator[None]:
                 lock_file.unlink()
 
 
-def scratch_path(beside: Path) -> Path:
+def scratch_path(beside: Path, role: str = "new") -> Path:
     """Name the hidden folder in which `beside` is made. The name is fixed, so what a kill left is found."""
-    return beside.with_name(f".{digest_of(printable(beside.name), 'new')[:16]}.partial")
+    return beside.with_name(f".{digest_of(printable(beside.name), role)[:16]}.partial")
 
 
 @contextmanager

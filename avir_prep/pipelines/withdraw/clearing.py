@@ -12,14 +12,14 @@ from avir_prep.dataset.index import remove_clips
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.build_splits.splitting import own_splits_file
-from avir_prep.pipelines.check.run import OUTPUTS
+from avir_prep.pipelines.check.run import CHECKS_TABLE, OUTPUTS
 from avir_prep.pipelines.description import DESCRIPTIONS, describe_dataset, write_clip_tables
 from avir_prep.pipelines.train_ir.trainer import remove_pictures
 from avir_prep.pipelines.withdraw.tracing import Trace
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.report.page import REPORT
 from avir_prep.quality.report.tables import FINDINGS_TABLE
-from avir_prep.runtime.files import PARTIAL_NAME, is_vacant, remove, scratch_path
+from avir_prep.runtime.files import PARTIAL_NAME, file_digest, is_vacant, remove, scratch_path
 from avir_prep.runtime.tables import read_table
 from avir_prep.sources.converted import traced
 
@@ -30,7 +30,7 @@ class Clearer:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self.names = {trace.speaker}
-        """The speaker's id, and any other names that datasets of converted takes have given them."""
+        """The speaker's id, and any other names that their converted takes have gone by."""
 
     def clear(self, product: Product) -> None:
         """Delete the speaker from a product, or raise the reason why that cannot be done."""
@@ -40,15 +40,24 @@ class Clearer:
         elif product.kind == "conversion":
             self._clear_conversion(product)
         elif product.kind == "check":
-            _remove_partial_files(path)
-            for name in OUTPUTS:
-                remove(path / name)
+            self._clear_check(path)
         elif product.kind == "training":
             remove_pictures(path, self._trace.speaker)
         elif product.kind == "overlay":
             remove(path)
         elif product.kind == "export":
-            remove(scratch_path(path))  # What a killed export left.
+            for role in "new", "old":  # What a killed export left. AVIR 0.2 had a folder for each.
+                remove(scratch_path(path, role))
+
+    def _clear_check(self, path: Path) -> None:
+        if DatasetFolder(path).is_started():  # A dataset has taken its place, and has a report of its own.
+            return
+        with suppress(AvirError):  # Converted takes are cached under the name of the folder that they are in.
+            rows = read_table(path / CHECKS_TABLE, ["speaker"]).rows.values()
+            self.names |= {row["speaker"] for row in rows} - self._trace.store.everyone()
+        _remove_partial_files(path)
+        for name in *(set(OUTPUTS) - {CHECKS_TABLE}), CHECKS_TABLE:  # Without that, it counts as moved.
+            remove(path / name)
 
     def _clear_dataset(self, product: Product) -> None:
         path = Path(product.path)
@@ -81,12 +90,17 @@ class Clearer:
             _remove_descriptions(path)
         # The pixels go first, which frees the space that the rest needs.
         folder.discard_all_but({path / shard for shard in dataset.shards_of(kept)}, strict=True)
+        # The splits outlive a speaker whom a rebuild has dropped.
+        _clear_splits(path, names | ({self._trace.speaker} - {record.speaker for record in kept}), ids)
         if theirs:
-            _clear_splits(path, names, ids)
             write_clip_tables(path, kept)
             remove_clips(path / INDEX, kept)
-        if not (path / REPORT).exists():
-            describe_dataset(path, folder.listed_checksums())
+        listed = (
+            folder.listed_checksums()
+        )  # These are written last, so an earlier try may have stopped short.
+        is_stale = product.holds(self._trace.person) and listed.get(path / INDEX) != file_digest(path / INDEX)
+        if is_stale or not (path / REPORT).exists():
+            describe_dataset(path, listed)
 
     def _records_in(self, dataset: Dataset, product: Product) -> list[ClipRecord]:
         trace, provenance = self._trace, dataset.provenance
@@ -94,7 +108,8 @@ class Clearer:
             paths = (PurePath(product.origins[0].path, record.source) for record in dataset.records)
             if any(trace.speaker in path.parts for path in paths):
                 raise AvirError(
-                    "AVIR 0.2 built it from converted takes, and did not note whose. Build it again."
+                    "AVIR 0.2 built it from converted takes, and did not note whose. "
+                    "Build it again with --replace."
                 )
             return []
         ids = {origin.corpus_id for origin in product.origins if trace.is_ours(origin)}
@@ -120,6 +135,8 @@ class Clearer:
             if PARTIAL_NAME.fullmatch(path.with_suffix(".partial").name):
                 remove(path)
                 _remove_empty_folders(path.parent, root)
+        videos = (root / trace.speaker).rglob("*.mp4")
+        unfinished += [video.parent for video in videos if not (video.parent / CONVERSION).exists()]
         if unfinished:
             raise AvirError(f"Whose take {unfinished[0]} is cannot be told. If it is theirs, delete it.")
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import BaseFileLock
 from msgspec.structs import replace
 
 from avir_landmarks.model_file import user_cache
@@ -30,9 +31,9 @@ _DELETED = {
 
 
 class Step(NamedTuple):
-    """One thing to do, with the name that a failure gives it."""
+    """One thing to do, with the words that report its failure."""
 
-    name: str
+    failure: str
     action: Callable[[], None]
 
 
@@ -61,10 +62,8 @@ class Withdrawal:
         if not (matches := [own for own in known if own.lower() == name.lower()]):
             raise AvirError(f"{corpus} has no speaker {name!r}. It has: {', '.join(sorted(known))}.")
         self.speaker, self._rest_deleted = matches[0], rest_deleted
-        self._trace = Trace(self._store, self.speaker, moved)
-        self._clearer = Clearer(self._trace)
-        remembered = (Path(path) for product in self._trace.products for path in product.caches)
-        self._caches = [Cache(path) for path in dict.fromkeys([*caches, user_cache(), *remembered])]
+        self._named_caches, self._moved = list(caches), list(moved)
+        self._look()
 
     def plan(self) -> str:
         """Say what `run` will delete."""
@@ -78,17 +77,21 @@ class Withdrawal:
 
     def run(self) -> str:
         """Delete all that can be, and give the summary. Unless it is sure, raise AvirError with the rest."""
-        with self._store.locked(self.speaker) as lock:
-            # One failure must not hold up the rest. A second try finds the disk space that those have freed.
-            failed = [step for step in self._steps() if _failure_of(step)]
-            faults = [fault for step in failed if (fault := _failure_of(step))]
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-        faults += [] if self._rest_deleted else self._trace.doubts()
-        remaining = listed(
-            "These still hold them, so delete them or make them again", self._trace.remaining(), most=None
-        )
-        closing = [*remaining, "\nAVIR cannot see backups, copies, or what was made on other machines."]
+        faults = self._attempt(looks_again=True)
+        if faults:  # A second try has the disk space that the first has freed.
+            faults = self._attempt(looks_again=False)
+        if not self._rest_deleted:
+            faults += self._trace.doubts()
+        closing = [
+            *listed(
+                "These still hold them, so delete them or make them again", self._trace.remaining(), most=None
+            ),
+            "\nAVIR cannot see backups, copies, or what was made on other machines.",
+        ]
+        if any(product.stamp is None for product in self._trace.products):
+            closing.append(
+                "Delete any NAME-overlay.jpg that calibrate wrote in AVIR 0.2, which did not note them."
+            )
         if faults:
             lines = [
                 *listed(f"The withdrawal of {self.speaker} is not finished", faults, most=None),
@@ -100,46 +103,81 @@ class Withdrawal:
         )
         return "\n".join([headline, *closing])
 
-    def _steps(self) -> Iterator[Step]:
-        store, speaker, trace = self._store, self.speaker, self._trace
-        # After these two nothing builds or exports them, whatever stops the rest.
+    def _look(self) -> None:
+        self._trace = Trace(self._store, self.speaker, self._moved)
+        self._clearer = Clearer(self._trace)
+        remembered = (Path(path) for product in self._trace.products for path in product.caches)
+        self._caches = [
+            Cache(path) for path in dict.fromkeys([*self._named_caches, user_cache(), *remembered])
+        ]
+
+    def _attempt(self, looks_again: bool) -> list[str]:
+        """Take every step, since one failure must not hold up the rest, and list the failures."""
+        faults = []
+        with ExitStack() as stack:
+            try:
+                lock = self._store.lock(self.speaker)
+            except OSError as error:  # A full disk has no room even for this.
+                faults.append(f"recorders could not be locked out: {describe_os_error(error)}")
+            else:
+                stack.callback(_release, lock)
+            return faults + [fault for step in self._steps(looks_again) if (fault := _failure_of(step))]
+
+    def _steps(self, looks_again: bool) -> Iterator[Step]:
+        store, speaker = self._store, self.speaker
+        # After this no job starts on them, whatever stops the rest.
         tombstone = Speaker(speaker, Consent(False), withdrawn=True)
         yield Step(
-            "their record in the corpus", partial(write_record, store.speaker_path(speaker), tombstone)
+            "their record in the corpus could not be replaced",
+            partial(write_record, store.speaker_path(speaker), tombstone),
         )
-        yield Step("the ledger", trace.record)
-        for product in trace.to_clear:
-            yield Step(f"the {product.kind} {product.path}", partial(self._clear, product))
+        if looks_again:  # A job may have started while the user was reading the plan.
+            yield Step("the ledger could not be read again", self._look)
+        yield Step("the ledger could not be written", self._trace.record)
+        for product in self._trace.to_clear:
+            yield Step(
+                f"the {product.kind} {product.path} could not be cleared", partial(self._clear, product)
+            )
         for cache in self._caches:
-            yield Step(f"the cache {cache.root}", partial(self._clear_cache, cache))
+            yield Step(f"the cache {cache.root} could not be cleared", partial(self._clear_cache, cache))
         for path in store.belongings(speaker):
-            yield Step(str(path), partial(remove, path))
-        yield Step("the decisions about them", partial(forget_decisions, store.root, speaker))
+            yield Step(f"{path} could not be deleted", partial(remove, path))
+        yield Step(
+            "the decisions about them could not be deleted", partial(forget_decisions, store.root, speaker)
+        )
         if self._rest_deleted:
-            yield Step("the ledger", trace.forget_missing)
+            yield Step("the ledger could not note what was deleted", self._trace.forget_missing)
 
     def _clear(self, product: ledger.Product) -> None:
         with ExitStack() as stack:
             with suppress(OSError):  # A ledger that cannot be written is a fault already, and holds no job.
                 stack.enter_context(ledger.held(product))
             self._clearer.clear(product)
-            if product.kind in _DELETED:
-                # A report or an overlay goes whole, and then holds nobody.
-                is_gone = product.kind in ("check", "overlay")
-                others = [own for own in product.speaker_digests if own != self._trace.person and not is_gone]
-                stamp = (
-                    None
-                    if product.stamp is None and product.kind == "dataset"
-                    else ledger.stamp_of(product.kind, Path(product.path))
-                )
+            if product.kind in _DELETED and product not in self._trace.missing:
                 with suppress(OSError):
-                    ledger.save(replace(product, speaker_digests=others, stamp=stamp))
+                    ledger.save(self._as_cleared(product))
+
+    def _as_cleared(self, product: ledger.Product) -> ledger.Product:
+        if product.kind in ("check", "overlay"):  # These go whole, and then hold nobody.
+            return replace(product, speaker_digests=[], stamp="")
+        if product.kind == "dataset" and product.stamp is None:  # The ledger never knew its people.
+            return product
+        others = [own for own in product.speaker_digests if own != self._trace.person]
+        return replace(
+            product, speaker_digests=others, stamp=ledger.stamp_of(product.kind, Path(product.path))
+        )
 
     def _clear_cache(self, cache: Cache) -> None:
-        cache.forget_digests(self._trace.file_digests)
         for name in self._clearer.names:
             for path in cache.entries_of(name):
                 remove(path)
+        cache.forget_digests(self._trace.file_digests)  # Last, since this alone needs disk space.
+
+
+def _release(lock: BaseFileLock) -> None:
+    lock.release()
+    with suppress(OSError):  # Its name is the speaker's.
+        Path(lock.lock_file).unlink()
 
 
 def _failure_of(step: Step) -> str:
@@ -147,5 +185,5 @@ def _failure_of(step: Step) -> str:
         step.action()
     except (AvirError, OSError) as error:
         cause = describe_os_error(error) if isinstance(error, OSError) else error
-        return f"{step.name} could not be cleared: {cause}"
+        return f"{step.failure}: {cause}"
     return ""

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from avir_prep.corpus import WORK_FOLDER, Origin, ledger
 from avir_prep.corpus.ledger import Kind, Product
-from avir_prep.corpus.records import CONVERSION
-from avir_prep.corpus.store import Store
+from avir_prep.corpus.records import CONVERSION, read_conversion
+from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.dataset.format import INDEX
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.check.run import SOURCE_LIST
 from avir_prep.pipelines.train_ir.trainer import MARKER
 from avir_prep.runtime.checksums import read_checksums, relative_name
-from avir_prep.runtime.files import digest_or_error
+from avir_prep.runtime.files import PARTIAL_NAME, digest_or_error, is_vacant, scratch_path
+from avir_prep.sources.converted import traced
 
 _ONLY_NAMED: tuple[Kind, ...] = ("export", "model")
 
@@ -42,8 +43,8 @@ class Trace:
         for path in moved:
             self._add_moved(path.resolve())
         self._look_beside_the_missing()
-        self.file_digests = self._digests_of_takes()
-        """The checksums of the speaker's files."""
+        self.missing = self._missing()
+        """What may hold them and was not in its place, before anything was cleared."""
 
     def is_ours(self, origin: Origin) -> bool:
         """Tell whether that is this corpus."""
@@ -51,12 +52,12 @@ class Trace:
 
     @property
     def to_clear(self) -> list[Product]:
-        """The products that are there to be cleared. A dataset's own index says whom it holds."""
+        """The products that are there to be cleared. Datasets and conversions say whom they hold."""
         return [
             own
             for own in self.products
             if not own.displaced_as
-            and (own.kind == "dataset" or own.holds(self.person))
+            and (own.kind in ("dataset", "conversion") or own.holds(self.person))
             and (own.kind in _ONLY_NAMED or Path(own.path).exists())
         ]
 
@@ -65,7 +66,7 @@ class Trace:
         lines = [
             f"the {own.kind} {own.path} was moved or deleted. "
             "Name its new place with --moved, or pass --deleted"
-            for own in self._missing()
+            for own in self.missing
         ]
         lines += [
             f"the {own.kind} {own.path} has a {self.speaker} from {own.origins[0].path}, which may be "
@@ -76,6 +77,10 @@ class Trace:
             f"{path} cannot be read, so the ledger may not know all that was made. Name any datasets, checks "
             "and conversions of this corpus with --moved, and pass --deleted"
             for path in self._damaged
+        ]
+        lines += [
+            f"{path} may be what a killed export of AVIR 0.2 left. Delete it, unless a job is writing to it"
+            for path in self._stray_folders()
         ]
         return lines
 
@@ -108,11 +113,9 @@ class Trace:
 
     def forget_missing(self) -> None:
         """Stop looking for what the user says has been deleted."""
-        for product in self._missing():
+        for product in *self.missing, *(own for own in self._orphans if own.is_missing):
             ledger.save(replace(product, speaker_digests=[], stamp=""))  # Its caches are still worth knowing.
-        for path in self._damaged:
-            if path.is_file():
-                path.unlink()
+        ledger.read_all(Path.unlink)  # Afresh, since a damaged entry may have been written again since.
 
     def _is_here(self, origin: Origin) -> bool:
         return ledger.is_same_corpus(self._here, origin)
@@ -130,6 +133,15 @@ class Trace:
             and not is_unfinished(own)
         ]
 
+    def _stray_folders(self) -> list[Path]:
+        """Look beside what AVIR 0.2 made, since it entered an export in the ledger only once it was whole."""
+        folders = {Path(own.path).parent for own in self.products if own.stamp is None}
+        known = {scratch_path(Path(own.path)) for own in self._everything}
+        hidden = {
+            path for folder in folders for path in folder.glob(".*") if PARTIAL_NAME.fullmatch(path.name)
+        }
+        return sorted(path for path in hidden - known if path.is_dir() and not is_vacant(path))
+
     def _adopt_orphans(self) -> list[Product]:
         """Tell a moved corpus that has no id by its takes' checksums, and give what is still in doubt."""
         if self.store.id:
@@ -137,10 +149,7 @@ class Trace:
         orphans = [
             own
             for own in self._everything
-            if any(
-                not (origin.corpus_id or self.is_ours(origin) or Path(origin.path).exists())
-                for origin in own.origins
-            )
+            if any(_has_left(origin) and not self.is_ours(origin) for origin in own.origins)
         ]
         foreign: set[Origin] = set()
         for own in orphans:
@@ -151,23 +160,27 @@ class Trace:
 
     def _add_moved(self, path: Path) -> None:
         kind = _kind_of(path)
-        if any(own.kind == kind and own.path == str(path) and not own.displaced_as for own in self.products):
-            return
+        for number, own in enumerate(self.products):
+            # Once it has been cleared, nothing may be left to tell its kind by.
+            if own.path == str(path) and kind in (own.kind, None) and not own.displaced_as:
+                if kind and not own.holds(self.person):  # It may have been put back.
+                    self.products[number] = replace(own, speaker_digests=[*own.speaker_digests, self.person])
+                return
         stamp = ledger.stamp_of(kind, path) if kind else ""
-        candidates = [own for own in self.products if own.kind == kind and own.is_missing]
-        earlier = [own for own in candidates if stamp and own.stamp == stamp] or [
-            own for own in candidates if not own.stamp
-        ]
         is_known = any(own.stamp and own.stamp == stamp for own in self.products)
         if not (kind and (is_known or self._is_made_from_here(kind, path))):
             raise AvirError(
                 f"{path} is not a dataset that was built from {self.store.root}, nor a check, a conversion, "
                 "a training folder or an overlay of it."
             )
-        if earlier:
-            self._move(earlier[0], path)
+        candidates = [own for own in self._missing() if own.kind == kind and own.stamp in (stamp, "", None)]
+        if candidates:
+            self._move(
+                max(candidates, key=lambda own: (bool(own.stamp), Path(own.path).name == path.name)), path
+            )
         else:
-            self.products.append(Product(kind, str(path), [self._here], [self.person], stamp=stamp))
+            people = sorted(map(ledger.person_digest, self.store.everyone()))
+            self.products.append(Product(kind, str(path), [self._here], people, stamp=stamp))
 
     def _look_beside_the_missing(self) -> None:
         """Find what was only renamed."""
@@ -191,11 +204,19 @@ class Trace:
             return not _source_digests(kind, path).isdisjoint(self._corpus_digests)
         if kind == "overlay":  # Any picture could be named so, and it goes whole.
             return path.name.endswith("-overlay.jpg")
+        if kind == "conversion":
+            as_ours = {path: Product(kind, str(path), [self._here], [])}
+            return any(
+                self.is_ours(origin) and name in self.store.everyone()
+                for record in path.rglob(CONVERSION)
+                if (conversion := read_conversion(record.parent))
+                for origin, name, _ in traced(record.parent, conversion, as_ours)
+            )
         return True
 
     @cached_property
     def _corpus_digests(self) -> set[str]:
-        return {*self._sealed.values(), *self._digests_of_takes()}
+        return {*self._sealed.values(), *self.file_digests}
 
     @cached_property
     def _sealed(self) -> dict[str, str]:
@@ -203,12 +224,22 @@ class Trace:
             return self.store.checksums()
         return {}
 
-    def _digests_of_takes(self) -> set[str]:
+    @cached_property
+    def file_digests(self) -> set[str]:
+        """The checksums of the speaker's files."""
         files = (path for folder in self.store.take_folders(self.speaker) for path in folder.iterdir())
         found = (
             self._sealed.get(relative_name(self.store.root, path)) or digest_or_error(path) for path in files
         )
         return {digest for digest in found if isinstance(digest, str)}
+
+
+def _has_left(origin: Origin) -> bool:
+    """Tell whether a source with no id is gone, or has given its place to a newer corpus."""
+    path = Path(origin.path)
+    if origin.corpus_id:
+        return False
+    return not path.exists() or (is_recorded_corpus(path) and not ledger.is_in_place(origin))
 
 
 def _kind_of(path: Path, search: bool = True) -> Kind | None:

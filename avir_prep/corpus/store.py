@@ -44,7 +44,7 @@ def is_recorded_corpus(root: Path) -> bool:
 
 def corpus_around(path: Path) -> Path | None:
     """Find the recorded corpus that this path is, or is a part of."""
-    return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:5]]), None)
+    return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:6]]), None)
 
 
 def stream_path(take_folder: Path, stream: str) -> Path:

@@ -57,8 +57,7 @@ class Dataset:
         with open_file(path / INDEX) as index:
             try:
                 self.fps = float(index.attrs["fps"])
-                defaults = {"corpus_id": "", "recorded": False, "plan": {}}  # AVIR 0.1 stored none of these.
-                self.provenance: dict[str, Any] = defaults | json.loads(index["provenance"][()])
+                self.provenance: dict[str, Any] = json.loads(index["provenance"][()])
                 self._clips, self._words, self._segments, self._splits = read_tables(index)
                 self._records = index[RECORDS][:] if RECORDS in index else None
             except (OSError, KeyError, ValueError, RuntimeError) as error:

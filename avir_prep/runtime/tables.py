@@ -58,10 +58,9 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
             table = Table(path, text, delimiter, columns, {})
             _read_rows(table, header_line)
             return table
-    raise AvirError(
-        f"{path} has no header row. Add one that names the columns "
-        f"{', '.join(required[:-1])} and {required[-1]}."
-    )
+    *others, last = required
+    names = f"columns {', '.join(others)} and {last}" if others else f"column {last}"
+    raise AvirError(f"{path} has no header row. Add one that names the {names}.")
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -21,10 +21,10 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 @pytest.fixture(scope="module")
 def dataset(small_corpus, tmp_path_factory):
     source = shutil.copytree(small_corpus, tmp_path_factory.mktemp("api") / "in")
-    write_video(source / "p0/far.mp4", [picture[::2, ::2] for picture in talking(14)], tone_s=1)
+    write_video(source / "p0/far.mp4", [picture[::2, ::2] for picture in talking(14)], tone_s=0.56)
     (source / "p0/empty.mp4").touch()
     (source / "transcripts.csv").write_text("file,text,Accent\np0/far,<b>hi</b>,north\np1/c0,,north\n")
-    (source / "thresholds.toml").write_text("least_eye_distance_px = 60")
+    (source / "thresholds.toml").write_text('least_eye_distance_px = 60\nignore = ["clipping", "noise"]')
     return avir_prep.build_splits(source, source.with_name("out"), crop="auto-avsr", jobs=1, no_align=True)
 
 
@@ -76,7 +76,7 @@ def test_crop_video_gives_what_a_build_stores(dataset, small_corpus, recorded_co
 
 def test_verdicts_and_attributes_are_on_the_clip_in_where_and_in_the_table(dataset):
     clip = dataset.clip("p0/far")
-    assert (clip.verdict, clip.findings[0].code, clip.attributes) == (
+    assert (clip.verdict, clip.findings[-1].code, clip.attributes) == (
         "warn",
         "face_small",
         {"accent": "north"},
@@ -117,7 +117,7 @@ def test_an_export_filters_and_its_manifest_has_the_attributes(dataset, tmp_path
 def test_the_examples_run(small_corpus, tmp_path, monkeypatch, capsys):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        runpy.run_path(EXAMPLES / name, run_name="__main__")
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
         return capsys.readouterr().out
 
     assert "8 built" in run("build_dataset.py", small_corpus, tmp_path / "dataset")

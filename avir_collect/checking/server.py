@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from avir_collect.checking.messages import SAMPLES_A_SECOND, Begin, End, Setup
 from avir_landmarks.calibration import Calibration
+from avir_landmarks.face_model import load_model
 from avir_landmarks.infrared import white_level
-from avir_landmarks.models import load_models
-from avir_landmarks.search import count_faces
+from avir_landmarks.shape import eye_distance
+from avir_landmarks.track import Face, Scene
 from avir_landmarks.transfer import Transfer
 from avir_prep.corpus import PICTURES, to_samples
 from avir_prep.media.raw import AudioFormat, VideoFormat
@@ -22,14 +22,13 @@ from avir_prep.quality.measuring.take_meter import TakeMeter
 from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
 from avir_prep.speech.recogniser import is_installed, recogniser_for
-from avir_prep.vision.pairing import Sightings, follow
 from avir_prep.vision.settings import TrackingSettings
-from avir_prep.vision.tracking import trackers_for
+from avir_prep.vision.tracking import follow
 
 
 def serve(connection: Any, setup: Setup) -> None:
     """Answer each take with its findings, or with None, until the recorder closes the connection."""
-    load_models(setup.model)  # Now, so that the first take does not wait for them.
+    load_model(setup.model)  # Now, so that the first take does not wait for it.
     if is_installed():
         recogniser_for(())
     with suppress(EOFError, OSError):
@@ -44,14 +43,17 @@ class _Take:
         colour, sound = setup.streams["rgb"], setup.streams["audio"]
         assert isinstance(colour, VideoFormat) and isinstance(sound, AudioFormat)
         self._colour, self._sound, self._end = colour, sound, End({}, [])
+        self._number: int | None = None
 
     def findings(self) -> list[Finding] | None:
-        setup, streams, sightings = self._setup, self._streams, Sightings()
-        meter = TakeMeter(streams, SAMPLES_A_SECOND, partial(count_faces, load_models(setup.model)))
-        trackers = trackers_for(streams, TrackingSettings(setup.model, SAMPLES_A_SECOND))
+        setup, streams = self._setup, self._streams
+        meter, tracking = (
+            TakeMeter(streams, SAMPLES_A_SECOND),
+            TrackingSettings(setup.model, SAMPLES_A_SECOND),
+        )
         # No crop is cut here, so a typical Kinect's calibration will do.
         transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in streams.streams else None
-        for _ in meter.video.watch(follow(self._frame_sets(), streams, trackers, transfer, sightings)):
+        for _ in meter.video.watch(follow(self._frame_sets(), streams, tracking, transfer, self._seated)):
             pass  # The meter measures the frames as they go by.
         if not (self._end.frame_times_s and meter.video.times_s):
             return None
@@ -61,8 +63,14 @@ class _Take:
         blocks = [block for block, _ in streams.lay_out(frames, start_s, count)]
         samples = np.concatenate([np.zeros(0, np.int16), *blocks])
         meter.audio.hear(samples)
-        result = judge(meter.measurements(sightings), self._begin.lighting, setup.limits)
+        result = judge(meter.measurements(), self._begin.lighting, True, setup.limits)
         return with_words_checked(result, samples, self._begin.text, (), setup.limits).findings
+
+    def _seated(self, scene: Scene) -> Face | None:
+        """Keep to the nearest face. Too few frames come here to tell a speaker by, and no crop is cut."""
+        if self._number is None and scene:
+            self._number = max(scene, key=lambda number: eye_distance(scene[number].points))
+        return None if self._number is None else scene.get(self._number)
 
     def _frame_sets(self) -> Iterator[FrameSet]:
         stills = Stills(self._colour.width, self._setup.mirrored)

@@ -28,13 +28,14 @@ _script = click.option(
 @_script
 @devices.lossless_option
 @options.thresholds
-@options.landmark_model
+@options.face_model
 @devices.device_choice
 def record(
     corpus: Path,
     script_name: str | None,
     lossless: bool,
     thresholds: Path | None,
+    landmarks: str | None,
     landmark_model: Path | None,
     **device_options: Any,
 ) -> None:
@@ -49,7 +50,10 @@ def record(
     """
     from avir_collect.ui import check_qt
 
-    script, checks = _choose_script(corpus, script_name), _checks(corpus, thresholds, landmark_model)
+    script, checks = (
+        _choose_script(corpus, script_name),
+        _checks(corpus, thresholds, landmarks, landmark_model),
+    )
     device = devices.open_device(**device_options)
     check_qt()
     from avir_collect.ui.app import run_recorder
@@ -68,7 +72,7 @@ def record(
 @devices.lossless_option
 @devices.video_option
 @devices.fault_option
-@options.landmark_model
+@options.face_model
 def rehearse(
     corpus: Path,
     takes: int,
@@ -77,6 +81,7 @@ def rehearse(
     lossless: bool,
     video: Path | None,
     faults: tuple[str, ...],
+    landmarks: str | None,
     landmark_model: Path | None,
 ) -> None:
     """Prove that this PC can record.
@@ -99,7 +104,7 @@ def rehearse(
     device = devices.simulated_kinect(video, faults)
     seconds = seconds or (len(device.frames["rgb"]) / 30 if video else 3)
     result = run_rehearsal(
-        corpus, script, device, lossless, _checks(corpus, None, landmark_model), takes, seconds
+        corpus, script, device, lossless, _checks(corpus, None, landmarks, landmark_model), takes, seconds
     )
     for line in result.describe():
         click.echo(line)
@@ -115,7 +120,9 @@ def _choose_script(corpus: Path, name: str | None) -> "Script":
     return last or load_script(name or "avir")
 
 
-def _checks(corpus: Path, thresholds: Path | None, model: Path | None) -> "Checks | None":
+def _checks(
+    corpus: Path, thresholds: Path | None, landmarks: str | None, model: Path | None
+) -> "Checks | None":
     """Find what the live checks need. A speaker may be waiting, so a missing model only turns them off."""
     from avir_landmarks.errors import LandmarkError
     from avir_prep.pipelines.options import find_model
@@ -123,7 +130,7 @@ def _checks(corpus: Path, thresholds: Path | None, model: Path | None) -> "Check
 
     limits = load_thresholds(corpus, thresholds)
     try:
-        return find_model(model), limits
+        return find_model(landmarks, model), limits
     except LandmarkError as error:
         click.echo(f"{error}\nUntil then, takes are recorded but not checked.", err=True)
         return None

@@ -14,7 +14,7 @@ from avir_prep.cli import options
 @options.new_decisions
 @options.thresholds
 @options.cache
-@options.landmark_model
+@options.face_model
 def review(
     corpus: Path,
     protocol: str | None,
@@ -22,6 +22,7 @@ def review(
     decisions: Path | None,
     thresholds: Path | None,
     cache: Path | None,
+    landmarks: str | None,
     landmark_model: Path | None,
 ) -> None:
     """Watch takes, worst first, and accept, reject or correct them.
@@ -45,7 +46,7 @@ def review(
 
     layout = find_protocol(protocol, corpus, pattern)
     limits = load_thresholds(corpus, thresholds)
-    settings = Settings.for_checking(find_model(landmark_model), layout.fps, Cache(None), limits)
+    settings = Settings.for_checking(find_model(landmarks, landmark_model), layout.fps, Cache(None), limits)
     with closing(PreviewLoader(settings)) as loader:
         check_qt()
         from avir_collect.ui.reviewer import ReviewWindow

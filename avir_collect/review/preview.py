@@ -23,6 +23,8 @@ class TakePreview(NamedTuple):
     trouble: str
     """This says why the take cannot be built, if decoding it showed a reason."""
     calibration: Calibration | None
+    face_count: int = 1
+    """The number of faces that a reviewer can choose among."""
 
     @property
     def frame_count(self) -> int:

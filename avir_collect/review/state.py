@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from avir_prep.corpus import NO_CONSENT, Take
 from avir_prep.corpus.decisions import Decision, Decisions, obeying
@@ -66,8 +67,8 @@ class Review:
         return self.items[self.cursor]
 
     def as_corrected(self, take: Take) -> Take:
-        """Give the take with the reviewer's text, if they corrected it."""
-        return obeying(take, Decision(text=text)) if (text := self.decisions.of(take).text) else take
+        """Give the take with the reviewer's text and face, if they gave any."""
+        return obeying(take, self.decisions.of(take)._replace(choice=""))
 
     def findings(self, take: Take) -> list[Finding] | None:
         """Give a take's findings, or None if it has not been checked."""
@@ -75,8 +76,12 @@ class Review:
 
     def note(self, take: Take, check: CheckResult, trouble: str) -> None:
         """Keep and log the findings from a take's preview. `trouble` is the error in decoding it, if any."""
-        # Only avir-prep check, which sees all the takes, can say whether a lack of sound marks one out.
-        earlier = [finding for finding in self._findings.get(take.source, []) if finding.code == "no_sound"]
+        # Only avir-prep check sees all the takes, to judge a lack of sound, or a sitting's lag.
+        earlier = [
+            finding
+            for finding in self._findings.get(take.source, [])
+            if finding.code == "no_sound" or (finding.code == "out_of_step" and not finding.end_s)
+        ]
         faults = filter(None, (trouble, take.overrun(check.measures["seconds"])))
         more = [*earlier, *map(from_source, take.warnings), *map(unusable, faults)]
         findings = check.plus((), ["no_sound"]).plus(more, ()).findings
@@ -113,6 +118,10 @@ class Review:
         text = " ".join(text.split())
         self._change({self.item.take: {"text": "" if text == self.item.take.text else text}})
 
+    def choose_face(self, place: int) -> None:
+        """Make the face at that place from the left the speaker's. 0 leaves the choice to the sound."""
+        self._change({self.item.take: {"face": place}})
+
     def undo(self) -> None:
         """Take back the latest decision, and return to its take."""
         if self._undoable:
@@ -121,7 +130,7 @@ class Review:
             self._undoable.pop()
             self.cursor, self.items[cursor].shown = cursor, shown
 
-    def _change(self, fields: dict[Take, dict[str, str]]) -> None:
+    def _change(self, fields: dict[Take, dict[str, Any]]) -> None:
         before = {take: self.decisions.of(take) for take in fields}
         self.decisions.change({take: decision._replace(**fields[take]) for take, decision in before.items()})
         self._undoable.append((self.cursor, self.item.shown, before))

@@ -81,7 +81,10 @@ class Grid(QWidget):
         """Put the prompt and findings of the slot under the pointer in the tooltip."""
         if (number := self._under(event)) is not None:
             prompt, mark = self._progress.slots[number].prompt, self._progress.marks[number]
-            lines = [prompt.show, *(finding.sentence for finding in self._progress.findings.get(number, []))]
+            lines = [
+                prompt.show,
+                *(finding.sentence(is_recorded=True) for finding in self._progress.findings.get(number, [])),
+            ]
             self.setToolTip(f"<p>{prompt.id}, {mark.value}<br>{'<br>'.join(map(escape, lines))}</p>")
 
     def _under(self, event: QMouseEvent | None) -> int | None:

@@ -14,6 +14,7 @@ from avir_collect.review.state import Review
 from avir_collect.ui.player import Player
 from avir_collect.ui.theme import AMBER, MUTED, RED, Text
 from avir_collect.ui.verdict import COLOURS, VerdictPanel
+from avir_landmarks.track import MOST_FACES
 from avir_prep.errors import AvirError
 from avir_prep.quality.findings import codes_of, verdict_of
 from avir_prep.runtime.wording import count, describe_os_error
@@ -56,7 +57,12 @@ class ReviewWindow(QMainWindow):
         self.setWindowTitle("AVIR review")
         self.resize(1280, 700)
         self.review, self._loader, self._model = review, loader, _Takes(review)
-        self.player, self.verdict, self.text, self.list = Player(), VerdictPanel(3), QLineEdit(), QListView()
+        self.player, self.verdict, self.text, self.list = (
+            Player(),
+            VerdictPanel(3, review.is_recorded),
+            QLineEdit(),
+            QListView(),
+        )
         self.title, self.status, self.notice = Text(role="title"), Text(role="caption"), Text(role="caption")
         self._is_loaded = False
 
@@ -119,6 +125,7 @@ class ReviewWindow(QMainWindow):
             key: partial(self._act, change) for key, change in changes.items()
         }
         actions |= {
+            **{str(place): partial(self._choose_face, place) for place in range(MOST_FACES + 1)},
             "T": self.text.setFocus,
             "Space": player.toggle,
             ",": partial(player.step, -1),
@@ -128,6 +135,10 @@ class ReviewWindow(QMainWindow):
             shortcut = QShortcut(QKeySequence(key), self)
             shortcut.setAutoRepeat(key not in ("A", "R", "U"))
             shortcut.activated.connect(action)
+
+    def _choose_face(self, place: int) -> None:
+        if not place or (self.player.showing and 1 < self.player.showing.face_count >= place):
+            self._act(partial(self.review.choose_face, place))
 
     def _act(self, change: Callable[[], None]) -> None:
         self.text.clearFocus()
@@ -178,6 +189,10 @@ class ReviewWindow(QMainWindow):
             parts.append(_SIGNS[decision.choice])
         if decision.text:
             parts.append(f'The text was "{item.take.text}"')
+        if decision.face:
+            parts.append(f"You chose face {decision.face}; 0 takes that back")
+        elif self.player.showing and self.player.showing.face_count > 1:
+            parts.append("Press a face's number to crop that one")
         if not self._is_loaded:
             parts.append("Loading")
         self.verdict.tell(

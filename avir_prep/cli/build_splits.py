@@ -71,7 +71,7 @@ from avir_prep.vision.presets import CROP_SIZES
 @click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask scheduler's workers.")
 @options.cache
 @options.no_cache
-@options.landmark_model
+@options.face_model
 def build_splits(**settings: Any) -> None:
     """Build train, val and test splits of mouth crops.
 

@@ -24,7 +24,7 @@ from avir_prep.cli import options
     help="offset is the thesis's fixed scale and offset, for comparison.",
 )
 @options.jobs
-@options.landmark_model
+@options.face_model
 def calibrate(**settings: Any) -> None:
     """Fit the mapping between the colour and IR cameras.
 

@@ -22,7 +22,7 @@ from avir_prep.cli.program import progress
 @options.jobs
 @options.cache
 @options.no_cache
-@options.landmark_model
+@options.face_model
 def check(**settings: Any) -> None:
     """Give every take a verdict, and write a report.
 

@@ -12,8 +12,8 @@ from avir_prep.cli.program import progress
 @click.option(
     "--out", type=options.FOLDER, default="avir-demo", show_default=True, help="The folder to write."
 )
-@options.landmark_model
-def demo(out: Path, landmark_model: Path | None) -> None:
+@options.face_model
+def demo(out: Path, landmarks: str | None, landmark_model: Path | None) -> None:
     """Build a small dataset from simulated takes.
 
     Drawn faces are recorded on a simulated Kinect, and give paired colour and IR splits.
@@ -25,5 +25,5 @@ def demo(out: Path, landmark_model: Path | None) -> None:
     from avir_prep.pipelines.demo import run_demo
 
     with progress() as on_progress:
-        summary = run_demo(out, landmark_model, on_progress)
+        summary = run_demo(out, landmarks, landmark_model, on_progress)
     click.echo(summary)

@@ -1,5 +1,6 @@
 """These are the options that several commands take."""
 
+from collections.abc import Callable
 from math import isnan
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,21 @@ pattern = click.option(
 cache = click.option("--cache", type=FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor keep landmarks.")
 jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
-landmark_model = click.option(
-    "--landmark-model",
-    type=EXISTING_FILE,
-    envvar="AVIR_LANDMARK_MODEL",
-    help="dlib's 68-point model.  [default: Debian's libdlib-data, or else a download]",
+_landmarks = click.option(
+    "--landmarks",
+    type=click.Choice(["mesh", "dlib"], case_sensitive=False),
+    help="The face model.  [default: mesh]",
 )
+_landmark_model = click.option(
+    "--landmark-model",
+    type=click.Path(exists=True, path_type=Path),
+    help="A dlib 68-point model, or a folder with the mesh's two models.  [default: a download]",
+)
+
+
+def face_model(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose the face model."""
+    return _landmarks(_landmark_model(command))
 
 
 class Number(click.FloatRange):

@@ -18,7 +18,9 @@ from avir_prep.cli.program import progress
     "--frames", type=click.IntRange(20, 50_000), default=2000, show_default=True, help="To train on."
 )
 @options.jobs
-@options.landmark_model
+@click.option(
+    "--landmark-model", type=options.EXISTING_FILE, help="dlib's stock 68-point model.  [default: a download]"
+)
 def train_ir(**settings: Any) -> None:
     """Train a dlib landmark predictor for IR.
 

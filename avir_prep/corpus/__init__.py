@@ -101,6 +101,10 @@ class Take:
     warnings: tuple[str, ...] = ()
     decision: str = ""
     """A reviewer's accept or reject, which outranks the checks."""
+    face: int = 0
+    """The face that a reviewer chose, counted from 1 at the left."""
+    sitting: str = ""
+    """A speaker's takes with the same one were probably recorded together, on the same equipment."""
     is_corrected: bool = False
     """Whether a reviewer typed its text."""
     set_aside: bool = False
@@ -141,6 +145,11 @@ class Take:
             f"its words run to {last_word_s:.2f} s and its video to {seconds:.2f} s; "
             "the video is cut short, or the timings are another's"
         )
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it was recorded with AVIR."""
+        return bool(self.person)
 
     @property
     def may_be_paired(self) -> bool:

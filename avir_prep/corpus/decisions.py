@@ -6,6 +6,7 @@ comes on top of either.
 """
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,7 @@ from avir_protocols.words import spoken_words
 REJECTED = "a reviewer rejected it"
 _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
-_COLUMNS = ["source", "decision", "text", "fingerprint"]
+_COLUMNS = ["source", "decision", "text", "fingerprint", "face"]
 _SAMPLED_BYTES = 2**16
 
 Key = tuple[str, str]
@@ -39,6 +40,8 @@ class Decision(NamedTuple):
     """This is accept, reject, or empty."""
     text: str = ""
     """What was really said, if the take's own text is wrong."""
+    face: int = 0
+    """The speaker's face among several, counted from 1 at the left."""
 
 
 class Decisions:
@@ -58,7 +61,7 @@ class Decisions:
         """Give the decision about a take, which is empty if there is none."""
         own = self._own(take)
         beneath = self._beneath.of(take) if self._beneath else Decision()
-        return Decision(own.choice or beneath.choice, own.text or beneath.text)
+        return Decision(own.choice or beneath.choice, own.text or beneath.text, own.face or beneath.face)
 
     def match(self, takes: Sequence[Take], *, are_all: bool = True) -> list[str]:
         """Work out which take each typed row means, and give notes for the user.
@@ -88,13 +91,14 @@ class Decisions:
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
             self._read()  # Another reviewer may have added some.
             rows = dict(self._rows)
-            for take, (choice, text) in changes.items():
+            for take, (choice, text, face) in changes.items():
                 earlier = [rows.pop(key) for key in self._keys(take) if key in rows]
                 own = {
                     "source": take.source,
                     "decision": choice,
                     "text": text,
                     "fingerprint": self._fingerprint(take),
+                    "face": str(face or ""),
                 }
                 row = (earlier[0] if earlier else {}) | own
                 if any(value for name, value in row.items() if name not in ("source", "fingerprint")):
@@ -185,6 +189,11 @@ class Decisions:
                 if row["decision"].lower() not in _SPELLINGS:
                     fault = f"the decision is {row['decision']!r}. Write accept or reject, or nothing."
                     raise table.error(line, fault)
+                if not re.fullmatch(r"([1-9](\.0)?)?", row.get("face", "")):
+                    fault = (
+                        f"the face is {row['face']!r}. Write its place from the left, such as 2, or nothing."
+                    )
+                    raise table.error(line, fault)
                 if _decision(rows.setdefault(_key(row), row)) != _decision(row):
                     raise table.error(line, f"{row['source']} has another decision above. Keep one.")
                 self._lines.setdefault(_key(row), line)
@@ -219,6 +228,8 @@ def obeying(take: Take, decision: Decision) -> Take:
         if len(said) == len(take.words):
             words = tuple(word._replace(word=new) for word, new in zip(take.words, said, strict=True))
         take = replace(take, text=decision.text, words=words, is_corrected=True)
+    if decision.face:
+        take = replace(take, face=decision.face)
     if decision.choice == "reject":
         return replace(take, decision="reject", rejection=REJECTED, set_aside=True)
     return replace(take, decision="accept") if decision.choice else take
@@ -230,4 +241,6 @@ def _key(row: dict[str, str]) -> Key:
 
 
 def _decision(row: dict[str, str]) -> Decision:
-    return Decision(_SPELLINGS[row["decision"].lower()], one_line(row.get("text", "")))
+    return Decision(
+        _SPELLINGS[row["decision"].lower()], one_line(row.get("text", "")), int(float(row.get("face") or 0))
+    )

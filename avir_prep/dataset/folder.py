@@ -1,7 +1,6 @@
 """Hold a dataset's folder for a build. The old dataset stays whole until the new index replaces it."""
 
 import re
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +17,6 @@ from avir_prep.runtime.files import (
     PARTIAL_NAME,
     digest_of,
     digests_of,
-    file_digest,
     is_vacant,
     remove,
     safe_name,
@@ -29,15 +27,15 @@ _SHARD_NAME = re.compile(r"speaker-[\w-]*-[0-9a-f]{24}\.h5")
 
 
 class DatasetFolder:
-    """The shards and staged clips in a dataset's folder."""
+    """The shards in a dataset's folder."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.staging = path / WORK_FOLDER / "staging"
+        self._staging = path / WORK_FOLDER / "staging"
         self.digests: dict[Path, str] = {}
         """The checksums of the shards that are known to be sound."""
         self.damaged: list[Path] = []
-        self._unpublished_list = self.staging / "shards.sha256"
+        self._unpublished_list = self._staging / "shards.sha256"
         self._listed: dict[Path, str] = {}
 
     def new_shard_path(self, speaker: str, keys: Iterable[str]) -> Path:
@@ -49,20 +47,15 @@ class DatasetFolder:
                 return path
             digest = digest_of(digest)
 
-    def staged_path(self, key: str) -> Path:
-        """Name the file in which a worker leaves the clip with that key."""
-        return self.staging / f"{key}.h5"
-
     def is_started(self) -> bool:
         """Tell whether any build has written here."""
         return (self.path / INDEX).exists() or (self.path / WORK_FOLDER).is_dir()
 
-    def seal(self, shard: Path, keys: Iterable[str]) -> None:
-        """Note a new shard's checksum, so that it outlives an interruption, and unstage its clips."""
-        self.digests[shard] = file_digest(shard)
-        append_checksums(self._unpublished_list, {relative_name(self.path, shard): self.digests[shard]})
-        for key in keys:
-            self.staged_path(key).unlink(missing_ok=True)
+    def seal(self, shard: Path, digest: str) -> None:
+        """Note a new shard's checksum, if it has one, so that the shard outlives an interruption."""
+        if digest:
+            self.digests[shard] = digest
+            append_checksums(self._unpublished_list, {relative_name(self.path, shard): digest})
 
     def listed_checksums(self) -> dict[Path, str]:
         """Give the checksums that the files had when they were written."""
@@ -73,7 +66,7 @@ class DatasetFolder:
         return listed
 
     def stored(self, progress: Stage) -> dict[Path, list[StoredClip]]:
-        """List the clips in every sound file, those of an interrupted build included.
+        """List the clips in every sound shard, those of an interrupted build included.
 
         Each shard is read whole, and is passed over unless it matches the checksum that it was born with.
         """
@@ -84,21 +77,18 @@ class DatasetFolder:
                 self.digests[path] = self._listed[path]
             else:
                 self.damaged.append(path)
-        # Staged clips are not synced to disk, so those from before a restart may have holes.
-        started = time.time() - time.monotonic()
-        staged = [path for path in self.staging.glob("*.h5") if path.stat().st_mtime > started]
         contents = {}
-        for path in [*staged, *self.digests]:
+        for path in self.digests:
             with suppress(AvirError, OSError, KeyError, msgspec.DecodeError):  # Another version's, perhaps.
                 contents[path] = read_contents(path)
         return contents
 
     def discard_all_but(self, shards: set[Path], *, strict: bool = False) -> None:
-        """Delete the staged clips, and every shard but those.
+        """Delete every shard but those, and all that an unfinished build left.
 
         A reader on Windows may hold one open. Unless `strict`, it is left for the next build to delete.
         """
-        for path in self.staging, *(set(self._shards()) - shards):
+        for path in *(set(self._shards()) - shards), self._staging:
             try:
                 remove(path)
             except PermissionError:
@@ -106,8 +96,8 @@ class DatasetFolder:
                     raise
 
     def discard_speaker(self, speaker: str) -> None:
-        """Delete a speaker's shards. Staged clips do not say whose they are, so they all go."""
-        remove(self.staging)
+        """Delete a speaker's shards, and all that an unfinished build left, which may be theirs."""
+        remove(self._staging)
         for path in self._shards():
             if path.stem.rpartition("-")[0] == f"speaker-{safe_name(speaker)}":
                 path.unlink()
@@ -116,7 +106,7 @@ class DatasetFolder:
         return sorted(path for path in (self.path / SHARDS).glob("*.h5") if _SHARD_NAME.fullmatch(path.name))
 
     def _discard_partial_files(self) -> None:
-        for folder in (self.path, self.path / SHARDS, self.staging):
+        for folder in (self.path, self.path / SHARDS, self._staging):
             for path in folder.glob(".*"):
                 if PARTIAL_NAME.fullmatch(path.name):
                     path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Keep a dataset's shards open for reading, safely under fork and pickling."""
 
 import os
+import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from avir_prep.dataset.format import open_file
 from avir_prep.errors import AvirError
 
-_MOST_OPEN_SHARDS = 100  # macOS allows a process 256 files by default.
+_MOST_OPEN_SHARDS = 400 if sys.platform == "linux" else 100  # macOS allows a process 256 files by default.
 
 
 class OpenShards:

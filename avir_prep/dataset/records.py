@@ -84,7 +84,7 @@ def _from_row(row: dict[str, str], findings: list[Finding]) -> ClipRecord:
         set_aside=row["set_aside"] == "yes",
         decision="reject" if row["reason"] == REJECTED else "",
         findings=findings,
-        measures={name: _number(row[name]) for name in MEASURES if row[name]},
+        measures={name: _number(row[name]) for name in MEASURES if row.get(name)},
         built=built,
     )
 

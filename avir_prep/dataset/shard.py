@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import POINT_COUNT
 from avir_prep.dataset.format import PixelFormat, create_file, open_file
+from avir_prep.errors import Rejected
 from avir_prep.quality.measurements import Measurements
-from avir_prep.runtime.files import atomic_write, sync
+from avir_prep.runtime.files import atomic_write
 
 AUDIO = "audio"
 MEASUREMENTS = "measurements"
 _COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
-_SYNC_BYTES = 2**25
 # Each array's row shape, type, and rows a chunk. Frames depend on the dataset.
 _ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {
     "landmarks": ((POINT_COUNT, 2), np.float32, 128),
@@ -69,8 +69,8 @@ class StoredClip:
 class ShardWriter:
     """Appends clips to a shard. `clips` lists those that are whole."""
 
-    def __init__(self, file: h5py.File, pixels: PixelFormat, durable: bool) -> None:
-        self._file, self._pixels, self._durable, self._unsynced = file, pixels, durable, 0
+    def __init__(self, file: h5py.File, pixels: PixelFormat) -> None:
+        self._file, self._pixels = file, pixels
         self.clips: list[StoredClip] = []
         self._arrays: dict[str, h5py.Dataset] = {}
         self._lengths: Counter[str] = Counter()
@@ -83,10 +83,20 @@ class ShardWriter:
         space = array.id.get_space()
         space.select_hyperslab((start,) + (0,) * (rows.ndim - 1), rows.shape)
         array.id.write(h5py.h5s.create_simple(rows.shape), space, rows)
-        self._unsynced += rows.nbytes
 
-    def end_clip(self, clip: StoredClip) -> None:
-        """Record that the rows appended last are this clip's."""
+    @contextmanager
+    def new_clip(self) -> Iterator[None]:
+        """Take back all that is appended within this block, if it fails."""
+        lengths = self._lengths.copy()
+        try:
+            yield
+        except (Rejected, MemoryError):
+            for name in self._arrays:
+                self._grow(name, lengths[name] - self._lengths[name])
+            raise
+
+    def end_clip(self, clip: StoredClip) -> StoredClip:
+        """Record that the rows appended last are this clip's, and say where they are."""
         streams = {
             name: replace(stream, start=self._lengths[f"{name}/frames"] - clip.frame_count)
             for name, stream in clip.streams.items()
@@ -99,20 +109,17 @@ class ShardWriter:
                 measurements_start=self._lengths[MEASUREMENTS] - clip.measurements_size,
             )
         )
-        if self._durable and self._unsynced > _SYNC_BYTES:
-            # Syncing as we go overlaps the disk's work with the workers', and leaves no long wait at the end.
-            sync(Path(self._file.filename))
-            self._unsynced = 0
+        return self.clips[-1]
 
-    def copy_clip(self, source: h5py.File, clip: StoredClip) -> None:
-        """Append a whole clip from another shard."""
+    def copy_clip(self, source: h5py.File, clip: StoredClip) -> StoredClip:
+        """Append a whole clip from another shard, and say where it is now."""
         for name, stream in clip.streams.items():
             for part in _PER_FRAME:
                 self._copy(source, f"{name}/{part}", stream.start, clip.frame_count)
         if clip.sample_count:
             self._copy(source, AUDIO, clip.sample_start, clip.sample_count)
         self._copy(source, MEASUREMENTS, clip.measurements_start, clip.measurements_size)
-        self.end_clip(clip)
+        return self.end_clip(clip)
 
     def _copy(self, source: h5py.File, name: str, start: int, count: int) -> None:
         array = source[name]
@@ -160,7 +167,7 @@ class ShardWriter:
 def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[ShardWriter]:
     """Yield a writer whose shard appears at `path` only once it is whole."""
     with atomic_write(path, durable=durable) as partial, create_file(partial) as file:
-        writer = ShardWriter(file, pixels, durable)
+        writer = ShardWriter(file, pixels)
         yield writer
         contents = [msgspec.json.encode(clip) for clip in writer.clips]
         file.create_dataset("contents", data=contents, dtype=h5py.string_dtype())

@@ -99,15 +99,6 @@ class Picture:
         """Tell whether the frame is stored at 16 bits a sample, as a sensor's IR is."""
         return self._frame.format.components[0].bits == 16
 
-    def fingerprint(self) -> bytes:
-        """Give a sparse grid of the stored values, which tells this picture from any other."""
-        frame = self._frame
-        stored = (
-            _pixels(frame, 0) if frame.format.name in _CHROMA_BLOCKS | _TEN_BIT_BLOCKS else self.luma.pixels
-        )
-        step = max(frame.height // 32, 1)
-        return stored[::step, ::step].tobytes()
-
     def playable(self) -> VideoFrame:
         """Give the whole of a recorded picture, un-mirrored, as players expect it."""
         frame = self._reformatter.reformat(

@@ -178,7 +178,7 @@ class TakeReader(Streams):
         for frame in self._frames(name):
             self.frame_times_s[name].append(frame.time_s)
             if name == self.streams[0]:
-                self._content.update(frame.picture.fingerprint())
+                self._content.update(frame.picture.luma.glance.data)
             yield frame
 
     def _has(self, name: str) -> bool:

@@ -22,6 +22,8 @@ class Frame:
     """The time is on the source's own clock, which its audio shares."""
     duration_s: float
     flags: FrameFlag
+    is_smeared: bool = False
+    """Whether it was predicted from a picture that the file lacks, and so shows little but grey."""
 
 
 def resample(

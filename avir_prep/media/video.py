@@ -6,6 +6,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.filter import Graph
 from av.video.reformatter import VideoReformatter
@@ -18,6 +19,8 @@ from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame, check_length
 
 _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
+_MISSING_GREY = 127, 129  # What a decoder shows in place of a picture that it lacks.
+_MISSING_SHARE, _SMEARED_SHARE = 0.99, 0.25
 
 
 def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterator[Frame]:
@@ -37,7 +40,7 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
         first = geometry = None
         next_time_s = 0.0
-        damaged = False
+        damaged = is_smeared = False
         for frame in _deinterlaced(_decoded(container, stream), stream):
             if geometry is None or first is None:
                 first = geometry = Geometry(frame, pixel_aspect, mirrored)
@@ -48,7 +51,17 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
             next_time_s = time_s + duration_s
             damaged = frame.is_corrupt or (damaged and not frame.key_frame)
             flags = FrameFlag.DAMAGED if damaged else FrameFlag(0)
-            yield Frame(Picture(frame, geometry, reformatter), time_s, duration_s, flags)
+            picture = Picture(frame, geometry, reformatter)
+            if frame.key_frame or is_smeared:
+                is_smeared = _grey_share(picture) > (_SMEARED_SHARE if is_smeared else _MISSING_SHARE)
+            yield Frame(picture, time_s, duration_s, flags, is_smeared)
+
+
+def _grey_share(picture: Picture) -> float:
+    if picture.has_16_bits:
+        return 0
+    glance, (darkest, lightest) = picture.luma.glance, _MISSING_GREY
+    return int(np.count_nonzero((glance >= darkest) & (glance <= lightest))) / glance.size
 
 
 def _check_limits(container: InputContainer, stream: VideoStream) -> None:

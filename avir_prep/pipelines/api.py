@@ -69,8 +69,9 @@ def export(
 def crop_video(video: AnyPath, **options: Any) -> Clip:
     """Give the clip that a build would store for one video, in memory. Nothing is left on the disk.
 
-    The options are `crop`, `grey`, `fps`, `max_gap`, `thresholds`, `calibration`, `ir_predictor` and
-    `landmark_model`, as for a build. Text and word times come only from files beside the video. Raises
+    The options are `crop`, `grey`, `fps`, `max_gap`, `thresholds`, `calibration`, `ir_predictor`,
+    `landmarks` and `landmark_model`, as for a build. `face` chooses one of several, from 1 at the
+    left. Text and word times come only from files beside the video. Raises
     AvirError, with the reason, if a build would reject its pictures.
     """
     return run_crop(parse(CropOptions, video=video, **options))

@@ -1,6 +1,7 @@
 """The crop_video job, which builds one video's clip in this process and keeps it in memory."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,7 @@ from avir_prep.dataset.segments import Segments
 from avir_prep.dataset.shard import read_measurements
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
-from avir_prep.pipelines.build_splits.task import build_clip
+from avir_prep.pipelines.build_splits.task import ShardTask, build_shard
 from avir_prep.pipelines.options import CropOptions, find_model
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.rules import judge
@@ -32,9 +33,11 @@ def run_crop(options: CropOptions) -> Clip:
         raise AvirError(
             f"{options.video} is part of a recorded corpus, whose consent must hold. Build {corpus}."
         )
-    take = read_video(options.video)
+    take = replace(read_video(options.video), face=options.face or 0)
     limits = load_thresholds(None, options.thresholds, options.max_gap)
-    tracking = TrackingSettings(find_model(options.landmark_model), options.fps, options.ir_predictor)
+    tracking = TrackingSettings(
+        find_model(options.landmarks, options.landmark_model), options.fps, options.ir_predictor
+    )
     settings = Settings(options.crop, options.grey, False, tracking, Cache(None), limits)
     try:
         if take.rejection:
@@ -51,13 +54,17 @@ def run_crop(options: CropOptions) -> Clip:
 
 def _built_in(folder: Path, job: Job, settings: Settings) -> Clip:
     """Write a dataset of this one clip and read it back, so that it cannot differ from a build's."""
-    clip, shard, _ = build_clip(job, settings, folder / SHARDS, available_cores())
+    shard = folder / SHARDS / "clip.h5"
+    (result,) = build_shard(ShardTask(shard, [job], {}), settings, available_cores(), durable=False).results
+    if isinstance(result, Rejected):
+        raise result
+    clip = result.clip
     if reason := job.take.overrun(clip.frame_count / settings.fps):
         raise Rejected(reason)
     (measurements,) = read_measurements(shard, [clip])
-    checked = judge(measurements, job.take.lighting, settings.limits)
+    checked = judge(measurements, job.take.lighting, False, settings.limits)
     outcome = ClipOutcome(job.take, stored=clip, shard=shard, checked=checked)
-    entries, records = [outcome.index_entry()], records_of([outcome], settings.limits.ignore)
+    entries, records = [outcome.index_entry()], records_of([outcome], settings.limits)
     write_index(
         folder / INDEX,
         entries,

@@ -16,11 +16,11 @@ from avir_prep.simulate.demo import SPEAKER_PREFIX, write_demo_speaker
 from avir_prep.simulate.face import APPEARANCES
 
 
-def run_demo(out: Path, landmark_model: Path | None, on_progress: OnProgress) -> str:
+def run_demo(out: Path, landmarks: str | None, landmark_model: Path | None, on_progress: OnProgress) -> str:
     """Build the demo's dataset in `out`, and give the build's summary. Only an earlier demo is replaced."""
     if (out / INDEX).exists() and not all(name.startswith(SPEAKER_PREFIX) for name in Dataset(out).speakers):
         raise AvirError(f"{out} holds a real dataset, so it was left alone. Give --out a new folder.")
-    model = find_model(landmark_model)
+    model = find_model(landmarks, landmark_model)
     with TemporaryDirectory() as scratch:
         log.info("Recording drawn faces on a simulated Kinect, with a hum for speech.")
         source = Store.for_recording(Path(scratch), simulated=True).root

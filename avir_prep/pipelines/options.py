@@ -23,9 +23,10 @@ from avir_protocols.protocol import Protocol, load_protocol
 
 Count = Annotated[int, Meta(ge=1)]
 Fps = Annotated[float, Meta(ge=1, le=120)]
+Landmarks = Literal["mesh", "dlib"]
 Gap = Annotated[float, Meta(ge=0, le=2)]
 
-_CHOICES = {"crop", "split_by", "format", "stream", "verdict"}
+_CHOICES = {"landmarks", "crop", "split_by", "format", "stream", "verdict"}
 _LISTS = {"windows", "split", "speaker"}
 _MUST_BE_FOLDERS = {"source", "dataset"}
 _MUST_BE_FILES = {
@@ -35,7 +36,6 @@ _MUST_BE_FILES = {
     "calibration",
     "dictionary",
     "ir_predictor",
-    "landmark_model",
     "tokenizer",
 }
 
@@ -59,6 +59,7 @@ class SourceOptions(Options, frozen=True, kw_only=True):
     jobs: Count | None = None
     cache: Path | None = None
     no_cache: bool = False
+    landmarks: Landmarks | None = None
     landmark_model: Path | None = None
 
 
@@ -89,6 +90,7 @@ class CropOptions(Options, frozen=True, kw_only=True):
     """The options of `crop_video`."""
 
     video: Path
+    face: Count | None = None
     crop: str = "thesis"
     grey: bool = False
     fps: Fps = 25
@@ -96,6 +98,7 @@ class CropOptions(Options, frozen=True, kw_only=True):
     thresholds: Path | None = None
     calibration: Path | None = None
     ir_predictor: Path | None = None
+    landmarks: Landmarks | None = None
     landmark_model: Path | None = None
 
 
@@ -158,16 +161,38 @@ def find_protocol(name: str | None, source: Path, pattern: str | None = None) ->
     return replace(found, pattern=pattern or found.pattern)
 
 
-def find_model(named: Path | None) -> Path:
-    """Give the landmark model that the user named, or the installed one, which is downloaded if need be."""
+def find_model(landmarks: str | None = None, named: Path | None = None) -> Path:
+    """Give the folder of the mesh's models, or dlib's predictor. Either is downloaded if need be.
+
+    `landmarks` is mesh or dlib. If it is not given, a `named` file means dlib.
+    """
+    if landmarks == "dlib" or (not landmarks and named and named.is_file()):
+        return find_predictor(named)
+    if not named and (from_environment := os.environ.get("AVIR_MESH_MODELS")):
+        named = Path(from_environment)
+    if named and not model_file.has_mesh(named):
+        raise OptionError(
+            f"{named} is not a folder with the mesh's models, {' and '.join(model_file.MESH_SHA256)}, "
+            f"as {model_file.MESH_URL}/ has them. Mend --landmark-model or AVIR_MESH_MODELS, or leave it out."
+        )
+    if folder := named or next(filter(model_file.has_mesh, model_file.mesh_folders()), None):
+        return folder
+    log.info("Downloading the face models (once).")
+    return model_file.download_mesh()
+
+
+def find_predictor(named: Path | None = None) -> Path:
+    """Give the dlib predictor that the user named, or the installed one, which is downloaded if need be."""
     if not named and (from_environment := os.environ.get("AVIR_LANDMARK_MODEL")):
         named = Path(from_environment)
-        if not named.is_file():
-            raise OptionError(f"AVIR_LANDMARK_MODEL is {named}, which is not a file. Mend it, or unset it.")
-    if path := named or model_file.installed_model():
+    if named and not named.is_file():
+        raise OptionError(
+            f"{named} is not a file. Mend --landmark-model or AVIR_LANDMARK_MODEL, or leave it out."
+        )
+    if path := named or model_file.installed_predictor():
         return path
-    log.info("Downloading the face landmark model (64 MB, once; for non-commercial use).")
-    return model_file.download_model()
+    log.info("Downloading dlib's landmark model (64 MB, once; for non-commercial use).")
+    return model_file.download_predictor()
 
 
 def open_cache(folder: Path | None, off: bool = False) -> Cache:

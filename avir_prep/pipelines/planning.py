@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_landmarks.calibration import Calibration
-from avir_landmarks.model_file import known_digest
+from avir_landmarks.model_file import model_digest
 from avir_prep.corpus import Take
 from avir_prep.pipelines.settings import Job, Settings, plan_job
-from avir_prep.runtime.files import file_digest, printable
+from avir_prep.runtime.files import printable
 from avir_prep.runtime.workers import Workers
 from avir_prep.vision.survey import calibration_for_takes
 
@@ -24,7 +24,7 @@ class Planner:
         self.digests = {path: digest for path, digest in found.items() if isinstance(digest, str)}
         errors = {path: error for path, error in found.items() if isinstance(error, OSError)}
         for model in filter(None, (settings.tracking.model, settings.tracking.ir_model)):
-            self.digests[model] = known_digest(model) or file_digest(model)
+            self.digests[model] = model_digest(model)
         self.takes = [_with_errors(take, errors) for take in takes] if errors else list(takes)
         """Those takes with a file that cannot be read are now rejected."""
 

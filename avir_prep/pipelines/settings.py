@@ -15,10 +15,10 @@ from avir_prep.vision.presets import CROP_SIZES
 from avir_prep.vision.settings import TrackingSettings
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
-_TRACKING_VERSION = 3  # Decoding, resampling and tracking.
+_TRACKING_VERSION = 4  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 2  # Cropping and audio.
-_MEASURING_VERSION = 2
-_JUDGING_VERSION = 1
+_MEASURING_VERSION = 3
+_JUDGING_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,9 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     tracking_key = digest_of(
         _TRACKING_VERSION,
         timeline,
-        digests_of(take.depth, tracking.model, take.ir and tracking.ir_model),
+        digests_of(take.depth, take.audio, tracking.model, take.ir and tracking.ir_model),
         take.mirrored,
+        take.face,
         tracking.calibration if take.may_be_paired else None,
     )
     sound_key = digest_of(_CROPPING_VERSION, timeline, digests_of(take.audio, *take.later_audio))

@@ -92,6 +92,11 @@ class ClipRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return "warn" if self.usable and verdict == "fail" else verdict
 
     @property
+    def is_recorded(self) -> bool:
+        """Whether it was recorded with AVIR."""
+        return bool(self.person)
+
+    @property
     def sex(self) -> str:
         """The speaker's sex, if it is known."""
         return self.attributes.get("sex", "")
@@ -150,7 +155,7 @@ def with_attributes(cells: Mapping[str, object], attributes: Mapping[str, str]) 
 def failure_of(take: Take, findings: list[Finding]) -> str:
     """Say why those findings keep a take out of a dataset, if any does that a reviewer has not overruled."""
     for finding in findings:
-        is_accepted = take.decision == "accept" and finding.code != "unusable"
+        is_accepted = take.decision == "accept" and finding.code not in ("unusable", "second_face")
         is_corrected = take.is_corrected and finding.code == "misread"
         if finding.fails and not (is_accepted or is_corrected):
             return finding.fact

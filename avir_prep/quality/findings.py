@@ -1,42 +1,68 @@
 """What the checks find in a take, and the verdict that follows."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 Verdict = Literal["pass", "warn", "fail"]
 
+
+class Advice(NamedTuple):
+    """What to do about a finding."""
+
+    recorded: str
+    """For a take that was recorded with AVIR, whose speaker may still be there."""
+    other: str
+
+
+_WATCH = "Watch it, and reject it if that matters."
+_LISTEN = "Listen to it, and reject it if that matters."
+_FILTER = "Choose clips by this measurement if it matters."
+_COPY = "Copy the file again."
+
 ADVICE = {
-    "unusable": "",
-    "no_face": "Seat the speaker in view and facing the camera, and record it again.",
-    "grey_frames": "Copy the file again, or record it again.",
-    "covered_mouth": "Ask the speaker to keep their hands from their face, and record it again.",
-    "misread": "Listen to it, and record it again or correct its text.",
-    "silence": "Check that the microphone is on, and record it again.",
-    "frozen": "Check the camera's cable, and record it again.",
-    "speech_cut": "Leave a pause before and after speaking, and record it again.",
-    "out_of_step": "Watch it, and record it again if the lips do not match the sound.",
-    "second_face": "Keep other faces out of view. The largest was followed.",
-    "face_changes": "Check that it is one person throughout.",
-    "head_turned": "Ask the speaker to face the camera with their head upright.",
-    "head_moving": "Ask the speaker to keep still.",
-    "blur": "Focus the camera, and clean its lens.",
-    "ir_saturated": "Seat the speaker further from the sensor.",
-    "too_dark": "Add light, or check that this is the right lighting condition.",
-    "too_bright": "Dim the lamps, or move them back.",
-    "damaged": "Copy the file again.",
-    "audio_gap": "Close other programs, and check the microphone's cable.",
-    "unequal_length": "Check that the sound and the video belong together.",
-    "dropped_frames": "Close other programs, and record it again.",
-    "low_rate": "Add light: a camera slows down when it is dim.",
-    "clipping": "Turn the microphone down, or move it back.",
-    "noise": "Quieten the room, or move the microphone closer.",
-    "face_small": "Seat the speaker closer.",
-    "off_centre": "Seat the speaker in the middle of the picture.",
-    "no_sound": "Record with a microphone, or there will be no word times.",
-    "source": "",
+    "unusable": Advice("", ""),
+    "face_changes": Advice(
+        "Record it again, or accept it if it is one person throughout.",
+        "Split the video there, or accept it in review if it is one person throughout.",
+    ),
+    "no_face": Advice("Seat the speaker in view and facing the camera, and record it again.", _WATCH),
+    "grey_frames": Advice("Check the camera, and record it again.", _COPY),
+    "covered_mouth": Advice(
+        "Ask the speaker to keep their hands from their face, and record it again.", _WATCH
+    ),
+    "misread": Advice(
+        "Listen to it, and record it again or correct its text.", "Listen to it, and correct its text."
+    ),
+    "silence": Advice("Check that the microphone is on, and record it again.", _LISTEN),
+    "frozen": Advice("Check the camera's cable, and record it again.", _WATCH),
+    "speech_cut": Advice("Leave a pause before and after speaking, and record it again.", _LISTEN),
+    "out_of_step": Advice(
+        "Watch it, and check the camera and microphone if the lips do not match the sound.",
+        "Watch it, and shift the sound if the lips do not match it.",
+    ),
+    "second_face": Advice("Keep other faces out of view.", "Check that the crop is the speaker's."),
+    "head_turned": Advice("Ask the speaker to face the camera with their head upright.", _FILTER),
+    "head_moving": Advice("Ask the speaker to keep still.", _FILTER),
+    "blur": Advice("Focus the camera, and clean its lens.", _WATCH),
+    "ir_saturated": Advice("Seat the speaker further from the sensor.", _WATCH),
+    "too_dark": Advice("Add light, or check that this is the right lighting condition.", _WATCH),
+    "too_bright": Advice("Dim the lamps, or move them back.", _WATCH),
+    "damaged": Advice(_COPY, _COPY),
+    "audio_gap": Advice("Close other programs, and check the microphone's cable.", _LISTEN),
+    "unequal_length": Advice("Check the microphone.", "Check that the sound and the video belong together."),
+    "dropped_frames": Advice("Close other programs, and record it again.", _WATCH),
+    "low_rate": Advice("Add light: a camera slows down when it is dim.", _WATCH),
+    "clipping": Advice("Turn the microphone down, or move it back.", _LISTEN),
+    "noise": Advice("Quieten the room, or move the microphone closer.", _LISTEN),
+    "face_small": Advice("Seat the speaker closer.", _FILTER),
+    "off_centre": Advice("Seat the speaker in the middle of the picture.", _FILTER),
+    "no_sound": Advice(
+        "Record with a microphone, or there will be no word times.", "It can have no word times."
+    ),
+    "source": Advice("", ""),
 }
 """What to do about each code, the gravest first."""
 MEASURES = {
@@ -45,6 +71,14 @@ MEASURES = {
     "brightness": "Brightness of the face",
     "speech_dbfs": "Level of the speech, dBFS",
     "snr_db": "Speech over noise, dB",
+    "edge_drop_db": "Quiet at the ends, dB below the speech",
+    "turn_degrees": "Turn of the head, degrees",
+    "tilt_degrees": "Tilt of the head, degrees",
+    "head_motion": "Head movement in a second, eye distances",
+    "off_centre": "Face off centre, share of the picture",
+    "sharpness": "Sharpness",
+    "faces": "Faces",
+    "sound_lag_s": "Sound after the lips, seconds",
 }
 """What is measured of every take, with its title."""
 _GRAVITY = {code: len(ADVICE) - place for place, code in enumerate(ADVICE)}
@@ -80,11 +114,16 @@ class Finding(Struct, frozen=True):
         """Its span in words, or nothing if it is about the whole take."""
         return f"{self.start_s:.2f} to {self.end_s:.2f} s" if self.end_s else ""
 
-    @property
-    def sentence(self) -> str:
-        """The fact, its span and the advice, for a person to read."""
+    def advice(self, is_recorded: bool) -> str:
+        """Say what to do about it, in a take that was recorded with AVIR or in other footage."""
+        if self.fails and self.code == "second_face":  # Its fact says how to choose a face.
+            return ""
+        return ADVICE[self.code].recorded if is_recorded else ADVICE[self.code].other
+
+    def sentence(self, is_recorded: bool) -> str:
+        """Give the fact, its span and the advice, for a person to read."""
         fact = self.fact[0].upper() + self.fact[1:] if self.code != "source" else self.fact
-        return f"{fact}{f' ({self.span})' if self.span else ''}. {ADVICE[self.code]}".strip()
+        return f"{fact}{f' ({self.span})' if self.span else ''}. {self.advice(is_recorded)}".strip()
 
 
 class CheckResult(Struct, frozen=True):
@@ -97,6 +136,8 @@ class CheckResult(Struct, frozen=True):
     words: list[tuple[str, float, float]] = field(default_factory=list)
     unheard: str = ""
     """Why its words could not be checked."""
+    lip_scores: bytes = b""
+    """How its lips go with its sound at each lag, as float16, to be pooled with the rest of its sitting."""
 
     def plus(self, more: Iterable[Finding], ignored: Collection[str]) -> "CheckResult":
         """Give a copy with more findings. Those with an ignored code are dropped, unless they fail."""

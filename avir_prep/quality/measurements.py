@@ -11,6 +11,10 @@ from msgspec import Struct
 
 from avir_prep.quality.signals import Series
 
+LAG_STEP_S, LONGEST_LAG_STEPS = 0.01, 70
+LAGS_S = LAG_STEP_S * np.arange(-LONGEST_LAG_STEPS, LONGEST_LAG_STEPS + 1)
+"""How late the sound would be, for each of the lips' scores."""
+
 
 class Gap(Struct, frozen=True):
     """A run of frames in which no stream shows the mouth."""
@@ -35,7 +39,7 @@ class StreamMeasurements(Struct, frozen=True):
     """How far the frame differs from the one before, in grey levels, or NaN for a repeat."""
     contrasts: Series
     exposures: Series
-    """(samples, 4): the time, the face's brightness out of 255, its white share, and 1 if it is seen."""
+    """(samples, 5): a row of `Exposure` for each."""
 
 
 class FaceMeasurements(Struct, frozen=True):
@@ -61,8 +65,11 @@ class LipMeasurements(Struct, frozen=True):
     start_s: float
     end_s: float
     motion: float
-    scores: Series
-    """The correlation at each lag of the sound, a frame apart, with no lag in the middle."""
+    """The deviation of their opening, in outer eye distances."""
+    by_syllable: Series
+    """For each of `LAGS_S`, the correlation of their opening with the loudness."""
+    by_activity: Series
+    """Likewise, of how busy they are with whether there is speech."""
 
 
 class SoundMeasurements(Struct, frozen=True):
@@ -83,10 +90,11 @@ class Measurements(Struct, frozen=True):
     has_face: Series
     gaps: list[Gap]
     streams: list[StreamMeasurements]
-    face_counts: list[tuple[float, int]]
-    """The times at which faces were counted, with their number."""
-    face_change_s: float | None
-    """When the face first changed abruptly."""
+    face_counts: Series
+    """The number of faces in each frame."""
+    speaker_doubt: str
+    """Why it is unclear which face speaks."""
+    cuts_s: list[float]
     face: FaceMeasurements | None
     lips: LipMeasurements | None
     sound: SoundMeasurements | None

@@ -22,6 +22,7 @@ class Thresholds(Strict, frozen=True):
 
     ignore: list[str]
     dim_lighting: list[str]
+    studio: bool
     longest_gap_s: Annotated[float, Meta(ge=0, le=2)]
     most_missing: Amount
     most_mouth_change: Amount

@@ -71,11 +71,15 @@ class Workers:
         A task that kills its worker is rejected too. Any other error ends the job. One that AVIR did not
         foresee becomes an InternalError, in which `name` says what was being worked on.
         """
-        waiting, guarded = iter(tasks), partial(_run_task, function)
+        waiting = iter(tasks)
+
+        def submit(task: Task) -> Future[Result | Rejected]:
+            return self._submit(partial(run_task, function, name=name(task)), task)
+
         running: deque[tuple[Task, Future[Result | Rejected]]] = deque()
         while True:
             room = _TASKS_AHEAD_A_WORKER * self.count - len(running)
-            running.extend((task, self._submit(guarded, task)) for task in islice(waiting, room))
+            running.extend((task, submit(task)) for task in islice(waiting, room))
             if not running:
                 return
             task, future = running.popleft()
@@ -83,20 +87,13 @@ class Workers:
                 # A death takes other tasks with it. This one is to blame only if it dies alone too.
                 others_died = [self._has_died(other) for _, other in running]
                 self._recover()
-                future = self._submit(guarded, task)
+                future = submit(task)
                 if self._has_died(future):
                     self._recover()
                 for place, (other, _) in enumerate(list(running)):
                     if others_died[place]:
-                        running[place] = other, self._submit(guarded, other)
-            try:
-                yield Rejected(_DIED) if self._has_died(future) else self._result(future)
-            except InternalError as error:
-                raise InternalError(
-                    f"AVIR failed on {name(task)}, through a fault of its own. Please report this:\n\n"
-                    f"{error}\n"
-                    "Nothing was replaced. To go on meanwhile, reject that take in review, or move it away."
-                ) from None
+                        running[place] = other, submit(other)
+            yield Rejected(_DIED) if self._has_died(future) else self._result(future)
 
     def _submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
         try:
@@ -168,7 +165,8 @@ def _thread_count() -> int:
     return 0
 
 
-def _run_task(function: Callable[[Task], Result], task: Task) -> Result | Rejected:
+def run_task(function: Callable[[Task], Result], task: Task, name: str) -> Result | Rejected:
+    """Give a task's result or its rejection, and turn an error that nobody foresaw into an InternalError."""
     import cv2
 
     cv2.setNumThreads(1)
@@ -185,7 +183,11 @@ def _run_task(function: Callable[[Task], Result], task: Task) -> Result | Reject
             raise OSError(str(error)) from None
         raise OSError(error.errno, error.strerror, error.filename) from None  # Not every subclass pickles.
     except Exception:
-        raise InternalError(traceback.format_exc()) from None
+        raise InternalError(
+            f"AVIR failed on {name}, through a fault of its own. Please report this:\n\n"
+            f"{traceback.format_exc()}\n"
+            "Nothing was replaced. To go on meanwhile, reject that take in review, or move it away."
+        ) from None
 
 
 def prepare_worker(parent_pid: int) -> None:

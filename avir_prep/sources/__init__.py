@@ -76,6 +76,12 @@ def read_undecided(root: Path, layout: str, pattern: str) -> Corpus:
     for file in listing.files:
         if file.suffix == ".ctm" and len(file.relative.parts) == 1 and loosely(file.bare) not in sidecars:
             apply_ctm(corpus, file)
-    corpus.takes = as_their_corpora_have_them(corpus.takes, listing)
+    corpus.takes = [_with_sitting(take) for take in as_their_corpora_have_them(corpus.takes, listing)]
     corpus.notes += listing.notes({path for take in corpus.takes for path in take.files})
     return corpus
+
+
+def _with_sitting(take: Take) -> Take:
+    """A speaker's videos in one folder are taken to be one sitting."""
+    folder = PurePosixPath(take.source).parent
+    return take if take.speaker == UNKNOWN_SPEAKER else replace(take, sitting=str(folder))

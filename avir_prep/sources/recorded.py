@@ -99,6 +99,7 @@ def recorded_take(
         person=folder.parts[-4],
         lighting=folder.parts[-3],
         prompt_set=record.prompt.set,
+        sitting=record.started_at[: len("YYYY-MM-DD")],
         simulated=record.simulated,
         mirrored=record.mirrored,
         rejection=record.fault,

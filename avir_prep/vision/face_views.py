@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from avir_landmarks.calibration import COLOUR_FOCAL
+from avir_landmarks.face_model import load_model
 from avir_landmarks.fitting import Matches
-from avir_landmarks.models import load_models
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import POINT_COUNT, Points, to_xy
 from avir_landmarks.track import Tracker
@@ -57,6 +57,6 @@ def _long_exposure(planes: list[Plane]) -> Plane:
 
 
 def _face(plane: Plane, model: Path) -> Points | None:
-    tracker = Tracker(load_models(model))
-    (points,) = tracker.push(plane)
-    return None if tracker.saw_other_faces else points
+    """Give the points of the only face. With several, the two cameras' might be different people's."""
+    (scene,) = Tracker(load_model(model), 30).push(plane)
+    return scene[0].points if len(scene) == 1 else None

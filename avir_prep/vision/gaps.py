@@ -26,7 +26,7 @@ def fill_gaps(tracked: Iterable[TrackedFrames], fps: float, rule: GapRule) -> It
     """
     waiting: list[FrameSet] = []
     before, missing, frame_count = None, 0, 0
-    for frame_set, points, _ in tracked:
+    for frame_set, points, *_ in tracked:
         frame_count += 1
         if points is None:
             waiting.append(frame_set.flagged(FrameFlag.FILLED))

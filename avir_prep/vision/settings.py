@@ -11,6 +11,7 @@ class TrackingSettings:
     """The models, frame rate and calibration that a take is tracked with."""
 
     model: Path
+    """The folder of the mesh's models, or dlib's predictor."""
     fps: float = 30
     ir_model: Path | None = None
     calibration: Calibration | None = None

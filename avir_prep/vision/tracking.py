@@ -1,32 +1,77 @@
-"""Find the 68 points in every frame of a take, by tracking or from the cache."""
+"""Find the speaker's 68 points in every frame of a take, by tracking or from the cache."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
 from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from avir_landmarks.calibration import Calibration
-from avir_landmarks.models import load_models
+from avir_landmarks.face_model import load_model
 from avir_landmarks.shape import POINT_COUNT
-from avir_landmarks.track import Tracker
+from avir_landmarks.track import Face, Scene, Tracker
 from avir_landmarks.transfer import Transfer
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.errors import Rejected
 from avir_prep.media.take_reader import FrameSet, Streams, TakeReader
 from avir_prep.runtime.cache import Cache
-from avir_prep.vision.pairing import Sightings, TrackedFrames, check_fit, follow
+from avir_prep.vision.pairing import (
+    Pick,
+    TrackedFrames,
+    check_fit,
+    follow_both,
+    follow_one,
+    only_face,
+    scenes_of,
+)
 from avir_prep.vision.settings import TrackingSettings
 
 _STAGE = "landmarks"
-_PATIENCE_S = 0.7
+_COLUMNS = "carried_to", "turns", "face_counts", "hidden_mouths"
 
 
-def trackers_for(streams: Streams, tracking: TrackingSettings) -> dict[str, Tracker]:
-    """Make a tracker for each of a take's streams."""
-    models = {"rgb": tracking.model, "ir": tracking.ir_model or tracking.model}
-    patience = int(_PATIENCE_S * tracking.fps) + 1
-    return {stream: Tracker(load_models(models[stream]), patience) for stream in streams.streams}
+class Cast(NamedTuple):
+    """The faces of a take that has several, and which of them speaks."""
+
+    scenes: list[Scene]
+    """One for each frame of the last stream."""
+    left_to_right: list[int]
+    """The numbers of the faces that stay long enough to be the speaker. A reviewer counts them from 1."""
+    speaker: int
+    doubt: str
+    """Why it is unclear who speaks. If so, `speaker` is only somebody to show and measure."""
+
+    def pick(self, scene: Scene) -> Face | None:
+        """Give the speaker's face."""
+        return scene.get(self.speaker)
+
+
+def tracker_for(stream: str, tracking: TrackingSettings) -> Tracker:
+    """Make a tracker for the colour or the IR pictures of one take."""
+    model = tracking.ir_model if stream == "ir" and tracking.ir_model else tracking.model
+    return Tracker(load_model(model), tracking.fps)
+
+
+def follow(
+    frame_sets: Iterable[FrameSet],
+    reader: Streams,
+    tracking: TrackingSettings,
+    transfer: Transfer | None,
+    pick: Pick = only_face,
+    scenes: list[Scene] | None = None,
+) -> Iterator[TrackedFrames]:
+    """Yield each moment with the speaker's points.
+
+    `transfer` is for a take with both streams, and `scenes` for one whose last stream is tracked already.
+    """
+    seen: Iterable[tuple[FrameSet, Scene]]
+    if scenes:
+        seen = zip(frame_sets, scenes, strict=True)
+    else:
+        seen = scenes_of(frame_sets, reader, tracker_for(reader.streams[-1], tracking))
+    if transfer:
+        return follow_both(seen, pick, reader, tracker_for("rgb", tracking), transfer)
+    return follow_one(seen, pick)
 
 
 def calibration_for(frame_set: FrameSet, tracking: TrackingSettings) -> Calibration:
@@ -39,21 +84,31 @@ def calibration_for(frame_set: FrameSet, tracking: TrackingSettings) -> Calibrat
 
 
 class TrackedTake:
-    """A take with its landmarks. Read `frames` once; `warnings` and `sightings` are complete after that."""
+    """A take with its landmarks. Read `frames` once; `warnings` is complete after that.
+
+    Without a `cast`, reading raises SeveralFaces if the take turns out to need one.
+    """
 
     def __init__(
-        self, take: Take, tracking: TrackingSettings, cache: Cache, key: str, threads: int = 1
+        self,
+        take: Take,
+        tracking: TrackingSettings,
+        cache: Cache,
+        key: str,
+        threads: int = 1,
+        cast: Cast | None = None,
     ) -> None:
         self._tracking, self._cache, self._place = tracking, cache, (_STAGE, take.speaker, key)
-        self._entry = cache.load_arrays(*self._place)
-        self.reader, self.sightings = TakeReader(take, threads), Sightings()
+        self._entry, self.cast = cache.load_arrays(*self._place), cast
+        self.speaker_doubt = str(self._entry["doubt"]) if self._entry else cast.doubt if cast else ""
+        self.reader = TakeReader(take, threads)
         paired = len(self.reader.streams) == 2
         frame_sets = self.reader.frame_sets(tracking.fps, depth=paired and not self.is_cached)
         first = next(frame_sets)
         self.start_s, self.calibration = first.time_s, calibration_for(first, tracking) if paired else None
         self.geometries = {name: frame.picture.geometry for name, frame in first.frames.items()}
         frame_sets = chain(iter([first]), frame_sets)
-        self.frames = self._recall(frame_sets) if self.is_cached else self._track(frame_sets)
+        self.frames = self._load(frame_sets) if self.is_cached else self._track(frame_sets)
 
     @property
     def is_cached(self) -> bool:
@@ -68,29 +123,27 @@ class TrackedTake:
             return [*self.reader.warnings, guessed]
         return self.reader.warnings
 
-    def _recall(self, frame_sets: Iterable[FrameSet]) -> Iterator[TrackedFrames]:
+    def _load(self, frame_sets: Iterable[FrameSet]) -> Iterator[TrackedFrames]:
         assert self._entry
-        self.sightings = Sightings(
-            *(None if np.isnan(time_s) else time_s for time_s in self._entry["sightings"].tolist())
+        rows = zip(
+            frame_sets, self._entry["points"], *(self._entry[name].tolist() for name in _COLUMNS), strict=True
         )
-        for frame_set, points, carried_to in zip(
-            frame_sets, self._entry["points"], self._entry["carried_to"].tolist(), strict=True
-        ):
+        for frame_set, points, carried_to, *rest in rows:
             frame_set = frame_set.flagged(FrameFlag.TRANSFERRED, carried_to) if carried_to else frame_set
-            yield TrackedFrames(frame_set, None if np.isnan(points[0, 0]) else points)
+            yield TrackedFrames(frame_set, None if np.isnan(points[0, 0]) else points, *rest)
 
     def _track(self, frame_sets: Iterable[FrameSet]) -> Iterator[TrackedFrames]:
         reader, transfer = self.reader, Transfer(self.calibration) if self.calibration else None
+        pick, scenes = (self.cast.pick, self.cast.scenes) if self.cast else (only_face, None)
         absent = np.full((len(reader.streams), POINT_COUNT), np.nan, np.complex64)
-        track, carried_to = [], []
-        for item in follow(
-            frame_sets, reader, trackers_for(reader, self._tracking), transfer, self.sightings
-        ):
-            track.append(absent if item.points is None else item.points)
+        track, rows = [], []
+        for item in follow(frame_sets, reader, self._tracking, transfer, pick, scenes):
             frames = item.frame_set.frames.items() if transfer else ()
-            carried_to.append("".join(name for name, frame in frames if FrameFlag.TRANSFERRED in frame.flags))
+            carried_to = "".join(name for name, frame in frames if FrameFlag.TRANSFERRED in frame.flags)
+            track.append(absent if item.points is None else item.points)
+            rows.append((carried_to, item.turn_degrees, item.face_count, item.has_hidden_mouth))
             yield item
         if transfer:
             check_fit(transfer)
-        sightings = np.array(astuple(self.sightings), float)
-        self._cache.store_arrays(*self._place, points=track, carried_to=carried_to, sightings=sightings)
+        columns: dict[str, Any] = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
+        self._cache.store_arrays(*self._place, points=track, doubt=self.speaker_doubt, **columns)

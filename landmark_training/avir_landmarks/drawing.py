@@ -34,6 +34,13 @@ def with_points(picture: Image, marks: Mapping[Colour, Points]) -> Image:
     return marked
 
 
+def draw_label(picture: Image, text: str, above: complex) -> None:
+    """Write a short label in amber on black into an RGB picture, centred just below a point."""
+    x, y = round(above.real), min(round(above.imag) + 20, len(picture) - 16)
+    cv2.circle(picture, (x, y), 15, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
+    cv2.putText(picture, text, (x - 7, y + 8), cv2.FONT_HERSHEY_SIMPLEX, 0.8, AMBER, 2, cv2.LINE_AA)
+
+
 def captioned(picture: Image, caption: str, colour: Colour = WHITE) -> Image:
     """Give an RGB copy with a border, and a caption below. A long caption loses its start."""
     tile = cv2.copyMakeBorder(

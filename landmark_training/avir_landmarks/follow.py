@@ -1,8 +1,8 @@
 """Follow one face from frame to frame.
 
-Optical flow moves the lips, eyes and nose with each frame's own pixels, at a small part of the predictor's
+Optical flow moves the lips, eyes and nose with each frame's own pixels, at a small part of the model's
 cost and with none of its jitter. But it drifts, and cannot see lips part. So each step adds to a running
-doubt, more when the lips move, and the predictor runs when the doubt is large. What it finds is spread
+doubt, more when the lips move, and the model runs when the doubt is large. What it finds is spread
 back over the frames since it last ran, as a Kalman smoother would: almost wholly where the lips moved,
 and lightly on a still face.
 
@@ -12,21 +12,35 @@ Lengths are in patch pixels, about 1/66 of the outer eye distance.
 import cv2
 import numpy as np
 
-from avir_landmarks.models import FaceModels
-from avir_landmarks.patch import Patch
+from avir_landmarks.face_model import brightened, gain_for
 from avir_landmarks.plane import Plane
-from avir_landmarks.shape import MOUTH, NOSE_AND_EYES, POINT_COUNT, Points, from_xy, to_xy
+from avir_landmarks.shape import (
+    MOUTH,
+    NOSE_AND_EYES,
+    POINT_COUNT,
+    Image,
+    Points,
+    Similarity,
+    face_pose,
+    mouth_centre,
+)
+
+_SIDE = 112
+_MIDDLE = (_SIDE - 1) / 2 * (1 + 1j)
+_RADIUS = 36
+_SLACK = 5  # How far the face may move or turn before the patch is laid on it again.
 
 _HEAD_POINTS = [21, 22, 29, 31, 33, 35, 36, 45]
 _HEAD, _LIPS = slice(len(_HEAD_POINTS)), slice(len(_HEAD_POINTS), None)
 _FLOWED = np.r_[_HEAD_POINTS, 48:60]
 # Teeth and shadow mislead flow on the inner lip line, so its points move with their outer neighbours.
-_LEADERS = np.r_[0:12, 0, 2, 3, 4, 6, 8, 9, 10]
+# All that is not the mouth moves with the head.
+_LEADERS = np.r_[[0] * MOUTH.start, len(_HEAD_POINTS) + np.r_[0:12, 0, 2, 3, 4, 6, 8, 9, 10]]
 _IS_RIGID = np.isin(np.arange(POINT_COUNT), np.r_[NOSE_AND_EYES])
 _FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
 
 # Variances, in square pixels.
-_PREDICTOR_VARIANCE = 0.15
+_MODEL_VARIANCE = 0.15
 _DRIFT_PER_FRAME = 0.004
 _DRIFT_PER_HEAD_MOTION = 0.05
 _HEAD_DRIFT_PER_LIP_DRIFT = 0.05
@@ -38,46 +52,71 @@ _MOST_STEPS = 10
 # What flow leaves unexplained, in grey levels.
 _USUAL_RESIDUAL = 2.5
 _JOLT_RESIDUAL = 7.0
+_LEAST_MOUTH_CONTRAST = 2.0  # The faintest lips have three times as much.
+
+
+class Viewport:
+    """The part of the picture that patches show, upright and at one size."""
+
+    def __init__(self, plane: Plane, points: Points) -> None:
+        pose = face_pose(points)
+        self.to_patch = Similarity.placing(pose.shift, _MIDDLE, _RADIUS / pose.factor)
+        self._stored_shape: tuple[int, ...] = ()
+        self._gain = 0.0
+
+    def cut(self, plane: Plane) -> Image:
+        """Cut this part out of a plane as (112, 112) uint8, brightened if the face is dim."""
+        if plane.pixels.shape != self._stored_shape:  # A video may change its size.
+            self._region = plane.region(self.to_patch.matrix(), (_SIDE, _SIDE))
+            self._stored_shape = plane.pixels.shape
+        patch = plane.read(self._region)
+        self._gain = self._gain or gain_for(patch, plane.black)
+        return brightened(patch, plane.black, self._gain)
 
 
 class Follower:
-    """A follower moves one face's points by optical flow, and corrects them with the predictor."""
+    """Moves one face's points by optical flow. All that it takes and gives is in the upright picture."""
 
-    def __init__(self, models: FaceModels, first: Patch) -> None:
-        self._models = models
-        self.latest = first
-        self.unsettled: list[Patch] = []
-        """These are the frames since the predictor last ran, with points from flow alone."""
+    _pixels: Image
+    _latest: Points
+    _doubt: float
+
+    def __init__(self, plane: Plane, points: Points) -> None:
         self.jolted = False
         """This is true if the latest step was too sudden for flow to explain."""
-        self._variances = [(_PREDICTOR_VARIANCE, _PREDICTOR_VARIANCE)]  # Of the head and of the lips.
+        self._variances = [(_MODEL_VARIANCE, _MODEL_VARIANCE)]  # Of the head and of the lips.
         self._residual = _JOLT_RESIDUAL
-        self._doubt = 0.0
+        self._lay(plane, points)
 
     @property
     def in_doubt(self) -> bool:
-        """Tell whether the predictor is due, so that `settle` should be called."""
-        return self.jolted or self._doubt >= _MOST_DOUBT or len(self.unsettled) >= _MOST_STEPS
+        """Whether the model is due, so that `settle` should be called."""
+        return self.jolted or self._doubt >= _MOST_DOUBT or len(self._moves) >= _MOST_STEPS
+
+    @property
+    def unsettled(self) -> Points:
+        """The (frames, 68) points since the model last ran, from flow alone."""
+        return np.asarray(self._viewport.to_patch.inverse()(self._flowed()))
 
     def step(self, plane: Plane) -> None:
         """Move the points on to the next frame by flow alone, and add to the doubt."""
-        previous = self.latest
-        pixels = previous.window.cut(plane)
-        start = previous.points[_FLOWED]
+        self._plane, before, self._pixels = plane, self._pixels, self._viewport.cut(plane)
+        start = self._latest.view(np.float32).reshape(-1, 2)
         flowed, found, errors = cv2.calcOpticalFlowPyrLK(
-            previous.pixels, pixels, to_xy(start), None, winSize=(8, 8), maxLevel=2, criteria=_FLOW_STOP
+            before, self._pixels, start, None, winSize=(8, 8), maxLevel=2, criteria=_FLOW_STOP
         )
-        moves = from_xy(flowed) - start
-        head_moves = moves[_HEAD].tolist()
-        head_move = complex(_middle([m.real for m in head_moves]), _middle([m.imag for m in head_moves]))
-        lip_moves = (moves[_LIPS] - head_move) * found[_LIPS, 0]
-        points = previous.points + head_move
-        points[MOUTH] += lip_moves[_LEADERS]
-        self.latest = Patch(plane, previous.window, pixels, points)
-        self.unsettled.append(self.latest)
+        moves, is_found = (flowed - start).view(np.complex64).ravel().tolist(), found.ravel().tolist()
+        head_move = complex(_middle([m.real for m in moves[_HEAD]]), _middle([m.imag for m in moves[_HEAD]]))
+        lip_moves = [
+            (move - head_move) * own for move, own in zip(moves[_LIPS], is_found[_LIPS], strict=True)
+        ]
+        move = np.array([0] * len(_HEAD_POINTS) + lip_moves, np.complex64) + head_move
+        self._latest = self._latest + move
+        self._moves.append(move)
 
         # OpenCV leaves the residual of a point that it lost unset.
-        residuals = np.where(found, errors, _JOLT_RESIDUAL).ravel().tolist()
+        pairs = zip(errors.ravel().tolist(), is_found, strict=True)
+        residuals = [error if own else _JOLT_RESIDUAL for error, own in pairs]
         head_residual = sum(residuals[_HEAD]) / len(_HEAD_POINTS)
         lip_residual = sum(residuals[_LIPS]) / len(lip_moves)
         self.jolted = max(head_residual, lip_residual / 2) > _JOLT_RESIDUAL + self._residual
@@ -85,28 +124,51 @@ class Follower:
         unexplained = max(lip_residual - max(self._residual, _USUAL_RESIDUAL), 0)
 
         head_drift = _DRIFT_PER_FRAME + _DRIFT_PER_HEAD_MOTION * abs(head_move) ** 2
-        lip_drift = float(np.vdot(lip_moves, lip_moves).real) / len(lip_moves)
+        lip_drift = sum(abs(move) ** 2 for move in lip_moves) / len(lip_moves)
         lip_drift += head_drift + _DRIFT_PER_RESIDUAL * unexplained**2
         head_variance, lip_variance = self._variances[-1]
         head_drift += _HEAD_DRIFT_PER_LIP_DRIFT * lip_drift
         self._variances.append((head_variance + head_drift, lip_variance + lip_drift))
         self._doubt += lip_drift
 
-    def settle(self) -> list[Patch]:
-        """Run the predictor on the latest frame, and hand over the unsettled ones, corrected."""
-        innovation: Points = self.latest.predict(self._models) - self.latest.points
+    def settle(self, measured: Points) -> Points:
+        """Correct the unsettled frames by the model's (68,) points for the latest, and hand them over."""
+        flowed, to_patch = self._flowed(), self._viewport.to_patch
         variances = np.array(self._variances[1:], np.float32)
-        gains = variances / (variances[-1] + _PREDICTOR_VARIANCE)
-        corrections = np.where(_IS_RIGID, gains[:, :1], gains[:, 1:]) * innovation
-        settled = [
-            patch.with_points(patch.points + correction)
-            for patch, correction in zip(self.unsettled, corrections, strict=True)
-        ]
-        self.latest = settled[-1].centred()
-        self.unsettled = []
-        self._variances = [tuple((gains[-1] * _PREDICTOR_VARIANCE).tolist())]
-        self._doubt = 0
+        gains = variances / (variances[-1] + _MODEL_VARIANCE)
+        if self.jolted:  # What changed at once says nothing of the frames before.
+            gains[:-1], gains[-1] = 0, 1
+        flowed += np.where(_IS_RIGID, gains[:, :1], gains[:, 1:]) * (to_patch(measured) - flowed[-1])
+        settled: Points = to_patch.inverse()(flowed)
+        self._variances = [tuple((gains[-1] * _MODEL_VARIANCE).tolist())]
+        pose = face_pose(flowed[-1])
+        if abs(pose.shift - _MIDDLE) + abs(pose.factor - _RADIUS) > _SLACK:
+            self._lay(self._plane, settled[-1])
+        else:
+            self._start_from(flowed[-1])
         return settled
+
+    def shows_mouth(self) -> bool:
+        """Tell whether the settled mouth is more than one flat shade. Models see lips even through a box."""
+        centre = mouth_centre(self._settled)
+        left, top = max(round(centre.real) - 16, 0), max(round(centre.imag) - 10, 0)
+        mouth = self._pixels[top : top + 20, left : left + 32]
+        return bool(mouth.size and cv2.meanStdDev(mouth)[1].item() >= _LEAST_MOUTH_CONTRAST)
+
+    def _lay(self, plane: Plane, points: Points) -> None:
+        self._plane, self._viewport = plane, Viewport(plane, points)
+        self._pixels = self._viewport.cut(plane)
+        self._start_from(self._viewport.to_patch(points))
+
+    def _start_from(self, points: Points) -> None:
+        self._settled = points.astype(np.complex64)
+        self._latest = self._settled[_FLOWED]
+        self._moves: list[Points] = []
+        self._doubt = 0.0
+
+    def _flowed(self) -> Points:
+        moves = np.array(self._moves, np.complex64).reshape(-1, len(_FLOWED)).cumsum(0)
+        return np.asarray(self._settled + moves[:, _LEADERS])
 
 
 def _middle(values: list[float]) -> float:

@@ -1,6 +1,7 @@
 """Sample one channel of a picture in upright coordinates, without turning the whole picture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from avir_landmarks.shape import Image, Matrix
 
 # Bilinear sampling begins to alias once it steps over this many source pixels.
 _LONGEST_STEP = 1.5
+_GLANCE_ROWS = 36
 
 
 class Region(NamedTuple):
@@ -33,7 +35,7 @@ class Region(NamedTuple):
         return cv2.warpAffine(part, self.matrix, self.size, borderMode=border, borderValue=(outside or 0,))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Plane:
     """A plane is one (H, W) channel of a picture as it is stored, with the map that sets it upright."""
 
@@ -49,6 +51,12 @@ class Plane:
     def of(cls, pixels: Image) -> "Plane":
         """Make a plane from an array that is upright already."""
         return cls(pixels, np.eye(3), (pixels.shape[1], pixels.shape[0]))
+
+    @cached_property
+    def glance(self) -> Image:
+        """A grid of about 36 rows of the stored pixels, which shows cheaply how the picture changes."""
+        step = max(len(self.pixels) // _GLANCE_ROWS, 1)
+        return self.pixels[step // 2 :: step, step // 2 :: step].copy()
 
     def sample(self, to_output: Matrix, size: tuple[int, int], outside: int | None = None) -> Image:
         """Warp the upright picture by a (3, 3) matrix to `size`, which is a width and a height."""

@@ -1,111 +1,169 @@
-"""Find a face, stay with it, notice when it is lost, and find it again."""
+"""Find every face in view, stay with each, notice when one is lost, and find it again."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections import deque
+from typing import NamedTuple
 
+import cv2
+import numpy as np
+
+from avir_landmarks.face_model import Box, FaceModel, Fit
 from avir_landmarks.follow import Follower
-from avir_landmarks.models import FaceModels
-from avir_landmarks.patch import Patch, face_box
 from avir_landmarks.plane import Plane
-from avir_landmarks.search import faces_anywhere, faces_near
-from avir_landmarks.shape import Points
+from avir_landmarks.shape import Image, Points
 
-# Likenesses. On GRID, one person in successive frames gives 0.87 and more, one person in two clips 0.7
-# and more, and two people 0.3 to 0.8.
-_CONTINUOUS = 0.8
-_UNCHANGED = 0.7
-_SAME_PERSON = 0.5
+MOST_FACES = 8
 
-_RESTS_BETWEEN_SEARCHES = 15
+_PATIENCE_S = 0.7  # A face that is lost for longer is looked for only now and then.
+_SEARCH_EVERY_S, _CLOSE_SEARCH_EVERY_S, _FORCED_SEARCH_EVERY_S = 1, 0.25, 4
+_SMALL_FACE = 1 / 14  # Of the picture's longer side. Others like it may show only to a close search.
+_CHANGED_LEVELS, _CHANGED_SHARE = 16, 0.01
+_WELL_PLACED = 0.12  # Of a box's side.
 
-Results = list[Points | None]
+
+class Face(NamedTuple):
+    """One face in one frame: its (68,) complex points, and how far it is turned to either side."""
+
+    points: Points
+    turn_degrees: float
+
+
+class Scene(dict[int, Face]):
+    """The faces of one frame. They are numbered from 0 as they first appear, and keep their numbers."""
+
+    has_hidden_mouth = False
+    """Whether a face was left out because something plain covers its mouth."""
 
 
 class Tracker:
-    """A tracker follows the largest face of the first frame that has one. Use one for each clip.
+    """Follows the faces of one clip. Scenes come in order, but up to ten frames late.
 
-    A result is a frame's 68 points, or None if it does not show this person's face and mouth. Results
-    come in order, but up to ten frames late.
+    A face is known by its place alone, so whether it is one person throughout is for the checks to say.
     """
 
-    def __init__(self, models: FaceModels, patience: int = 30) -> None:
-        """After `patience` frames with no face, the whole picture is searched only now and then."""
-        self._models = models
-        self._patience = patience
-        self._misses = 0
-        self._follower: Follower | None = None
-        self._last: Patch | None = None
-        self._confirmed: Patch | None = None  # Where the detector last agreed.
-        self.saw_other_faces = False
-        self.saw_abrupt_change = False
+    def __init__(self, model: FaceModel, fps: float) -> None:
+        self._model, self._fps = model, fps
+        self._followers: dict[int, Follower] = {}
+        self._last: dict[int, tuple[int, Face]] = {}  # Each face's latest settled frame, and how it was then.
+        self._pending: deque[Scene] = deque()
+        self._frame = -1
+        self._searched = self._searched_closely = -(10**9)
+        self._searched_glance: Image | None = None
 
-    def push(self, plane: Plane) -> Results:
-        """Take the next frame, and return the results that it settles."""
-        if not self._follower:
-            return [self._find(plane)]
-        self._follower.step(plane)
-        return self._settle(self._follower) if self._follower.in_doubt else []
+    def push(self, plane: Plane) -> list[Scene]:
+        """Take the next frame, and return the scenes that it settles."""
+        self._frame, self._plane = self._frame + 1, plane
+        self._pending.append(Scene())
+        for number, follower in list(self._followers.items()):
+            follower.step(plane)
+            if follower.in_doubt:
+                self._settle(number)
+        if len(self._followers) < len(self._last):
+            self._look_where_they_were()
+        self._search()
+        owed = max((self._frame - self._last[number][0] for number in self._followers), default=0)
+        return [self._pending.popleft() for _ in range(len(self._pending) - owed)]
 
-    def finish(self) -> Results:
-        """Return the results that are still owed for the frames pushed so far."""
-        return self._settle(self._follower) if self._follower and self._follower.unsettled else []
+    def finish(self) -> list[Scene]:
+        """Return the scenes that are still owed for the frames pushed so far."""
+        for number in list(self._followers):
+            if self._last[number][0] < self._frame:
+                self._settle(number)
+        return [self._pending.popleft() for _ in range(len(self._pending))]
 
-    def _settle(self, follower: Follower) -> Results:
-        *earlier, latest = follower.unsettled
-        settled = follower.settle()
-        if self._is_unchanged(settled[-1], earlier[-1] if earlier else self._last, follower.jolted):
-            self._last = settled[-1]
-            return [patch.picture_points for patch in settled]
-        # The predictor was shown something else, so the earlier frames are better off without its answer.
-        results: Results = []
-        for patch in earlier:
-            if patch.shows_mouth():
-                results.append(patch.picture_points)
-                self._last = patch
-            else:
-                results.append(None)
-        return [*results, self._find(latest.plane)]
+    def _settle(self, number: int) -> None:
+        follower, turn = self._followers[number], self._last[number][1].turn_degrees
+        flowed = follower.unsettled
+        fit = self._fit(self._model.box_around(flowed[-1]))
+        if fit and (fit.confidence >= 1 or not follower.jolted) and not self._is_taken(fit.points, number):
+            settled = follower.settle(fit.points)
+            if follower.shows_mouth():
+                step = (fit.turn_degrees - turn) / len(settled)
+                self._record(number, [Face(own, turn + step * n) for n, own in enumerate(settled, 1)])
+                return
+        # The model was shown something else, so the earlier frames are better off without its answer.
+        self._record(number, [Face(points, turn) for points in flowed[:-1]], ago=1)
+        del self._followers[number]
 
-    def _is_unchanged(self, patch: Patch, before: Patch | None, jolted: bool) -> bool:
-        assert before and self._confirmed
-        cut = jolted and patch.likeness(before) < _CONTINUOUS
-        return not cut and patch.shows_mouth() and patch.likeness(self._confirmed) >= _UNCHANGED
+    def _fit(self, box: Box) -> Fit | None:
+        """Run the model, and again if the box proves to have been off the face."""
+        if not (fit := self._model.fit(self._plane, box)):
+            return None
+        better = self._model.box_around(fit.points)
+        is_off = abs(better.centre - box.centre) + abs(better.side * better.tilt - box.side * box.tilt)
+        return self._model.fit(self._plane, better) if is_off > _WELL_PLACED * box.side else fit
 
-    def _find(self, plane: Plane) -> Points | None:
-        self._follower = None
-        for rough_points in self._candidates(plane):
-            rough = Patch.around(plane, rough_points)
-            patch = rough.with_points(rough.predict(self._models))
-            if patch.shows_mouth() and self._is_same_person(patch):
-                self.saw_abrupt_change |= patch.likeness(self._last or patch) < _CONTINUOUS
-                self._follower = Follower(self._models, patch.centred())
-                self._last = self._confirmed = patch
-                self._misses = 0
-                return patch.picture_points
-        self._misses += 1
-        return None
+    def _look_where_they_were(self) -> None:
+        for number, (frame, face) in list(self._last.items()):
+            if number not in self._followers and self._frame - frame <= _PATIENCE_S * self._fps:
+                self._start(self._fit(self._model.box_around(face.points)))
 
-    def _candidates(self, plane: Plane) -> Iterator[Points]:
-        nearby = [faces_near(self._models, plane, self._last.picture_points)] if self._last else []
-        widely = self._misses < self._patience or self._misses % _RESTS_BETWEEN_SEARCHES == 0
-        for faces in chain(nearby, faces_anywhere(self._models, plane) if widely else ()):
-            self.saw_other_faces |= len(faces) > 1
-            yield from faces
+    def _search(self) -> None:
+        """Run the detector: on every frame when all faces are newly lost, and otherwise seldom."""
+        since_s = (self._frame - self._searched) / self._fps
+        if self._followers:
+            is_due = since_s >= _FORCED_SEARCH_EVERY_S or (since_s >= _SEARCH_EVERY_S and self._has_changed())
+            may_look_closely = False
+        else:
+            lost_s = (self._frame - max((frame for frame, _ in self._last.values()), default=0)) / self._fps
+            is_due = lost_s <= _PATIENCE_S or since_s >= _SEARCH_EVERY_S / 2
+            may_look_closely = (self._frame - self._searched_closely) / self._fps >= _CLOSE_SEARCH_EVERY_S
+        if not is_due:
+            return
+        self._searched, self._searched_glance = self._frame, self._plane.glance
+        self._detect(closely=False)
+        if may_look_closely and all(box.side < _SMALL_FACE * max(self._plane.size) for box in self._boxes()):
+            self._searched_closely = self._frame
+            self._detect(closely=True)
 
-    def _is_same_person(self, patch: Patch) -> bool:
-        if not self._last:
+    def _has_changed(self) -> bool:
+        """Tell whether the picture has changed since the last search, anywhere but at the faces."""
+        plane, before = self._plane, self._searched_glance
+        if before is None or before.shape != plane.glance.shape:
             return True
-        if patch.likeness(self._last) < _SAME_PERSON:
-            return False
-        here, before = patch.picture_points, self._last.picture_points
-        if _overlap(here, before):
-            return True
-        # Whoever already stood there while ours stood elsewhere is someone else, however alike.
-        return all(
-            _overlap(neighbour, before) for neighbour in faces_near(self._models, self._last.plane, here)
+        rows, columns = np.nonzero(cv2.absdiff(plane.glance, before) > _CHANGED_LEVELS)
+        step = len(plane.pixels) / len(before)
+        x, y, _ = plane.to_upright @ np.array(
+            [step * (columns + 0.5), step * (rows + 0.5), np.ones(len(rows))]
         )
+        is_apart = [np.abs(x + 1j * y - box.centre) > box.side for box in self._boxes()]
+        return bool(np.all(is_apart, axis=0).sum() > _CHANGED_SHARE * before.size)
 
+    def _detect(self, closely: bool) -> None:
+        for box in sorted(self._model.detect(self._plane, closely), key=lambda box: -box.side):
+            if len(self._followers) < MOST_FACES and not any(box.holds(own) for own in self._boxes()):
+                self._start(self._fit(box))
 
-def _overlap(one: Points, other: Points) -> bool:
-    first, second = face_box(one), face_box(other)
-    return abs(first.centre - second.centre) < second.side / 2
+    def _start(self, fit: Fit | None) -> None:
+        if not fit or self._is_taken(fit.points):
+            return
+        number = self._number_for(self._model.box_around(fit.points))
+        is_another = bool(self._last) and number not in self._last
+        if fit.confidence >= (2 if is_another else 1):
+            follower = Follower(self._plane, fit.points)
+            if follower.shows_mouth():
+                self._followers[number] = follower
+                self._record(number, [Face(fit.points, fit.turn_degrees)])
+            else:
+                self._pending[-1].has_hidden_mouth = True
+
+    def _number_for(self, box: Box) -> int:
+        """Give the number of the face that was lost there, or of the only one so far, or else a new one."""
+        lost = sorted(self._last.keys() - self._followers.keys(), key=lambda number: -self._last[number][0])
+        for number in lost:
+            if len(self._last) == 1 or box.holds(self._model.box_around(self._last[number][1].points)):
+                return number
+        return len(self._last)
+
+    def _boxes(self, but: int | None = None) -> list[Box]:
+        return [self._model.box_around(self._last[own][1].points) for own in self._followers if own != but]
+
+    def _is_taken(self, points: Points, but: int | None = None) -> bool:
+        others = self._boxes(but)
+        return bool(others) and any(map(self._model.box_around(points).holds, others))
+
+    def _record(self, number: int, faces: list[Face], ago: int = 0) -> None:
+        """Put a face into the scenes that end `ago` frames before the latest."""
+        for place, face in enumerate(faces, len(self._pending) - ago - len(faces)):
+            self._pending[place][number] = face
+        if faces:
+            self._last[number] = self._frame - ago, faces[-1]

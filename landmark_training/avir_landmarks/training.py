@@ -10,8 +10,7 @@ import dlib
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_landmarks.models import FaceModels, save
-from avir_landmarks.patch import face_box
+from avir_landmarks.dlib_model import DlibModel, face_box, rectangle, save
 from avir_landmarks.shape import MOUTH, Image, Points, eye_distance, from_xy, to_xy
 
 SETTINGS: dict[str, float | str] = {
@@ -72,7 +71,7 @@ def write_xml(path: Path, examples: Sequence[Example]) -> None:
     dataset = ElementTree.Element("dataset")
     images = ElementTree.SubElement(dataset, "images")
     for example in examples:
-        centre, side = face_box(example.points)
+        centre, side, _ = face_box(example.points)
         place = {"left": centre.real - side / 2, "top": centre.imag - side / 2, "width": side, "height": side}
         image = ElementTree.SubElement(
             images, "image", file=example.image.relative_to(path.parent).as_posix()
@@ -96,7 +95,7 @@ def train(examples: Sequence[Example], model: Path, threads: int) -> None:
     labels = []
     for _, points in examples:
         parts = [dlib.point(round(point.real), round(point.imag)) for point in points.tolist()]
-        labels.append([dlib.full_object_detection(face_box(points).rectangle(), parts)])
+        labels.append([dlib.full_object_detection(rectangle(face_box(points)), parts)])
     images = [load_image(example.image) for example in examples]
     save(dlib.train_shape_predictor(images, labels, options), model)
 
@@ -108,7 +107,7 @@ def load_image(path: Path) -> Image:
 
 def predictions(model: Path, examples: Sequence[Example]) -> Points:
     """Give a model's points for each example as (N, 68) complex, from the same box for every model."""
-    models = FaceModels(model)
+    models = DlibModel(model)
     return np.array(
         [models.predict(load_image(example.image), face_box(example.points)) for example in examples]
     )

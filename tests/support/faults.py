@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from avir_landmarks.plane import Plane
-from avir_landmarks.search import faces_anywhere
 from avir_landmarks.shape import eye_distance, mouth_centre
+from avir_landmarks.track import Tracker
 from avir_prep.media.audio import read_audio
 from avir_prep.sources.timings import read_timings
 from helpers import write_video
@@ -26,13 +26,13 @@ class Clip:
     speech_s: tuple
 
     @classmethod
-    def load(cls, path, models):
+    def load(cls, path, model):
         with av.open(path) as file:
             pictures = [
                 frame.reformat(360, 288, "rgb24").to_ndarray().copy() for frame in file.decode(video=0)
             ]
         grey = Plane.of(cv2.cvtColor(pictures[len(pictures) // 2], cv2.COLOR_RGB2GRAY))
-        face = next(faces for faces in faces_anywhere(models, grey) if faces)[0]
+        face = Tracker(model, 25).push(grey)[0][0].points
         audio = (
             np.concatenate([block for block, _ in read_audio(path, 0, len(pictures) * RATE // 25)]) / 2**15
         )

@@ -23,11 +23,11 @@ _COMPRESSED_SHARE = 0.8
 
 
 def check_disk_space(
-    out: Path, sizes: dict[Job, int], kept_frames: Counter[str], settings: Settings, workers: Workers
+    out: Path, sizes: dict[Job, int], repacked_bytes: int, settings: Settings, workers: Workers
 ) -> None:
     """Raise AvirError if the build would not fit on the disk of `out`.
 
-    `sizes` has the source bytes of each job to do, and `kept_frames` each speaker's reusable frames.
+    `sizes` has the source bytes of each job to do, and `repacked_bytes` is the size of the shards to copy.
     """
     frames_a_byte = _seconds_a_byte(sizes, workers) * settings.fps
     pictures = {
@@ -36,16 +36,12 @@ def check_disk_space(
         for shape, kind in [settings.pixels.frame(name)]
     }
     share = _COMPRESSED_SHARE if settings.compress else 1
-    new: Counter[str] = Counter()
-    a_frame = {}
+    needed = repacked_bytes
     for job, size in sizes.items():
         streams = sum(
             share * pictures[name] + _BYTES_BESIDE_A_FRAME for name in PICTURES if getattr(job.take, name)
         )
-        a_frame[job.take.speaker] = streams + 2 * SAMPLE_RATE / settings.fps
-        new[job.take.speaker] += round(size * frames_a_byte * a_frame[job.take.speaker])
-    # A speaker with a new clip gets a new shard, and their new clips stay staged until it is whole.
-    needed = new.total() + max(new.values()) + round(sum(kept_frames[name] * a_frame[name] for name in new))
+        needed += round(size * frames_a_byte * (streams + 2 * SAMPLE_RATE / settings.fps))
     if needed > (free := shutil.disk_usage(out).free):
         raise AvirError(
             f"This build needs about {decimal(needed)} in {out}, and {decimal(free)} is free. "

@@ -10,6 +10,7 @@ from avir_prep.dataset.shard import StoredClip, read_measurements
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome
 from avir_prep.pipelines.settings import Settings
+from avir_prep.quality.clip_record import failure_of
 from avir_prep.quality.findings import CheckResult
 from avir_prep.quality.rules import judge
 from avir_prep.quality.thresholds import Thresholds
@@ -21,21 +22,21 @@ _CLIPS_A_TASK = 200
 
 
 class Batch(NamedTuple):
-    """Some clips of one shard, each with its lighting condition."""
+    """Some clips of one shard, each with its lighting condition and whether it was recorded with AVIR."""
 
     speaker: str
     shard: Path
     clips: list[StoredClip]
-    lightings: list[str]
+    conditions: list[tuple[str, bool]]
 
 
 def judge_clips(
     outcomes: Sequence[ClipOutcome], settings: Settings, workers: Workers, progress: Stage
 ) -> None:
-    """Give each stored clip its findings, and reject those that lack the face for too long."""
+    """Give each stored clip its findings, and reject those that fail."""
     by_shard: dict[Path, list[ClipOutcome]] = defaultdict(list)
     for outcome in outcomes:
-        if (stored := outcome.stored) and outcome.shard:
+        if (stored := outcome.stored) and outcome.shard and not outcome.reason:
             outcome.reason = settings.gap_rule(outcome.take).fault(
                 stored.gaps, stored.frame_count, settings.fps
             )
@@ -47,11 +48,13 @@ def judge_clips(
             groups.append(group := own[start : start + _CLIPS_A_TASK])
             clips = [outcome.stored for outcome in group if outcome.stored]
             batches.append(
-                Batch(own[0].take.speaker, shard, clips, [outcome.take.lighting for outcome in group])
+                Batch(
+                    own[0].take.speaker, shard, clips, [(o.take.lighting, o.take.is_recorded) for o in group]
+                )
             )
 
     def place(batch: Batch) -> tuple[str, str, str]:
-        key = digest_of(settings.judging_key, [clip.key for clip in batch.clips], batch.lightings)
+        key = digest_of(settings.judging_key, [clip.key for clip in batch.clips], batch.conditions)
         return "verdicts", batch.speaker, key
 
     results = settings.cache.map(
@@ -67,10 +70,10 @@ def judge_clips(
         if isinstance(checked, Rejected):
             raise AvirError(f"The clips of {group[0].take.speaker} could not be checked: {checked}.")
         for outcome, result in zip(group, checked, strict=True):
-            outcome.checked = result
+            outcome.checked, outcome.reason = result, failure_of(outcome.take, result.findings)
 
 
 def judge_batch(batch: Batch, limits: Thresholds) -> list[CheckResult]:
     """Judge each clip of a batch. This runs in a worker."""
-    takes = zip(read_measurements(batch.shard, batch.clips), batch.lightings, strict=True)
-    return [judge(measurements, lighting, limits) for measurements, lighting in takes]
+    takes = zip(read_measurements(batch.shard, batch.clips), batch.conditions, strict=True)
+    return [judge(measurements, *conditions, limits) for measurements, conditions in takes]

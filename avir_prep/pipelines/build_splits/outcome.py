@@ -9,6 +9,8 @@ from avir_prep.dataset.segments import IndexEntry
 from avir_prep.dataset.shard import StoredClip
 from avir_prep.quality.clip_record import Built, ClipRecord
 from avir_prep.quality.findings import CheckResult, Finding, from_source, unusable, without_universal
+from avir_prep.quality.rules.sync import with_sittings
+from avir_prep.quality.thresholds import Thresholds
 
 _FLAG_WARNINGS = {"off_edge": "crops run over the picture's edge", "blank": "crops are blank in one stream"}
 
@@ -45,16 +47,17 @@ class ClipOutcome:
         return self.take.source
 
 
-def records_of(outcomes: Sequence[ClipOutcome], ignored: Sequence[str]) -> list[ClipRecord]:
-    """Give the final record of each input. `ignored` are the codes that are not to be reported."""
-    results = without_universal([_result(outcome, ignored) for outcome in outcomes])
+def records_of(outcomes: Sequence[ClipOutcome], limits: Thresholds) -> list[ClipRecord]:
+    """Give the final record of each input."""
+    own_results = [_result(outcome, limits) for outcome in outcomes]
+    results = without_universal(with_sittings([outcome.take for outcome in outcomes], own_results, limits))
     return [
         ClipRecord.of(outcome.take, result, outcome.reason, outcome.split, _built(outcome))
         for outcome, result in zip(outcomes, results, strict=True)
     ]
 
 
-def _result(outcome: ClipOutcome, ignored: Sequence[str]) -> CheckResult:
+def _result(outcome: ClipOutcome, limits: Thresholds) -> CheckResult:
     if outcome.take.set_aside:
         return CheckResult()
     if not (outcome.stored and outcome.is_built):
@@ -64,7 +67,7 @@ def _result(outcome: ClipOutcome, ignored: Sequence[str]) -> CheckResult:
     counts = outcome.stored.flag_counts
     flagged = [f"{counts[name]} {text}" for name, text in _FLAG_WARNINGS.items() if counts[name]]
     warnings = map(from_source, [*outcome.take.warnings, *outcome.stored.warnings, *flagged])
-    return outcome.checked.plus([*outcome.misreads, *warnings], ignored)
+    return outcome.checked.plus([*outcome.misreads, *warnings], limits.ignore)
 
 
 def _built(outcome: ClipOutcome) -> Built | None:

@@ -98,7 +98,7 @@ class Build:
                 self._make_clips(folder, planner, workers)
                 if not any(outcome.is_built for outcome in self.outcomes):
                     # Such a run says more about the source or the machine than about an earlier dataset.
-                    self.records = records_of(self.outcomes, self.settings.limits.ignore)
+                    self.records = records_of(self.outcomes, self.settings.limits)
                     if not (earlier.clips or (options.out / INDEX).exists()):
                         write_clip_tables(options.out, self.records)
                     return False
@@ -111,7 +111,7 @@ class Build:
                 self._refuse_seen(
                     planner, [o.take.speaker for o in self.outcomes if o.is_built and o.split == "test"]
                 )
-                self.records = records_of(self.outcomes, self.settings.limits.ignore)
+                self.records = records_of(self.outcomes, self.settings.limits)
                 confirm_consent(planner.takes)
                 splits.save(own_splits_file(options.out, options.split_by))
                 self._publish(folder, corpus, planner.digests)
@@ -140,7 +140,6 @@ class Build:
         if self._dictionary is not None:
             aligning = self._stage("Aligning words")
             self._notes += add_word_times(self.outcomes, self._dictionary, self.settings, workers, aligning)
-        builder.finish()
 
     def _stage(self, title: str) -> Stage:
         return Stage(title, self._on_progress)
@@ -183,6 +182,7 @@ class Build:
             "split_by": options.split_by,
             "crop": settings.crop,
             "max_gap_s": settings.limits.longest_gap_s,
+            "landmarks": "mesh" if tracking.model.is_dir() else "dlib",
             "landmark_model_sha256": digests[tracking.model],
             "ir_predictor_sha256": tracking.ir_model and digests[tracking.ir_model],
             "calibration": tracking.calibration,

@@ -21,6 +21,8 @@ _SHARED = (
     "grey",
     "cache",
     "calibration",
+    "landmarks",
+    "landmark_model",
     "ir_predictor",
     "dictionary",
     "no_align",
@@ -61,7 +63,9 @@ def settings_for(options: BuildOptions, protocol: Protocol) -> Settings:
         raise OptionError(f"--protocol: its crop {crop!r} is none of {', '.join(CROP_SIZES)}.")
     limits = load_thresholds(options.source, options.thresholds, options.max_gap)
     tracking = TrackingSettings(
-        find_model(options.landmark_model), options.fps or protocol.fps, options.ir_predictor
+        find_model(options.landmarks, options.landmark_model),
+        options.fps or protocol.fps,
+        options.ir_predictor,
     )
     return Settings(
         crop, options.grey, options.compress, tracking, open_cache(options.cache, options.no_cache), limits

@@ -1,5 +1,6 @@
-"""The work done for one clip, in a worker. It is safe to repeat, and leaves its pixels in a file."""
+"""The work done for one shard, in a worker. It is safe to repeat, and writes each pixel once."""
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,44 +10,86 @@ from numpy.typing import NDArray
 
 from avir_landmarks.shape import to_xy
 from avir_prep.corpus import FrameFlag
+from avir_prep.dataset.format import open_file
 from avir_prep.dataset.shard import AUDIO, MEASUREMENTS, ShardWriter, StoredClip, StoredStream, write_shard
 from avir_prep.errors import Rejected
 from avir_prep.media.picture import Geometry
 from avir_prep.pipelines.settings import Job, Settings
-from avir_prep.quality.analysis import TakeAnalysis
-from avir_prep.runtime.files import digest_of
+from avir_prep.quality.analysis import TakeAnalysis, analyse
+from avir_prep.quality.clip_record import failure_of
+from avir_prep.quality.rules.face import one_person
+from avir_prep.runtime.files import digest_of, file_digest
+from avir_prep.runtime.workers import run_task
 from avir_prep.vision.crop import Crop, crop_mouths
 from avir_prep.vision.gaps import NoFace, fill_gaps
 
 _FRAMES_A_WRITE = 80
 
 
-class StagedClip(NamedTuple):
-    """A clip in a file of its own."""
+class ShardTask(NamedTuple):
+    """Some takes of one speaker, for one new shard."""
+
+    path: Path
+    jobs: list[Job]
+    stored: dict[str, tuple[StoredClip, Path]]
+    """By key, those of them that need only be copied from another shard."""
+
+    def __str__(self) -> str:
+        return str(self.jobs[0])
+
+
+class BuiltClip(NamedTuple):
+    """Where a clip lies in its new shard."""
 
     clip: StoredClip
-    path: Path
     was_tracked: bool
     """This is false if its landmarks came from the cache."""
 
 
-def build_clip(job: Job, settings: Settings, staging: Path, threads: int) -> StagedClip:
-    """Crop and measure a take, and write it to a file in `staging`. Raises Rejected."""
-    take, path = job.take, staging / f"{job.key}.h5"
-    rejection = "rejections", take.speaker, digest_of(job.tracking_key, settings.gap_rule(take))
+class BuiltShard(NamedTuple):
+    """What became of each job of a task, and the shard's SHA-256. With no clip there is no shard."""
+
+    results: list[BuiltClip | Rejected]
+    digest: str
+
+
+def build_shard(task: ShardTask, settings: Settings, threads: int, durable: bool = True) -> BuiltShard:
+    """Crop and measure a task's takes into its shard."""
+    results: list[BuiltClip | Rejected] = []
+    with write_shard(task.path, settings.pixels, durable=durable) as shard:
+        for job in task.jobs:
+            if job.key in task.stored:
+                clip, path = task.stored[job.key]
+                with open_file(path) as source:
+                    results.append(BuiltClip(shard.copy_clip(source, clip), False))
+            else:
+                build = partial(_build_clip, shard=shard, settings=settings, threads=threads)
+                results.append(run_task(build, job, str(job)))
+    if not shard.clips:
+        task.path.unlink()
+    return BuiltShard(results, file_digest(task.path) if shard.clips else "")
+
+
+def _build_clip(job: Job, shard: ShardWriter, settings: Settings, threads: int) -> BuiltClip:
+    take = job.take
+    rejection = "rejections", take.speaker, digest_of(job.tracking_key, settings.key, settings.gap_rule(take))
     if reason := settings.cache.load(*rejection, str):
         raise Rejected(reason)
-    analysis = TakeAnalysis(take, settings.tracking, settings.cache, job.tracking_key, threads)
+
+    def write(analysis: TakeAnalysis) -> BuiltClip:
+        if analysis.speaker_doubt:
+            raise NoFace(analysis.speaker_doubt)
+        with shard.new_clip():
+            return BuiltClip(_write_clip(shard, job, analysis, settings), not analysis.is_cached)
+
     try:
-        with write_shard(path, settings.pixels, durable=False) as shard:
-            _write_clip(shard, job, analysis, settings)
+        return analyse(take, settings.tracking, settings.cache, job.tracking_key, threads, write)
     except NoFace as failure:
         settings.cache.store(*rejection, str(failure))
         raise
-    return StagedClip(shard.clips[0], path, not analysis.is_cached)
 
 
-def _write_clip(shard: ShardWriter, job: Job, analysis: TakeAnalysis, settings: Settings) -> None:
+def _write_clip(shard: ShardWriter, job: Job, analysis: TakeAnalysis, settings: Settings) -> StoredClip:
     marked = fill_gaps(analysis.frames, settings.fps, settings.gap_rule(job.take))
     crops = crop_mouths(marked, settings.crop, settings.grey, analysis.calibration)
     flag_rows = []
@@ -59,11 +102,13 @@ def _write_clip(shard: ShardWriter, job: Job, analysis: TakeAnalysis, settings: 
         shard.append(AUDIO, samples)
         sample_count += len(samples)
     measurements = analysis.measurements()
+    if fault := failure_of(job.take, list(one_person(measurements))):
+        raise NoFace(f"{fault}; split the video there, or accept it in review if it is one person")
     packed = measurements.encode()
     shard.append(MEASUREMENTS, np.frombuffer(packed, np.uint8))
     flags = np.array(flag_rows, np.uint8)  # (frames, streams)
     streams = zip(analysis.geometries.items(), flags.T, strict=True)
-    shard.end_clip(
+    return shard.end_clip(
         StoredClip(
             key=job.key,
             frame_count=len(flags),

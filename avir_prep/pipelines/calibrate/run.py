@@ -30,6 +30,7 @@ def run_calibrate(
     out: Path,
     method: Method,
     jobs: int | None,
+    landmarks: str | None,
     landmark_model: Path | None,
 ) -> Calibration:
     """Fit the mapping between the two cameras, and write it to `out`, with an overlay beside it."""
@@ -49,7 +50,7 @@ def run_calibrate(
     elif source and (pictures := targets.board_pictures(source)):
         views = targets.board_views(pictures, notes)
     elif source:
-        views, takes = _face_views(source, find_model(landmark_model), jobs, notes)
+        views, takes = _face_views(source, find_model(landmarks, landmark_model), jobs, notes)
     for note in notes:
         log.info(note)
     if not views:

@@ -22,6 +22,7 @@ from avir_prep.quality.findings import CheckResult, Finding, from_source, unusab
 from avir_prep.quality.log import FindingsLog
 from avir_prep.quality.report.page import REPORT, Subject, render_report
 from avir_prep.quality.report.tables import FINDINGS_TABLE, checks_rows, write_findings_table, write_rows
+from avir_prep.quality.rules.sync import with_sittings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.checksums import relative_name, write_checksums
 from avir_prep.runtime.files import atomic_write, digest_of, is_litter
@@ -67,7 +68,9 @@ def run_check(options: CheckOptions, on_progress: OnProgress) -> CheckReport:
         protocol = find_protocol(options.protocol, options.source, options.pattern)
         limits = load_thresholds(options.source, options.thresholds)
         cache = open_cache(options.cache, options.no_cache)
-        settings = Settings.for_checking(find_model(options.landmark_model), protocol.fps, cache, limits)
+        settings = Settings.for_checking(
+            find_model(options.landmarks, options.landmark_model), protocol.fps, cache, limits
+        )
         _refuse_foreign(options.out)
         with Workers(options.jobs) as workers:
             records = _check(options, protocol, settings, workers, Stage("Checking", on_progress), notes)
@@ -106,7 +109,8 @@ def _check(
             checked = _check_takes(planner, dictionary, workers, progress)
         finally:  # A withdrawal also explains why files have vanished.
             confirm_consent(attempts)
-        results = without_universal([checked[take.source].result for take in attempts])
+        own_results = [checked[take.source].result for take in attempts]
+        results = without_universal(with_sittings(attempts, own_results, settings.limits))
         records = _records(corpus, results, splits)
         write_rows(out / CHECKS_TABLE, checks_rows(records))
         write_findings_table(out / FINDINGS_TABLE, records)
@@ -137,7 +141,7 @@ def _check_takes(
         return (
             "checks",
             take.speaker,
-            digest_of(job.key, settings.judging_key, take.lighting, take.text, dictionary),
+            digest_of(job.key, settings.judging_key, take.lighting, take.is_recorded, take.text, dictionary),
         )
 
     task = partial(check_take, settings=settings, extra=dictionary, threads=workers.threads_for(len(jobs)))

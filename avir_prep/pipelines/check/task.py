@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from avir_landmarks.drawing import jpeg
-from avir_landmarks.models import load_models
-from avir_landmarks.search import count_faces
 from avir_landmarks.shape import Image
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.audio import Samples
 from avir_prep.pipelines.settings import Job, Settings
-from avir_prep.quality.analysis import TakeAnalysis
+from avir_prep.quality.analysis import TakeAnalysis, analyse
 from avir_prep.quality.findings import CheckResult, from_source
 from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
@@ -32,19 +30,19 @@ class CheckedTake(NamedTuple):
 
 def check_take(job: Job, settings: Settings, extra: Pronunciations | None, threads: int) -> CheckedTake:
     """Put a take through every check. If `extra` is None, its words are not checked."""
-    analysis = thorough_analysis(job.take, settings, job.tracking_key, threads)
+    use = partial(_check, take=job.take, settings=settings, extra=extra)
+    return analyse(job.take, settings.tracking, settings.cache, job.tracking_key, threads, use)
+
+
+def _check(
+    analysis: TakeAnalysis, take: Take, settings: Settings, extra: Pronunciations | None
+) -> CheckedTake:
     pictures = _thumbnails(analysis, settings.fps)
-    result, _ = conclude(analysis, job.take, settings, extra)
+    result, _ = conclude(analysis, take, settings, extra)
     if not result.findings:
         return CheckedTake(result, b"")
     worst = result.findings[0].middle_s * settings.fps
     return CheckedTake(result, jpeg(pictures[min(pictures, key=lambda number: abs(number - worst))], 70))
-
-
-def thorough_analysis(take: Take, settings: Settings, key: str, threads: int) -> TakeAnalysis:
-    """Start an analysis that, unlike a build's, searches the whole picture for other faces."""
-    counter = partial(count_faces, load_models(settings.tracking.model))
-    return TakeAnalysis(take, settings.tracking, settings.cache, key, threads, counter)
 
 
 def conclude(
@@ -52,7 +50,7 @@ def conclude(
 ) -> tuple[CheckResult, Samples]:
     """Read the sound of a take whose frames have all been read, and give its findings with that sound."""
     sound = np.concatenate([np.zeros(0, np.int16), *analysis.sound()])
-    result = judge(analysis.measurements(), take.lighting, settings.limits)
+    result = judge(analysis.measurements(), take.lighting, take.is_recorded, settings.limits)
     result = result.plus(map(from_source, analysis.warnings), settings.limits.ignore)
     if extra is not None:
         result = with_words_checked(result, sound, take.text, extra, settings.limits)
@@ -63,7 +61,7 @@ def _thumbnails(analysis: TakeAnalysis, fps: float) -> dict[int, Image]:
     """Read all the frames, keeping small pictures by frame number. A long take keeps them further apart."""
     pictures, every = {}, max(round(fps / _THUMBNAILS_A_SECOND), 1)
     first_stream = analysis.reader.streams[0]
-    for number, (frame_set, _, _) in enumerate(analysis.frames):
+    for number, (frame_set, *_) in enumerate(analysis.frames):
         if number % every == 0:
             ir_leads = FrameFlag.TRANSFERRED in frame_set.frames[first_stream].flags
             pictures[number] = analysis.reader.shrunk(

@@ -6,7 +6,7 @@ from avir_prep.corpus import ledger
 from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.splits import Splits
 from avir_prep.errors import AvirError
-from avir_prep.pipelines.options import find_model, find_protocol
+from avir_prep.pipelines.options import find_predictor, find_protocol
 from avir_prep.pipelines.train_ir.trainer import PredictorTrainer
 from avir_prep.runtime.progress import OnProgress, Stage, log
 from avir_prep.runtime.workers import Workers
@@ -31,7 +31,7 @@ def run_train_ir(
     """Train a dlib predictor on IR frames of the train split's speakers, and write it to `out`."""
     if out.exists() and not card_path(out).exists():
         raise AvirError(f"{out} was not made by train-ir, so it was left alone. Choose another --out.")
-    found, model = find_protocol(protocol, source), find_model(landmark_model)
+    found, model = find_protocol(protocol, source), find_predictor(landmark_model)
     corpus = read_corpus(source, found.layout, found.pattern)
     takes = [take for take in corpus.takes if not take.rejection]
     splits_file = splits or out.with_name(f"{out.stem}-splits.csv")

@@ -7,17 +7,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from avir_landmarks.dlib_model import face_box, predictor_view
 from avir_landmarks.infrared import SATURATED
-from avir_landmarks.patch import Patch
 from avir_landmarks.shape import MOUTH, Points, eye_distance, mouth_centre
 from avir_landmarks.training import Example, varied
 from avir_landmarks.transfer import Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.take_reader import TakeReader
 from avir_prep.runtime.files import digest_of, safe_name
-from avir_prep.vision.pairing import Sightings, TrackedFrames, check_fit, follow
+from avir_prep.vision.pairing import TrackedFrames, check_fit
 from avir_prep.vision.settings import TrackingSettings
-from avir_prep.vision.tracking import calibration_for, trackers_for
+from avir_prep.vision.tracking import calibration_for, follow
 
 # Both limits are in outer eye distances.
 _FASTEST_MOVE = 0.05
@@ -37,17 +37,18 @@ def label_take(
         return [], dropped
     frame_sets = reader.frame_sets(tracking.fps, depth=True)
     first = next(frame_sets)
-    trackers, transfer = trackers_for(reader, tracking), Transfer(calibration_for(first, tracking))
+    transfer = Transfer(calibration_for(first, tracking))
     kept: list[tuple[np.ndarray, Points]] = []
     before, stride, usable = None, 1, 0
-    for tracked in follow(chain([first], frame_sets), reader, trackers, transfer, Sightings()):
+    for tracked in follow(chain([first], frame_sets), reader, tracking, transfer):
         if reason := _doubt(tracked, before):
             dropped[reason] += 1
         else:
             if usable % stride == 0 and tracked.points is not None:
                 # The patch is the one that tracking shows the predictor.
                 infrared = reader.visible_ir(tracked.frame_set.frames["ir"])
-                kept.append(Patch.around(infrared, tracked.points[1]).enlarged())
+                pixels, to_view = predictor_view(infrared, face_box(tracked.points[1]))
+                kept.append((pixels, to_view(tracked.points[1])))
             usable += 1
             if len(kept) >= 2 * most:  # Thinned as it goes, so that memory does not grow with the take.
                 kept, stride = kept[::2], 2 * stride
@@ -71,7 +72,7 @@ def speaker_folder(root: Path, speaker: str) -> Path:
 
 def _doubt(tracked: TrackedFrames, before: Points | None) -> str:
     """Say why a frame's label cannot be trusted, if it cannot. `before` is the previous frame's points."""
-    frame_set, points, seen_in_ir = tracked
+    frame_set, points, seen_in_ir = tracked.frame_set, tracked.points, tracked.seen_in_ir
     colour, infrared = frame_set.frames.values()
     if points is None:
         return "no face"

@@ -1,36 +1,35 @@
 """Measure the face: why it is missing where it is, its pose, and what crosses its mouth."""
 
-import cv2
 import numpy as np
 
-from avir_landmarks.shape import NOSE_AND_EYES, to_xy
+from avir_landmarks.shape import NOSE_AND_EYES, Points, to_xy
 from avir_prep.corpus import FrameFlag
 from avir_prep.quality.measurements import FaceMeasurements, Gap
-from avir_prep.quality.measuring.video_meter import FLAT_CONTRAST, FaceSample, VideoMeter
+from avir_prep.quality.measuring.portraits import AROUND, RINGS
+from avir_prep.quality.measuring.video_meter import FLAT_CONTRAST, VideoMeter
 from avir_prep.quality.signals import Series, middle, runs
 
-_EYE_ROWS = 8  # Of a sketch.
-_JAW_ROWS = 3
-_SAME_EYES = 0.7
 _MENDING_CHANGE = 12  # Grey levels. Speech changes a picture by 2 or 3.
-_WIDENING_IN_SPEECH = 0.1
-_NOSE_REACH = 0.4  # How far the tip of the nose stands before the eye corners, in outer eye distances.
+# How much of the change round the lips is owed to the jaw, to a turned head, and to a restless face.
+_BY_OPENING, _BY_TURN, _BY_USUAL_CHANGE = 0.2, 0.3, 0.7
+
+
+def upright(points: Points) -> Points:
+    """Give (frames, 68) points with each face's outer eye corners at -0.5 and 0.5."""
+    return (points - points[:, 36:37]) / (points[:, 45:46] - points[:, 36:37]) - 0.5
 
 
 class FaceTrack:
     """The frames that show the face, in the stream that has it most often."""
 
     def __init__(self, video: VideoMeter) -> None:
-        numbers = [number for number, points in enumerate(video.points) if points is not None]
-        carried = sum(bool(video.flags[number][0] & FrameFlag.TRANSFERRED.value) for number in numbers)
-        self.place = int(2 * carried > len(numbers))
-        self.times_s = np.array(video.times_s)[numbers]
+        self.numbers = [number for number, points in enumerate(video.points) if points is not None]
+        carried = sum(video.flags[number][0] & FrameFlag.TRANSFERRED.value > 0 for number in self.numbers)
+        self.place = int(2 * carried > len(self.numbers))
+        self.times_s = np.array(video.times_s)[self.numbers]
         self.all_points = np.array([points for points in video.points if points is not None])
         self.points = self.all_points[:, self.place]
-        self.first_eye_distances = np.abs(self.all_points[:, 0, 45] - self.all_points[:, 0, 36])
         self.eye_line = self.points[:, 45] - self.points[:, 36]
-        # Each face with its eye corners at -0.5 and 0.5.
-        self.upright: Series = (self.points - self.points[:, 36:37]) / self.eye_line[:, None] - 0.5
 
 
 def measure_gaps(video: VideoMeter, has_face: Series, fps: float) -> list[Gap]:
@@ -38,14 +37,13 @@ def measure_gaps(video: VideoMeter, has_face: Series, fps: float) -> list[Gap]:
     gaps = []
     for start, stop in runs(~has_face):
         start_s, end_s = video.times_s[start], video.times_s[stop - 1] + 1 / fps
-        faces = [count for time_s, count in video.face_counts if start_s <= time_s < end_s]
         if np.max([values[start:stop] for values in video.contrasts.values()], 0).min() < FLAT_CONTRAST:
             code = "grey_frames"
             # The tracker may take a smear for a face. A broken picture mends all at once, at a key frame.
             jumps = np.flatnonzero(np.array(video.changes[video.streams[0]][stop:]) > _MENDING_CHANGE)
             if len(jumps):
                 end_s = video.times_s[stop + jumps[0]]
-        elif (faces and all(faces)) or _eyes_remain(video.samples, start, stop):
+        elif any(video.hidden_mouths[start:stop]):
             code = "covered_mouth"
         else:
             code = "no_face"
@@ -55,21 +53,20 @@ def measure_gaps(video: VideoMeter, has_face: Series, fps: float) -> list[Gap]:
 
 def measure_face(video: VideoMeter, track: FaceTrack, fps: float) -> FaceMeasurements:
     """Measure the pose and framing in every frame, and the mouth's surroundings and focus in each sample."""
-    stream = video.streams[track.place]
-    samples = [s for s in video.samples if s.stream == stream and video.points[s.number] is not None]
-    # The framing that counts is the first stream's.
-    centres = to_xy(track.all_points[:, 0, NOSE_AND_EYES].mean(1))
+    samples = [sample for sample in video.samples if sample.stream == video.streams[track.place]]
+    rows = np.searchsorted(track.numbers, [sample.number for sample in samples])
+    skins, first = np.array([sample.skin for sample in samples]), track.all_points[:, 0]
     return FaceMeasurements(
         times_s=track.times_s,
-        turn_degrees=np.degrees(np.arctan(np.abs(track.upright[:, 30].real) / _NOSE_REACH)),
+        turn_degrees=np.array(video.turns_degrees)[track.numbers],
         tilt_degrees=np.abs(np.angle(track.eye_line, deg=True)),
         motion=_head_motion(track, fps),
-        eye_distances_px=track.first_eye_distances,
-        off_centre=np.abs(centres / video.sizes[0] - 0.5).max(1),
-        sample_times_s=np.array([sample.time_s for sample in samples]),
-        mouth_changes=_mouth_changes(samples) if samples else np.zeros(0),
-        # Beside colour, IR has too few pixels on the face to judge focus by.
-        sharpness=np.array([sample.sharpness for sample in samples if track.place == 0]),
+        # The framing that counts is the first stream's.
+        eye_distances_px=np.abs(first[:, 45] - first[:, 36]),
+        off_centre=np.abs(to_xy(first[:, NOSE_AND_EYES].mean(1)) / video.sizes[0] - 0.5).max(1),
+        sample_times_s=track.times_s[rows],
+        mouth_changes=_mouth_changes(skins, upright(track.points[rows])) if samples else np.zeros(0),
+        sharpness=np.array([sample.sharpness for sample in samples]),
     )
 
 
@@ -82,36 +79,17 @@ def _head_motion(track: FaceTrack, fps: float) -> Series:
     return np.asarray(moves.max(1) / middle(eyes))
 
 
-def _eyes_remain(samples: list[FaceSample], start: int, stop: int) -> bool:
-    before = [sample.sketch[:_EYE_ROWS] for sample in samples if sample.number < start][-1:]
-    during = [sample.sketch[:_EYE_ROWS] for sample in samples if start <= sample.number < stop]
-    likenesses = [cv2.matchTemplate(a, b, cv2.TM_CCOEFF_NORMED).item() for a in before for b in during]
-    return bool(likenesses) and middle(np.array(likenesses)) > _SAME_EYES
+def _mouth_changes(skins: Series, faces: Points) -> Series:
+    """Lips change with every sound. The skin around them changes little, and a hand must cross it.
 
-
-def _mouth_changes(samples: list[FaceSample]) -> Series:
-    """Lips change with every sound. The skin around them changes little, and a hand must cross it."""
-    sketches = np.array([sample.sketch for sample in samples])
-    sketches /= sketches[:, :_EYE_ROWS].mean((1, 2), keepdims=True) + 1
-    # The jaw moves up and down, so a shade that is usual a little above or below is no departure.
-    usual, upright = middle(sketches), np.ones((_JAW_ROWS, 1), np.uint8)
-    departures = np.maximum(sketches - cv2.dilate(usual, upright), cv2.erode(usual, upright) - sketches).clip(
-        0
-    )
-    lips = np.zeros(sketches.shape[1:], np.uint8)
-    outline = np.rint(to_xy(np.concatenate([sample.lips for sample in samples]))).astype(np.int32)
-    cv2.fillConvexPoly(lips, cv2.convexHull(outline), (1,))
-    around = cv2.dilate(lips, np.ones((7, 7), np.uint8)) > lips
-    if not around.any():
-        return np.zeros(0)
-    # What the eyes share is the light, or the head's own movement.
-    change = _upper_mean(departures[:, around]) - departures[:, :_EYE_ROWS].mean((1, 2))
-    # A broad smile creases the cheeks.
-    widths = np.array([abs(sample.lips[6] - sample.lips[0]) for sample in samples])
-    change -= (np.abs(widths / middle(widths) - 1) - _WIDENING_IN_SPEECH).clip(0) / 2
-    return np.asarray(change)
-
-
-def _upper_mean(values: Series) -> Series:
-    """Give the mean of the greatest third in each row, since fingers cover only a part."""
-    return np.asarray(np.sort(values, axis=1)[:, 2 * values.shape[1] // 3 :].mean(1))
+    Each place is compared with its own usual shade, as a share of the cheeks' brightness, so that neither a
+    beard nor the skin's tone counts.
+    """
+    skins = skins / (skins[:, RINGS:].mean((1, 2), keepdims=True) + 4)
+    departures = np.abs(skins - middle(skins))
+    # Fingers cover only a part of the rings.
+    around = np.sort(departures[:, :RINGS].reshape(len(skins), -1))[:, -AROUND:].mean(1)
+    by_light = departures[:, RINGS:].mean((1, 2))  # What the cheeks share.
+    opening, turn = (faces[:, 57] - faces[:, 51]).imag, np.abs(faces[:, 30].real)
+    by_movement = _BY_OPENING * np.abs(opening - middle(opening)) + _BY_TURN * turn
+    return np.asarray(around - by_light - by_movement - _BY_USUAL_CHANGE * middle(around))

@@ -7,38 +7,35 @@ from avir_prep.quality.measurements import Measurements, SoundMeasurements, Stre
 from avir_prep.quality.measuring.audio_meter import AudioMeter, SoundLevels
 from avir_prep.quality.measuring.face import FaceTrack, measure_face, measure_gaps
 from avir_prep.quality.measuring.lips import measure_lips
-from avir_prep.quality.measuring.video_meter import FaceCounter, VideoMeter
-from avir_prep.vision.pairing import Sightings
+from avir_prep.quality.measuring.video_meter import VideoMeter
 
 
 class TakeMeter:
     """Pass the take's frames through `video` and its sound to `audio`, then ask for the `measurements`."""
 
-    def __init__(self, streams: Streams, fps: float, count_faces: FaceCounter | None = None) -> None:
-        self.video, self.audio = VideoMeter(streams, count_faces), AudioMeter()
+    def __init__(self, streams: Streams, fps: float) -> None:
+        self.video, self.audio = VideoMeter(streams), AudioMeter()
         self._streams, self._fps = streams, fps
 
-    def measurements(self, sightings: Sightings) -> Measurements:
-        """Sum up what has passed. `sightings` are the trackers' own."""
+    def measurements(self, speaker_doubt: str = "") -> Measurements:
+        """Sum up what has passed."""
         video, fps, sound = self.video, self._fps, self._sound()
         has_face = np.array([points is not None for points in video.points])
         face, lips = None, None
         if has_face.any():
             track = FaceTrack(video)
             face = measure_face(video, track, fps)
-            if sound and has_face.mean() > 0.85:
-                lips = measure_lips(track.times_s, track.upright[:, 48:60], SoundLevels(sound.steps), fps)
-        face_counts = list(video.face_counts)
-        if sightings.other_face_s is not None:
-            face_counts.append((sightings.other_face_s, 2))
+            if sound and has_face.mean() > 0.85 and (levels := SoundLevels(sound.steps)).has_speech:
+                lips = measure_lips(track.times_s, track.points, levels, fps)
         return Measurements(
             fps=fps,
             times_s=np.array(video.times_s),
             has_face=has_face,
             gaps=measure_gaps(video, has_face, fps),
             streams=[self._stream(place, name) for place, name in enumerate(video.streams)],
-            face_counts=face_counts,
-            face_change_s=sightings.abrupt_change_s,
+            face_counts=np.array(video.face_counts, np.uint8),
+            speaker_doubt=speaker_doubt,
+            cuts_s=[video.times_s[number] for number in video.shots.cuts()],
             face=face,
             lips=lips,
             sound=sound,

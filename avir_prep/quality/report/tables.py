@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from avir_prep.quality.clip_record import ClipRecord
-from avir_prep.quality.findings import ADVICE, MEASURES
+from avir_prep.quality.findings import MEASURES
 from avir_prep.runtime.tables import write_table
 
 FINDINGS_TABLE = "findings.csv"
@@ -32,7 +32,7 @@ def checks_rows(records: Sequence[ClipRecord]) -> list[dict[str, object]]:
             "source": record.source,
             "verdict": record.verdict,
             "findings": record.codes,
-            "advice": " ".join(finding.sentence for finding in record.findings),
+            "advice": " ".join(finding.sentence(record.is_recorded) for finding in record.findings),
             "speaker": record.speaker,
             "lighting": record.lighting,
             "set": record.prompt_set,
@@ -49,7 +49,7 @@ def write_findings_table(path: Path, records: Iterable[ClipRecord]) -> None:
     """Write findings.csv, with a row for every finding."""
     columns = ["id", "code", "start_s", "end_s", "value", "fails", "fact", "advice"]
     cells = (
-        [record.id, f.code, f.start_s, f.end_s, f.value, _cell(f.fails), f.fact, ADVICE[f.code]]
+        [record.id, f.code, f.start_s, f.end_s, f.value, _cell(f.fails), f.fact, f.advice(record.is_recorded)]
         for record in records
         for f in record.findings
     )

@@ -9,6 +9,7 @@ from avir_prep.quality.signals import beyond
 from avir_prep.quality.thresholds import Thresholds
 
 _MOST_GAPS_LISTED = 3
+_BRIEF_GAP_S = 0.1  # Filling it moves no crop, and its frames are flagged.
 _GAP_FACTS = {
     "grey_frames": "the picture is blank or corrupt",
     "covered_mouth": "the mouth is hidden",
@@ -23,18 +24,23 @@ def missing_mouth(take: Measurements, limits: Thresholds) -> Iterator[Finding]:
     for gap in sorted(take.gaps, key=lambda gap: gap.start - gap.stop)[:_MOST_GAPS_LISTED]:
         fails = bool(too_many or rule.gap_fault((gap.start, gap.stop), take.fps))
         seconds = gap.end_s - gap.start_s
-        fact = f"{_GAP_FACTS[gap.code]} for {seconds:.2f} s"
-        yield found(gap.code, (gap.start_s, gap.end_s), seconds, fact, fails)
+        if fails or gap.code != "no_face" or seconds > _BRIEF_GAP_S:
+            fact = f"{_GAP_FACTS[gap.code]} for {seconds:.2f} s"
+            yield found(gap.code, (gap.start_s, gap.end_s), seconds, fact, fails)
 
 
-def other_faces(take: Measurements) -> Iterator[Finding]:
-    """Find a second face, and a sudden change in the speaker's."""
-    if crowded := [(time_s, faces) for time_s, faces in take.face_counts if faces > 1]:
-        times_s, counts = zip(*crowded, strict=True)
-        span = min(times_s), min(max(times_s) + 1, take.seconds)
-        yield found("second_face", span, max(counts), "there is more than one face")
-    if (time_s := take.face_change_s) is not None:
-        yield found("face_changes", (time_s, time_s + 1 / take.fps), 1, "the face changes abruptly")
+def one_person(take: Measurements) -> Iterator[Finding]:
+    """Find a cut and a second face. A cut fails the take, as does any doubt about who speaks."""
+    if take.cuts_s:
+        more = f", and {len(take.cuts_s) - 1} more after it" if take.cuts_s[1:] else ""
+        fact = f"there is a cut to another shot at {take.cuts_s[0]:.2f} s{more}"
+        yield found(
+            "face_changes", (take.cuts_s[0], take.cuts_s[0] + 1 / take.fps), len(take.cuts_s), fact, True
+        )
+    if take.speaker_doubt:
+        yield found("second_face", (0, 0), take.face_counts.max(), take.speaker_doubt, fails=True)
+    else:
+        yield from beyond("second_face", take.times_s, take.face_counts, 1, "there are {} faces")
 
 
 def partly_covered(face: FaceMeasurements, limits: Thresholds) -> Iterator[Finding]:

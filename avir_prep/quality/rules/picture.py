@@ -20,7 +20,9 @@ def exposure(stream: StreamMeasurements, is_dim: bool, limits: Thresholds) -> It
     """Find a face that is too dark or too bright, or that saturates the IR camera."""
     has_face = stream.exposures[:, 3] > 0
     # Where no face is ever found, the light may be why.
-    times_s, brightness, white, _ = (stream.exposures[has_face] if has_face.any() else stream.exposures).T
+    times_s, brightness, white, _, highlights = (
+        stream.exposures[has_face] if has_face.any() else stream.exposures
+    ).T
     if stream.name == "ir":
         fact = "{:.0%} of the face saturates the IR camera"
         yield from beyond("ir_saturated", times_s, white, limits.most_ir_saturated, fact)
@@ -29,14 +31,17 @@ def exposure(stream: StreamMeasurements, is_dim: bool, limits: Thresholds) -> It
     yield from beyond("too_bright", times_s, white, limits.most_overexposed, fact)
     fact = "the face's brightness is {:.0f} out of 255"
     yield from beyond("too_bright", times_s, brightness, limits.most_brightness, fact)
-    if not is_dim:
-        yield from beyond("too_dark", times_s, brightness, limits.least_brightness, fact, below=True)
+    if not is_dim:  # The face's own brightness is as much its skin as its light.
+        fact = "nothing in the picture is brighter than {:.0f} out of 255"
+        yield from beyond("too_dark", times_s, highlights, limits.least_brightness, fact, below=True)
 
 
 def focus(face: FaceMeasurements, limits: Thresholds) -> Iterator[Finding]:
     """Find a blurred face."""
     fact = "the face is blurred, with a sharpness of {:.2f}"
-    return beyond("blur", face.sample_times_s, face.sharpness, limits.least_sharpness, fact, below=True)
+    return beyond(
+        "blur", face.sample_times_s, face.sharpness, limits.least_sharpness, fact, below=True, fewest=4
+    )
 
 
 def integrity(

@@ -1,6 +1,7 @@
 """The rules about the sound: its level, losses, clipping and noise, and speech at its ends."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,31 @@ _LOUD_DBFS = -45
 _AUDIBLE_PEAK = 30
 
 
+class Edge(NamedTuple):
+    """The sound at the start or the end of a take."""
+
+    name: str
+    span: tuple[float, float]
+    level_db: float
+
+
+def edges(levels: SoundLevels, recorded_s: tuple[float, float]) -> list[Edge]:
+    """Measure both ends of what was recorded, unless it is too brief to have two."""
+    (first, stop), length = _steps(levels, recorded_s), round(_EDGE_S / STEP_S)
+    starts = {"start": first, "end": stop - length} if stop - first >= 2 * length else {}
+    return [
+        # A click is briefer than this share of it.
+        Edge(
+            name,
+            (start * STEP_S, start * STEP_S + _EDGE_S),
+            middle(levels.levels_db[start : start + length], 0.6),
+        )
+        for name, start in starts.items()
+    ]
+
+
 def sound_quality(
-    levels: SoundLevels, recorded_s: tuple[float, float], limits: Thresholds
+    levels: SoundLevels, recorded_s: tuple[float, float], is_studio: bool, limits: Thresholds
 ) -> Iterator[Finding]:
     """Judge a take's sound. `recorded_s` is the span that the source has sound for."""
     whole = 0, len(levels.peaks) * STEP_S
@@ -25,19 +49,26 @@ def sound_quality(
         fact = "its sound is pure silence" if is_silent else f"its sound is only {levels.speech_db:.0f} dBFS"
         yield found("silence", whole, levels.speech_db, fact)
         return
-    first, stop = (min(max(round(time_s / STEP_S), 0), len(levels.peaks)) for time_s in recorded_s)
-    if stop - first < 2 * _EDGE_S / STEP_S:
+    if not (ends := edges(levels, recorded_s)):
         return
-    yield from _losses(levels, first, stop, limits)
+    yield from _losses(levels, *_steps(levels, recorded_s), limits)
     yield from _clipping(levels, limits)
     snr = levels.speech_db - levels.floor_db
-    if snr >= limits.least_snr_db:
-        yield from _cut_speech(levels, first, stop, limits)
-    elif levels.has_speech:
-        yield found("noise", whole, snr, f"the speech is only {snr:.0f} dB above the noise")
-    else:
+    if not levels.has_speech and snr < limits.least_snr_db:
         code = "noise" if levels.floor_db > _LOUD_DBFS else "silence"
         yield found(code, whole, snr, "no speech stands out of its sound")
+    elif is_studio and snr < limits.least_snr_db:
+        yield found("noise", whole, snr, f"the speech is only {snr:.0f} dB above the noise")
+    elif is_studio:
+        for name, span, level_db in ends:
+            drop = levels.speech_db - level_db
+            if drop < limits.least_edge_drop_db and level_db > levels.floor_db + 2 * LEAST_RISE_DB:
+                yield found("speech_cut", span, drop, f"the speech runs into the {name} of the take")
+
+
+def _steps(levels: SoundLevels, span_s: tuple[float, float]) -> tuple[int, int]:
+    first, stop = (min(max(round(time_s / STEP_S), 0), len(levels.peaks)) for time_s in span_s)
+    return first, stop
 
 
 def _losses(levels: SoundLevels, first: int, stop: int, limits: Thresholds) -> Iterator[Finding]:
@@ -65,13 +96,3 @@ def _clipping(levels: SoundLevels, limits: Thresholds) -> Iterator[Finding]:
         times_s = np.flatnonzero(top) * STEP_S
         span = times_s[0], times_s[-1] + STEP_S
         yield found("clipping", span, clipped, f"{clipped:.1%} of the speech is clipped")
-
-
-def _cut_speech(levels: SoundLevels, first: int, stop: int, limits: Thresholds) -> Iterator[Finding]:
-    edge = round(_EDGE_S / STEP_S)
-    for name, start in ("start", first), ("end", stop - edge):
-        level_db = middle(levels.levels_db[start : start + edge], 0.6)  # A click is briefer than this.
-        drop = levels.speech_db - level_db
-        if drop < limits.least_edge_drop_db and level_db > levels.floor_db + 2 * LEAST_RISE_DB:
-            span = start * STEP_S, (start + edge) * STEP_S
-            yield found("speech_cut", span, drop, f"the speech runs into the {name} of the take")

@@ -1,4 +1,4 @@
-"""The rules about time: lost frames, a slow camera, and sound that does not go with the lips."""
+"""The rules about time: lost frames, a slow camera, and sound that starts or ends apart."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,11 @@ import numpy as np
 
 from avir_prep.corpus import STREAM_NAMES
 from avir_prep.quality.findings import Finding, found
-from avir_prep.quality.measurements import LipMeasurements
 from avir_prep.quality.signals import Series, beyond, running_median
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.runtime.wording import count
 
 _LATE = 1.6  # Periods. A webcam's times jitter by less.
-_CLEARLY_BETTER = 0.045  # Of a correlation.
 
 
 def cadence(stream: str, times_s: Series, may_be_slow: bool, limits: Thresholds) -> Iterator[Finding]:
@@ -41,18 +39,3 @@ def overlap(
         if abs(late_s := sound - video) > limits.most_length_difference_s:
             fact = f"its sound {verb} {abs(late_s):.2f} s {'after' if late_s > 0 else 'before'} its video"
             yield found("unequal_length", (min(sound, video), max(sound, video)), late_s, fact)
-
-
-def lip_sync(lips: LipMeasurements, fps: float, limits: Thresholds) -> Iterator[Finding]:
-    """Find lips that keep still during speech, or that clearly go better with the sound at another time."""
-    whole = lips.start_s, lips.end_s
-    if lips.motion < limits.least_lip_motion:
-        fact = "there is speech, but the lips are hidden or do not move"
-        yield found("covered_mouth", whole, lips.motion, fact)
-        return
-    lags_s = (np.arange(len(lips.scores)) - len(lips.scores) // 2) / fps
-    in_step = lips.scores[np.abs(lags_s) <= max(limits.most_offset_s - 0.05, 0)].max()
-    lag_s = lags_s[lips.scores.argmax()]
-    if lips.scores.max() > in_step + _CLEARLY_BETTER and abs(lag_s) > limits.most_offset_s:
-        fact = f"its sound seems to come {abs(lag_s):.2f} s {'after' if lag_s > 0 else 'before'} the lips"
-        yield found("out_of_step", whole, lag_s, fact)

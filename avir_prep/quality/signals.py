@@ -47,6 +47,6 @@ def beyond(
     passed = [run for run in runs(values < limit if below else values > limit) if run[1] - run[0] >= fewest]
     if passed:
         first, stop = passed[0][0], passed[-1][1]
-        worst = values[first:stop].min() if below else values[first:stop].max()
+        worst = np.nanmin(values[first:stop]) if below else np.nanmax(values[first:stop])
         step_s = times_s[1] - times_s[0] if len(times_s) > 1 else 0
         yield found(code, (times_s[first], times_s[stop - 1] + step_s), worst, fact.format(worst))

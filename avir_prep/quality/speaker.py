@@ -53,6 +53,8 @@ def find_cast(take: Take, tracking: TrackingSettings, threads: int) -> Cast:
         meter.hear(samples)
     sound = SoundLevels(meter.steps()) if meter.steps().size else None
     speaker, doubt = _choose(tracks, sound, fps, len(scenes) / fps)
+    if doubt:
+        speaker = max(order, key=lambda number: len(tracks[number].times_s))
     mend = "choose one in review, or by its place from the left in the face column of the decisions"
     return Cast(scenes, order, speaker, doubt and f"it has {len(order)} faces, and {doubt}; {mend}")
 

@@ -15,7 +15,7 @@ MOST_FACES = 8
 
 _PATIENCE_S = 0.7  # A face that is lost for longer is looked for only now and then.
 _SEARCH_EVERY_S, _CLOSE_SEARCH_EVERY_S, _FORCED_SEARCH_EVERY_S = 1, 0.25, 4
-_SMALL_FACE = 1 / 14  # Of the picture's longer side. Others like it may show only to a close search.
+_SMALL_FACE = 1 / 14  # Of the picture's longer side.
 _CHANGED_LEVELS, _CHANGED_SHARE = 16, 0.01
 _WELL_PLACED = 0.12  # Of a box's side.
 
@@ -111,7 +111,9 @@ class Tracker:
             return
         self._searched, self._searched_glance = self._frame, self._plane.glance
         self._detect(closely=False)
-        if may_look_closely and all(box.side < _SMALL_FACE * max(self._plane.size) for box in self._boxes()):
+        # Where there are several faces, or only small ones, there may be more.
+        sides = [box.side for box in self._boxes()] if may_look_closely else []
+        if may_look_closely and (len(sides) != 1 or sides[0] < _SMALL_FACE * max(self._plane.size)):
             self._searched_closely = self._frame
             self._detect(closely=True)
 

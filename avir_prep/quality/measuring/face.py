@@ -9,6 +9,7 @@ from avir_prep.quality.measuring.portraits import AROUND, RINGS
 from avir_prep.quality.measuring.video_meter import FLAT_CONTRAST, VideoMeter
 from avir_prep.quality.signals import Series, middle, runs
 
+_HALF_PROFILE_DEGREES = 35  # Beyond it, the places that are sampled fall off the face.
 _MENDING_CHANGE = 12  # Grey levels. Speech changes a picture by 2 or 3.
 # How much of the change round the lips is owed to the jaw, to a turned head, and to a restless face.
 _BY_OPENING, _BY_TURN, _BY_USUAL_CHANGE = 0.2, 0.3, 0.7
@@ -56,17 +57,20 @@ def measure_face(video: VideoMeter, track: FaceTrack, fps: float) -> FaceMeasure
     samples = [sample for sample in video.samples if sample.stream == video.streams[track.place]]
     rows = np.searchsorted(track.numbers, [sample.number for sample in samples])
     skins, first = np.array([sample.skin for sample in samples]), track.all_points[:, 0]
+    turns = np.array(video.turns_degrees)[track.numbers]
+    is_facing = turns[rows] < _HALF_PROFILE_DEGREES
+    changes = _mouth_changes(skins, upright(track.points[rows])) if samples else np.zeros(0)
     return FaceMeasurements(
         times_s=track.times_s,
-        turn_degrees=np.array(video.turns_degrees)[track.numbers],
+        turn_degrees=turns,
         tilt_degrees=np.abs(np.angle(track.eye_line, deg=True)),
         motion=_head_motion(track, fps),
         # The framing that counts is the first stream's.
         eye_distances_px=np.abs(first[:, 45] - first[:, 36]),
         off_centre=np.abs(to_xy(first[:, NOSE_AND_EYES].mean(1)) / video.sizes[0] - 0.5).max(1),
         sample_times_s=track.times_s[rows],
-        mouth_changes=_mouth_changes(skins, upright(track.points[rows])) if samples else np.zeros(0),
-        sharpness=np.array([sample.sharpness for sample in samples]),
+        mouth_changes=np.where(is_facing, changes, 0),
+        sharpness=np.where(is_facing, [sample.sharpness for sample in samples], np.nan),
     )
 
 

@@ -1,23 +1,29 @@
 """Find where a take passes to another shot, from how the picture changes at the speaker's head."""
 
+from collections import deque
+
+import cv2
 import numpy as np
 
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Image, Similarity
-from avir_prep.quality.signals import Series, runs
+from avir_prep.quality.signals import Series
 
-# The window shows the head down to the nose, since speech and hands change the rest. It seldom moves.
-_SIZE, _EYES_APART, _BETWEEN_EYES = (32, 22), 14, 15.5 + 15j
-_SLACK = 0.7  # Outer eye distances.
+# The window shows the face down to the nose, since speech and hands change the rest. It seldom moves.
+_SIZE, _EYES_APART, _BETWEEN_EYES = (24, 18), 16, 11.5 + 10j
+_SLACK = 0.5  # Outer eye distances.
 _MOST_FRAMES = 250
 
 # A difference is 1 less the correlation of two pictures, so that light and skin tone play no part. Two people
-# differ by 0.15 or more, and successive frames of one by about 0.003.
-_CUT, _CUT_AFTER_A_PAUSE = 0.08, 0.2
-_SUDDEN = 6  # Times the differences on either side.
+# differ by 0.2 to 1, and successive frames of one by about 0.003, or 0.15 if the camera jerks.
+_CUT, _CUT_AFTER_A_PAUSE = 0.1, 0.3
+# How many times its neighbours' a change must be. A cut changes all the picture, unless that has several panes.
+_SUDDEN = 2
+_WEIGHED_CUT = 0.8  # The difference, times that ratio of the picture's.
+_CUT_IN_A_PANE, _SUDDEN_IN_A_PANE = 0.3, 25
 _LEAP = 1.3  # Outer eye distances between two sights of the face.
 _DISSOLVE_SPANS = 4, 8, 16  # Frames.
-_DISSOLVED, _OFF_THE_BLEND = 0.1, 0.02
+_DISSOLVED, _OFF_THE_BLEND = 0.2, 0.26
 
 
 class ShotMeter:
@@ -28,6 +34,7 @@ class ShotMeter:
         self._last_seen: Similarity | None = None
         self._stored_shape: tuple[int, ...] = ()
         self._views: list[Image] = []
+        self._glances: deque[Image] = deque(maxlen=_DISSOLVE_SPANS[-1] + 1)
         self._numbers: list[int] = []
         self._differences: list[Series] = [np.zeros(1)]
         self._leaps_and_dissolves: list[int] = []
@@ -41,24 +48,27 @@ class ShotMeter:
             self._last_seen = face
         if self._face:
             self._views.append(self._view(plane))
+        if self._is_dissolving(plane.glance):
+            self._leaps_and_dissolves.append(number)
+            self._glances.clear()
         if not self._face or _distance(face, self._face) > _SLACK or len(self._views) >= _MOST_FRAMES:
             self._compare()
             self._face, self._stored_shape = face, ()
             self._views = [self._view(plane)]
 
-    def cuts(self) -> list[int]:
-        """Give the number of the first frame of each later shot. Call it once, after the last frame."""
+    def cuts(self, picture_changes: Series) -> list[int]:
+        """Give the first frame of each later shot, once. `picture_changes` has a value for every frame."""
         self._compare()
         if len(self._numbers) < 2:
             return []
         differences, numbers = np.concatenate(self._differences), np.array(self._numbers)
-        padded = np.pad(differences, 2)
-        beside = np.maximum.reduce([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]])
+        in_face, in_picture = _suddenness(differences), _suddenness(np.nan_to_num(picture_changes[numbers]))
+        is_cut = (np.minimum(in_face, in_picture) > _SUDDEN) & (differences * in_picture > _WEIGHED_CUT)
+        is_cut |= (in_face > _SUDDEN_IN_A_PANE) & (differences > _CUT_IN_A_PANE)
         # A head moves on while frames are lost or frozen.
-        after_pause = (np.diff(numbers, prepend=0) > 2) | (
-            (padded[:-4] + padded[1:-3] < 1e-4) & (numbers > 2)
-        )
-        is_cut = differences > np.maximum(np.where(after_pause, _CUT_AFTER_A_PAUSE, _CUT), _SUDDEN * beside)
+        was_frozen = np.convolve(differences, [0, 1, 1])[:-2] < 1e-4
+        after_pause = (np.diff(numbers, prepend=0) > 2) | (was_frozen & (numbers > 2))
+        is_cut &= differences > np.where(after_pause, _CUT_AFTER_A_PAUSE, _CUT)
         return sorted({*numbers[is_cut].tolist(), *self._leaps_and_dissolves})
 
     def _view(self, plane: Plane) -> Image:
@@ -70,28 +80,40 @@ class ShotMeter:
     def _compare(self) -> None:
         if len(self._views) < 2:
             return
-        views = np.array(self._views, np.float32).reshape(len(self._views), -1)
-        views -= views.mean(1, keepdims=True)
-        # The 4 keeps noise in a featureless view from counting as a change.
-        sizes = np.sqrt(np.einsum("ij,ij->i", views, views) + 4 * views.shape[1])
-        units = views / sizes[:, None]
-        self._differences.append(_halved_squares(units[1:] - units[:-1]))
-        numbers, is_dissolving = self._numbers[-len(views) :], np.zeros(len(views), bool)
-        for span in (span for span in _DISSOLVE_SPANS if span < len(views)):
-            # In a dissolve the middle frame is the mean of the two ends, which no movement gives.
-            middles = slice(span // 2, -span // 2)
-            is_far = _halved_squares(units[span:] - units[:-span]) > _DISSOLVED
-            off = _halved_squares(views[middles] - (views[span:] + views[:-span]) / 2)
-            is_dissolving[middles] |= is_far & (
-                off < _OFF_THE_BLEND * _halved_squares(views[span:] - views[:-span]) / 4
-            )
-        self._leaps_and_dissolves += [numbers[(start + stop) // 2] for start, stop in runs(is_dissolving)]
+        self._differences.append(_differences(self._views))
         self._views = []
+
+    def _is_dissolving(self, glance: Image) -> bool:
+        """In a dissolve the middle frame is the mean of the two ends, which no large movement gives."""
+        if self._glances and self._glances[-1].shape != glance.shape:
+            self._glances.clear()
+        self._glances.append(glance)
+        for span in _DISSOLVE_SPANS:
+            if span >= len(self._glances):
+                break
+            first, middle = self._glances[-1 - span], self._glances[-1 - span // 2]
+            off_the_blend = cv2.norm(middle, cv2.addWeighted(first, 0.5, glance, 0.5, 0))
+            if off_the_blend < _OFF_THE_BLEND * cv2.norm(first, glance) and _differences([first, glance]) > _DISSOLVED:
+                # Otherwise only the backdrop or a caption has faded.
+                return span >= len(self._views) or bool(_differences([self._views[-1 - span], self._views[-1]]) > _DISSOLVED)
+        return False
+
+
+def _differences(pictures: list[Image]) -> Series:
+    """Give the difference of each picture but the first from the one before."""
+    rows = np.array(pictures, np.float32).reshape(len(pictures), -1)
+    rows -= rows.mean(1, keepdims=True)
+    # The 4 keeps noise in a featureless view from counting as a change.
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows) + 4 * rows.shape[1])[:, None]
+    steps = rows[1:] - rows[:-1]
+    return np.asarray(np.einsum("ij,ij->i", steps, steps) / 2)
+
+
+def _suddenness(changes: Series) -> Series:
+    """Divide each change by the greatest of the two before it and the two after."""
+    padded = np.pad(changes, 2)
+    return np.asarray(changes / (np.maximum.reduce([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) + 1e-6))
 
 
 def _distance(face: Similarity, other: Similarity) -> float:
     return (abs(face.shift - other.shift) + abs(face.factor - other.factor)) / abs(other.factor)
-
-
-def _halved_squares(rows: Series) -> Series:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows) / 2)

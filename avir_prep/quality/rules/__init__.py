@@ -38,7 +38,7 @@ def _of_pictures(take: Measurements, is_dim: bool, is_studio: bool, limits: Thre
         yield from picture.exposure(stream, is_dim, limits)
     if take.face:
         yield from face.partly_covered(take.face, limits)
-        yield from picture.focus(take.face, limits)
+        yield from picture.focus(take.face, is_studio, limits)
         if is_studio:
             yield from face.pose(take.face, take.fps, limits)
 

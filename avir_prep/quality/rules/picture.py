@@ -13,6 +13,7 @@ from avir_prep.quality.thresholds import Thresholds
 
 # A codec goes on refining a frozen picture, by fewer grey levels than this; by fewer still if it is faint.
 _STILL, _STILL_A_CONTRAST = 0.18, 0.006
+_SOFTNESS_OF_OTHER_FOOTAGE = 0.92  # It has been scaled and compressed.
 _COPIED = 0.3  # Of the change in the frames on either side.
 
 
@@ -36,12 +37,11 @@ def exposure(stream: StreamMeasurements, is_dim: bool, limits: Thresholds) -> It
         yield from beyond("too_dark", times_s, highlights, limits.least_brightness, fact, below=True)
 
 
-def focus(face: FaceMeasurements, limits: Thresholds) -> Iterator[Finding]:
-    """Find a blurred face."""
+def focus(face: FaceMeasurements, is_studio: bool, limits: Thresholds) -> Iterator[Finding]:
+    """Find a face that stays blurred for half a second."""
+    limit = limits.least_sharpness * (1 if is_studio else _SOFTNESS_OF_OTHER_FOOTAGE)
     fact = "the face is blurred, with a sharpness of {:.2f}"
-    return beyond(
-        "blur", face.sample_times_s, face.sharpness, limits.least_sharpness, fact, below=True, fewest=4
-    )
+    return beyond("blur", face.sample_times_s, face.sharpness, limit, fact, below=True, fewest=4)
 
 
 def integrity(

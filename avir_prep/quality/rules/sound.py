@@ -13,7 +13,8 @@ from avir_prep.quality.thresholds import Thresholds
 _SPEECH_WITHIN_DB, _VOWEL_WITHIN_DB = 25, 12
 _EDGE_S = 0.16
 _LOUD_DBFS = -45
-_AUDIBLE_PEAK = 30
+_AUDIBLE_PEAK, _LOUD_PEAK = 30, 1000
+_LONG_LOSS_S = 0.08
 
 
 class Edge(NamedTuple):
@@ -73,13 +74,17 @@ def _steps(levels: SoundLevels, span_s: tuple[float, float]) -> tuple[int, int]:
 
 def _losses(levels: SoundLevels, first: int, stop: int, limits: Thresholds) -> Iterator[Finding]:
     peaks, holes = levels.peaks, []
-    for start, end in runs(peaks[first:stop] <= 1):
-        start, end = first + start, first + end
-        if start > first and end < stop and (end - start) * STEP_S > limits.longest_audio_gap_s:
-            # A pause in a quiet or noise-gated recording fades to nothing, where a loss cuts off a sound.
-            before, after = peaks[max(start - 8, first) : start], peaks[end : end + 8]
-            if min(before.max(), after.max()) > _AUDIBLE_PEAK:
-                holes.append((start, end))
+    silences = [(first + start, first + end) for start, end in runs(peaks[first:stop] <= 1)]
+    inner = [(start, end) for start, end in silences if start > first and end < stop]
+    is_pause = levels.levels_db[first:stop] < levels.speech_db - _SPEECH_WITHIN_DB
+    is_gated = np.count_nonzero(peaks[first:stop][is_pause] <= 1) > np.count_nonzero(is_pause) / 2
+    for start, end in inner:
+        seconds = (end - start) * STEP_S
+        # A pause in a quiet or noise-gated recording fades to nothing, where a loss cuts off a sound.
+        quieter, louder = sorted([peaks[max(start - 8, first) : start].max(), peaks[end : end + 8].max()])
+        is_cut_off = quieter > _AUDIBLE_PEAK or (louder > _LOUD_PEAK and seconds > _LONG_LOSS_S and not is_gated)
+        if is_cut_off and seconds > limits.longest_audio_gap_s:
+            holes.append((start, end))
     if holes:
         seconds = sum(end - start for start, end in holes) * STEP_S
         span = holes[0][0] * STEP_S, holes[-1][1] * STEP_S

@@ -12,18 +12,18 @@ from avir_prep.quality.measurements import LAGS_S, LipMeasurements
 from avir_prep.quality.thresholds import Thresholds
 
 _SHORTEST_TAKE_S = 1.5
-_GROSS_LAG_S, _CLEARLY_BETTER = 0.2, 0.045  # The second is of a correlation.
+_GROSS_LAG_S, _CLEARLY_BETTER = 0.2, 0.08  # The second is of a correlation.
 _ENOUGH_S = 15
 # One sitting scores about 0.5. Clips with different offsets cancel, and score less.
 _LEAST_POOLED_SCORE = 0.3
 
 
 def of_one_take(lips: LipMeasurements, is_studio: bool, limits: Thresholds) -> Iterator[Finding]:
-    """Find lips that keep still during speech. A studio take's pauses also show sound that is far out."""
+    """Find lips that keep still during speech. In a studio's clear sound, a gross lag shows too."""
     whole = lips.start_s, lips.end_s
     if lips.end_s - lips.start_s < _SHORTEST_TAKE_S:
         return
-    scores = (lips.by_syllable + lips.by_activity) / 2
+    scores = lips.by_syllable
     lag_s, in_step = LAGS_S[scores.argmax()], scores[np.abs(LAGS_S) <= _GROSS_LAG_S / 2].max()
     if lips.motion < limits.least_lip_motion:
         yield found(

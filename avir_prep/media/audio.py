@@ -62,9 +62,10 @@ def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[a
     for path in paths:
         shift_s = next(shifts, end_s)
         for frame in sound_of(path):
-            if frame.pts is not None and frame.time_base:
-                frame.pts += round(shift_s / frame.time_base)
-                end_s = float(frame.pts * frame.time_base) + frame.samples / frame.rate
+            if frame.pts is not None:
+                if shift_s and frame.time_base:
+                    frame.pts += round(shift_s / frame.time_base)
+                end_s = frame.time + frame.samples / frame.rate
             yield frame
 
 

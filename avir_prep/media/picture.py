@@ -1,7 +1,8 @@
 """Show a decoded frame upright. Only the parts asked for are ever turned or converted to RGB."""
 
 from copy import copy
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from threading import get_ident
 
 import cv2
 import numpy as np
@@ -87,7 +88,7 @@ class Picture:
     @cached_property
     def luma(self) -> Plane:
         """Give the picture's brightness as a uint8 plane."""
-        pixels = _pixels(self._yuv, 0)
+        (pixels,) = _planes(self._yuv, 1)
         is_full_range = self._yuv.color_range == ColorRange.JPEG
         if self._is_hdr:
             pixels = cv2.LUT(pixels, hdr.luma_table(self._frame.color_trc, is_full_range))
@@ -108,8 +109,8 @@ class Picture:
             return frame
         flipped = VideoFrame(frame.width, frame.height, "yuv420p")
         flipped.color_range = ColorRange.MPEG
-        for index in range(3):
-            cv2.flip(_pixels(frame, index), 1, _pixels(flipped, index))
+        for pixels, target in zip(_planes(frame), _planes(flipped), strict=True):
+            cv2.flip(pixels, 1, target)
         return flipped
 
     @cached_property
@@ -132,13 +133,15 @@ class Picture:
         # A coarse grid keeps the part's size steady, and swscale then sets itself up only once.
         region = self.luma.region(to_crop, size, alignment=16)
         top, left = region.rows.start, region.columns.start
-        part = VideoFrame(region.columns.stop - left, region.rows.stop - top, source.format.name)
+        name = source.format.name
+        part, targets = _scratch_frame(region.columns.stop - left, region.rows.stop - top, name, get_ident())
         part.colorspace, part.color_range = source.colorspace, source.color_range
-        chroma = _CHROMA_BLOCKS.get(source.format.name) or _TEN_BIT_BLOCKS[source.format.name]
-        for index, (across, down) in enumerate([(1, 1), chroma, chroma]):
-            target = _pixels(part, index)
-            height, width = target.shape
-            target[:] = _pixels(source, index)[top // down :, left // across :][:height, :width]
+        chroma = _CHROMA_BLOCKS.get(name) or _TEN_BIT_BLOCKS[name]
+        for pixels, target, (across, down) in zip(
+            _planes(source), targets, [(1, 1), chroma, chroma], strict=True
+        ):
+            row, column = top // down, left // across
+            target[:] = pixels[row : row + len(target), column : column + target.shape[1]]
         layout = "rgb48le" if self._is_hdr else "rgb24"
         with decoding():
             converted = self._reformatter.reformat(part, format=layout, threads=1)
@@ -148,10 +151,19 @@ class Picture:
         return crop
 
 
-def _pixels(frame: VideoFrame, index: int) -> Image:
-    plane = VideoPlane(frame, index)
+def _planes(frame: VideoFrame, count: int = 3) -> list[Image]:
     size = 2 if frame.format.name in _TEN_BIT_BLOCKS else 1
-    return np.ndarray((plane.height, plane.width), f"<u{size}", plane, 0, (plane.line_size, size))  # type: ignore[arg-type]
+    kind, planes = np.uint16 if size == 2 else np.uint8, (VideoPlane(frame, index) for index in range(count))
+    return [
+        np.ndarray((plane.height, plane.width), kind, plane, 0, (plane.line_size, size)) for plane in planes
+    ]  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=8)
+def _scratch_frame(width: int, height: int, layout: str, thread: int) -> tuple[VideoFrame, list[Image]]:
+    """Give a frame to fill, with its planes. Successive crops are mostly of one size."""
+    frame = VideoFrame(width, height, layout)
+    return frame, _planes(frame)
 
 
 def _display_turn(frame: VideoFrame) -> Matrix:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from avir_landmarks.shape import MOUTH, Points, Similarity, centroid, mouth_centre, to_xy
 from avir_prep.errors import Rejected
@@ -28,8 +29,8 @@ _FORWARD_WINDOW = 12
 _NOISE_IN_EYE_DISTANCES = 0.005
 
 
-def _mean_face(*numbers: int) -> tuple[list[int], Points]:
-    return list(numbers), np.array([_MEAN_FACE[number] for number in numbers])
+def _mean_face(*numbers: int) -> tuple[NDArray[np.int_], Points]:
+    return np.array(numbers), np.array([_MEAN_FACE[number] for number in numbers])
 
 
 _AUTO_AVSR_POINTS = _mean_face(*_MEAN_FACE)
@@ -94,10 +95,13 @@ def _auto_avsr(track: Shapes, index: int) -> Similarity:
         raise Rejected(f"the auto-avsr crop needs {_FORWARD_WINDOW} frames, and it has {len(track)}")
     reach = min(_HALF_WINDOW, index, len(track) - 1 - index)
     smoothed = _mean(track[index - reach : index + reach + 1])
-    smoothed += centroid(track[index]) - centroid(smoothed)
+    smoothed += centroid(track[index] - smoothed)
     numbers, reference = _AUTO_AVSR_POINTS
-    fit, _ = cv2.estimateAffinePartial2D(to_xy(smoothed[numbers]), to_xy(reference), method=cv2.LMEDS)
-    to_canvas = Similarity(complex(*fit[:, 0]), complex(*fit[:, 2]))
+    # OpenCV would refine its fit by iterating. Least squares on the same inliers gives that answer at once.
+    stable = smoothed[numbers]
+    _, inliers = cv2.estimateAffinePartial2D(to_xy(stable), to_xy(reference), method=cv2.LMEDS, refineIters=0)
+    is_inlier = inliers.ravel() > 0
+    to_canvas = Similarity.fit(stable[is_inlier], reference[is_inlier])
     centre = to_canvas(mouth_centre(smoothed))
     if max(abs(centre.real - _CANVAS / 2), abs(centre.imag - _CANVAS / 2)) > _HALF_BOX + 5:
         raise Rejected(f"in frame {index} the mouth is too far from where the auto-avsr crop expects it")

@@ -25,8 +25,8 @@ from avir_landmarks.shape import (
     mouth_centre,
 )
 
-_SIDE = 112
-_MIDDLE = (_SIDE - 1) / 2 * (1 + 1j)
+_SIDE = 96
+_MIDDLE = 47.5 + 46j
 _RADIUS = 36
 _SLACK = 5  # How far the face may move or turn before the patch is laid on it again.
 
@@ -46,12 +46,13 @@ _DRIFT_PER_HEAD_MOTION = 0.05
 _HEAD_DRIFT_PER_LIP_DRIFT = 0.05
 _DRIFT_PER_RESIDUAL = 0.02
 
-_MOST_DOUBT = 5
-_MOST_STEPS = 10
+_MOST_DOUBT = 6
+_FEWEST_STEPS, _MOST_STEPS = 2, 10
 
 # What flow leaves unexplained, in grey levels.
 _USUAL_RESIDUAL = 2.5
 _JOLT_RESIDUAL = 7.0
+_LEAST_GAIN = 1.25  # Any less is not worth its time.
 _LEAST_MOUTH_CONTRAST = 2.0  # The faintest lips have three times as much.
 
 
@@ -65,13 +66,13 @@ class Viewport:
         self._gain = 0.0
 
     def cut(self, plane: Plane) -> Image:
-        """Cut this part out of a plane as (112, 112) uint8, brightened if the face is dim."""
+        """Cut this part out of a plane as (96, 96) uint8, brightened if the face is dim."""
         if plane.pixels.shape != self._stored_shape:  # A video may change its size.
             self._region = plane.region(self.to_patch.matrix(), (_SIDE, _SIDE))
             self._stored_shape = plane.pixels.shape
         patch = plane.read(self._region)
         self._gain = self._gain or gain_for(patch, plane.black)
-        return brightened(patch, plane.black, self._gain)
+        return patch if self._gain < _LEAST_GAIN else brightened(patch, plane.black, self._gain)
 
 
 class Follower:
@@ -91,7 +92,8 @@ class Follower:
     @property
     def in_doubt(self) -> bool:
         """Whether the model is due, so that `settle` should be called."""
-        return self.jolted or self._doubt >= _MOST_DOUBT or len(self._moves) >= _MOST_STEPS
+        steps = len(self._moves)
+        return self.jolted or steps >= _MOST_STEPS or (self._doubt >= _MOST_DOUBT and steps >= _FEWEST_STEPS)
 
     @property
     def unsettled(self) -> Points:

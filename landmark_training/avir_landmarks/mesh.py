@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from avir_landmarks.face_model import Box, Fit, brightened
 from avir_landmarks.model_file import DETECTOR, MESH
 from avir_landmarks.plane import Plane
-from avir_landmarks.shape import POINT_COUNT, Image, Points, Similarity, face_pose, from_xy
+from avir_landmarks.shape import OUTER_EYE_CORNERS, POINT_COUNT, Image, Points, Similarity, from_xy
 
 VERTEX_COUNT = 468
 WEIGHTS = Path(__file__).with_name("mesh_points.csv")
@@ -24,6 +24,7 @@ WEIGHTS = Path(__file__).with_name("mesh_points.csv")
 _SIDE = 192  # Of both networks' input.
 _ANCHORS_ACROSS = 48
 _FACE_SIDE = _SIDE / 1.5
+_JAW_AND_BROWS = slice(31)  # With the ridge of the nose, which stands out in profile.
 _FOREHEAD = 0.23  # Of the height from the brows to the chin.
 _TILE_SHARE, _TILE_STEP = 0.4, 0.75  # Of the picture's longer side, and of a tile.
 # The detector only proposes faces, so it may be lenient. The mesh gives 15 or more for most faces,
@@ -61,12 +62,11 @@ class MeshModel:
 
     def box_around(self, points: Points) -> Box:
         """Give the upright square that just holds the face, from its forehead to its chin."""
-        eye_line = face_pose(points).factor
+        eye_line = points.item(OUTER_EYE_CORNERS[1]) - points.item(OUTER_EYE_CORNERS[0]) or 1
         tilt = eye_line / abs(eye_line)
-        upright = points / tilt
-        left, right, top, bottom = (
-            float(end(axis)) for axis in (upright.real, upright.imag) for end in (np.min, np.max)
-        )
+        outline = (points[_JAW_AND_BROWS] / tilt).tolist()
+        across, down = [point.real for point in outline], [point.imag for point in outline]
+        left, right, top, bottom = min(across), max(across), min(down), max(down)
         top -= _FOREHEAD * (bottom - top)
         return Box(complex(left + right, top + bottom) / 2 * tilt, max(right - left, bottom - top), tilt)
 

@@ -34,7 +34,7 @@ def from_xy(xy: NDArray[Any]) -> Points:
 
 def centroid(points: Points) -> complex:
     """Give the mean of (N,) points."""
-    return complex(points.sum()) / len(points)
+    return complex(np.add.reduce(points)) / len(points)
 
 
 def mouth_centre(points: Points) -> complex:

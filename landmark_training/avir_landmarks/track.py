@@ -101,7 +101,8 @@ class Tracker:
         """Run the detector: on every frame when all faces are newly lost, and otherwise seldom."""
         since_s = (self._frame - self._searched) / self._fps
         if self._followers:
-            is_due = since_s >= _FORCED_SEARCH_EVERY_S or (since_s >= _SEARCH_EVERY_S and self._has_changed())
+            may_be_due = since_s >= _SEARCH_EVERY_S and self._frame % max(round(self._fps / 5), 1) == 0
+            is_due = may_be_due and (since_s >= _FORCED_SEARCH_EVERY_S or self._has_changed())
             may_look_closely = False
         else:
             lost_s = (self._frame - max((frame for frame, _ in self._last.values()), default=0)) / self._fps

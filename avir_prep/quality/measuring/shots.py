@@ -19,10 +19,12 @@ _MOST_FRAMES = 250
 _CUT, _CUT_AFTER_A_PAUSE = 0.1, 0.3
 # How many times its neighbours' a change must be. A cut changes all the picture, unless that has several panes.
 _SUDDEN = 2
-_WEIGHED_CUT = 0.8  # The difference, times that ratio of the picture's.
+# The difference, times that ratio of the picture's. Over a face that stays put, it may be only a caption.
+_WEIGHED_CUT, _WEIGHED_CUT_IN_PLACE, _IN_PLACE = 0.8, 1.4, 0.04
 _CUT_IN_A_PANE, _SUDDEN_IN_A_PANE = 0.3, 25
 _LEAP = 1.3  # Outer eye distances between two sights of the face.
 _DISSOLVE_SPANS = 4, 8, 16  # Frames.
+_LEAST_CHANGE = 12  # Grey levels.
 _DISSOLVED, _OFF_THE_BLEND = 0.2, 0.26
 
 
@@ -36,15 +38,17 @@ class ShotMeter:
         self._views: list[Image] = []
         self._glances: deque[Image] = deque(maxlen=_DISSOLVE_SPANS[-1] + 1)
         self._numbers: list[int] = []
+        self._moves: list[float] = []
         self._differences: list[Series] = [np.zeros(1)]
         self._leaps_and_dissolves: list[int] = []
 
     def note(self, number: int, plane: Plane, face: Similarity, is_seen: bool) -> None:
         """Take the frame with that number. `face` is the `eye_frame` of where the face is or last was."""
         self._numbers.append(number)
+        self._moves.append(_distance(face, self._last_seen) if is_seen and self._last_seen else 1)
+        if self._moves[-1] > _LEAP:
+            self._leaps_and_dissolves.append(number)
         if is_seen:
-            if self._last_seen and _distance(face, self._last_seen) > _LEAP:
-                self._leaps_and_dissolves.append(number)
             self._last_seen = face
         if self._face:
             self._views.append(self._view(plane))
@@ -63,7 +67,8 @@ class ShotMeter:
             return []
         differences, numbers = np.concatenate(self._differences), np.array(self._numbers)
         in_face, in_picture = _suddenness(differences), _suddenness(np.nan_to_num(picture_changes[numbers]))
-        is_cut = (np.minimum(in_face, in_picture) > _SUDDEN) & (differences * in_picture > _WEIGHED_CUT)
+        limits = np.where(np.array(self._moves) < _IN_PLACE, _WEIGHED_CUT_IN_PLACE, _WEIGHED_CUT)
+        is_cut = (np.minimum(in_face, in_picture) > _SUDDEN) & (differences * in_picture > limits)
         is_cut |= (in_face > _SUDDEN_IN_A_PANE) & (differences > _CUT_IN_A_PANE)
         # A head moves on while frames are lost or frozen.
         was_frozen = np.convolve(differences, [0, 1, 1])[:-2] < 1e-4
@@ -92,10 +97,14 @@ class ShotMeter:
             if span >= len(self._glances):
                 break
             first, middle = self._glances[-1 - span], self._glances[-1 - span // 2]
+            if (change := cv2.norm(first, glance)) < _LEAST_CHANGE * glance.size**0.5:
+                continue
             off_the_blend = cv2.norm(middle, cv2.addWeighted(first, 0.5, glance, 0.5, 0))
-            if off_the_blend < _OFF_THE_BLEND * cv2.norm(first, glance) and _differences([first, glance]) > _DISSOLVED:
+            if off_the_blend < _OFF_THE_BLEND * change and _differences([first, glance]) > _DISSOLVED:
                 # Otherwise only the backdrop or a caption has faded.
-                return span >= len(self._views) or bool(_differences([self._views[-1 - span], self._views[-1]]) > _DISSOLVED)
+                return span >= len(self._views) or bool(
+                    _differences([self._views[-1 - span], self._views[-1]]) > _DISSOLVED
+                )
         return False
 
 
@@ -112,7 +121,9 @@ def _differences(pictures: list[Image]) -> Series:
 def _suddenness(changes: Series) -> Series:
     """Divide each change by the greatest of the two before it and the two after."""
     padded = np.pad(changes, 2)
-    return np.asarray(changes / (np.maximum.reduce([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) + 1e-6))
+    return np.asarray(
+        changes / (np.maximum.reduce([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) + 1e-6)
+    )
 
 
 def _distance(face: Similarity, other: Similarity) -> float:

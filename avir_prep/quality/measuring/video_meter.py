@@ -15,7 +15,6 @@ from avir_prep.media.take_reader import FrameSet, Streams
 from avir_prep.media.timing import Frame
 from avir_prep.quality.measuring import portraits
 from avir_prep.quality.measuring.shots import ShotMeter
-from avir_prep.quality.signals import middle
 from avir_prep.vision.pairing import TrackedFrames
 
 FLAT_CONTRAST = 2.0
@@ -161,7 +160,7 @@ def _exposure(time_s: float, plane: Plane, portrait: Image, has_face: bool) -> E
     lit, gain = portrait[portraits.LIT_AREA], 255 / 219 if plane.black else 1
     lighter = max(cv2.mean(lit[:, :20])[0], cv2.mean(lit[:, 20:])[0])
     white = np.count_nonzero(lit >= (_WHITE if plane.black else 252)) / lit.size
-    highlights = max(int(middle(plane.glance.ravel(), 0.995)), int(portrait.max()))
+    highlights = max(cv2.minMaxLoc(cv2.blur(plane.glance, (2, 2)))[1], cv2.minMaxLoc(portrait)[1])
     return Exposure(
         time_s, gain * (lighter - plane.black), white, has_face, gain * (highlights - plane.black)
     )

@@ -82,7 +82,9 @@ def _losses(levels: SoundLevels, first: int, stop: int, limits: Thresholds) -> I
         seconds = (end - start) * STEP_S
         # A pause in a quiet or noise-gated recording fades to nothing, where a loss cuts off a sound.
         quieter, louder = sorted([peaks[max(start - 8, first) : start].max(), peaks[end : end + 8].max()])
-        is_cut_off = quieter > _AUDIBLE_PEAK or (louder > _LOUD_PEAK and seconds > _LONG_LOSS_S and not is_gated)
+        is_cut_off = quieter > _AUDIBLE_PEAK or (
+            louder > _LOUD_PEAK and seconds > _LONG_LOSS_S and not is_gated
+        )
         if is_cut_off and seconds > limits.longest_audio_gap_s:
             holes.append((start, end))
     if holes:

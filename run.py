@@ -18,9 +18,9 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"
 
-# The landmark model; and for the recorder's tests, what Qt and PortAudio need.
-DEBIAN_PACKAGES = ["libdlib-data"]
+# For the tests: dlib's landmark model, and what Qt and PortAudio need.
 DEBIAN_TEST_PACKAGES = [
+    "libdlib-data",
     "libegl1",
     "libgl1",
     "libglib2.0-0",
@@ -38,7 +38,7 @@ def run(*command: object, **options: object) -> None:
 
 
 def install_debian_packages(wanted: list[str]) -> None:
-    """Only as root, as in a container. Other users get the landmark model by download."""
+    """Only as root, as in a container. Other users get dlib's model by download."""
     if not (shutil.which("apt-get") and os.geteuid() == 0):
         return
     wanted = wanted + ([] if importlib.util.find_spec("ensurepip") else ["python3-venv"])
@@ -74,7 +74,7 @@ def main() -> None:
     if task not in ("demo", "test", "setup"):
         print(__doc__)
         sys.exit(0 if task in ("-h", "--help") else 2)
-    install_debian_packages(DEBIAN_PACKAGES + ([] if task == "demo" else DEBIAN_TEST_PACKAGES))
+    install_debian_packages([] if task == "demo" else DEBIAN_TEST_PACKAGES)
     install("" if task == "demo" else "[dev]")
     if task == "demo":
         run(PYTHON, "-m", "avir_prep", "demo", *arguments)

@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from avir_landmarks.models import FaceModels
+from avir_landmarks.face_model import load_model
 from avir_prep.pipelines.options import find_model
 from helpers import build, talking, write_video
 from lab import record_corpus
@@ -23,20 +23,25 @@ def data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def model(tmp_path_factory):
-    """Find the model first, and then keep the tests out of the user's own cache."""
-    named = os.environ.get("AVIR_LANDMARK_MODEL")
-    path = find_model(Path(named) if named else None)
+def model_paths(tmp_path_factory):
+    """Find the models first, and then keep the tests out of the user's own cache."""
+    paths = {name: find_model(name) for name in ("mesh", "dlib")}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AVIR_LANDMARK_MODEL", str(path))
+        patch.setenv("AVIR_MESH_MODELS", str(paths["mesh"]))
+        patch.setenv("AVIR_LANDMARK_MODEL", str(paths["dlib"]))
         patch.setenv("AVIR_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("AVIR_HOME", str(tmp_path_factory.mktemp("home")))
-        yield path
+        yield paths
 
 
 @pytest.fixture(scope="session")
-def models(model):
-    return FaceModels(model)
+def model(model_paths):
+    return model_paths["mesh"]
+
+
+@pytest.fixture(scope="session")
+def mesh(model):
+    return load_model(model)
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ class TakeAnalysis(TrackedTake):
     ) -> None:
         super().__init__(take, tracking, cache, key, threads, cast)
         self._meter = TakeMeter(self.reader, tracking.fps)
-        self.frames = self._meter.video.watch(self.frames)
+        self.frames = self.in_blocks(self._meter.video.watch(self.frames))
 
     def sound(self) -> Iterator[Samples]:
         """Yield blocks of 16 kHz samples that last as long as the video, or nothing if there is no sound."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from math import prod
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +27,9 @@ from avir_prep.vision.pairing import (
 )
 from avir_prep.vision.settings import TrackingSettings
 
+T = TypeVar("T")
+
+_PIXELS_A_BLOCK, _MOST_FRAMES_A_BLOCK = 8_000_000, 32
 _STAGE = "landmarks"
 _COLUMNS = "carried_to", "turns", "face_counts", "hidden_mouths"
 
@@ -107,8 +111,24 @@ class TrackedTake:
         first = next(frame_sets)
         self.start_s, self.calibration = first.time_s, calibration_for(first, tracking) if paired else None
         self.geometries = {name: frame.picture.geometry for name, frame in first.frames.items()}
-        frame_sets = chain(iter([first]), frame_sets)
-        self.frames = self._load(frame_sets) if self.is_cached else self._track(frame_sets)
+        pixels = sum(prod(geometry.stored_size) for geometry in self.geometries.values())
+        self._block = min(max(_PIXELS_A_BLOCK // pixels, 1), _MOST_FRAMES_A_BLOCK)
+        frame_sets = self.in_blocks(chain(iter([first]), frame_sets))
+        self.frames = self.in_blocks(self._load(frame_sets) if self.is_cached else self._track(frame_sets))
+
+    def in_blocks(self, items: Iterable[T]) -> Iterator[T]:
+        """Yield a stage's items, but make a block of them at a time, which keeps its code in the CPU's cache."""
+        block: list[T] = []
+        try:
+            for item in items:
+                block.append(item)
+                if len(block) == self._block:
+                    yield from block
+                    block.clear()
+        except Rejected:
+            yield from block  # What came before the fault may be worth seeing, or hold an earlier one.
+            raise
+        yield from block
 
     @property
     def is_cached(self) -> bool:

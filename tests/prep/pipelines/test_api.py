@@ -24,7 +24,9 @@ def dataset(small_corpus, tmp_path_factory):
     write_video(source / "p0/far.mp4", [picture[::2, ::2] for picture in talking(14)], tone_s=0.56)
     (source / "p0/empty.mp4").touch()
     (source / "transcripts.csv").write_text("file,text,Accent\np0/far,<b>hi</b>,north\np1/c0,,north\n")
-    (source / "thresholds.toml").write_text('least_eye_distance_px = 60\nignore = ["clipping", "noise"]')
+    (source / "thresholds.toml").write_text(
+        'studio = true\nleast_eye_distance_px = 60\nignore = ["clipping", "noise"]'
+    )
     return avir_prep.build_splits(source, source.with_name("out"), crop="auto-avsr", jobs=1, no_align=True)
 
 

@@ -62,7 +62,9 @@ def test_a_rerun_builds_only_what_changed(small_corpus, small_dataset, tmp_path)
     write_video(source / "p9/new.mp4", talking(12))
     (source / "p2/c1.mp4").unlink()
     assert "2 built, 6 reused" in build(source, out, "--replace")
-    assert len(list((out / "shards").iterdir())) == 5
+    assert {f"shards/{path.name}" for path in (out / "shards").iterdir()} == set(
+        open_dataset(out).shard_names
+    )
     before, after = rows_of(small_dataset), rows_of(out)
     assert all(after[name]["split"] == before[name]["split"] for name in before.keys() & after.keys())
     build(source, tmp_path / "fresh", "--no-cache", "--jobs", "1")
@@ -112,6 +114,13 @@ def test_an_old_deal_cannot_put_a_protocols_test_speaker_in_training(small_corpu
 )
 def test_a_wrong_call_exits_with_2(small_corpus, tmp_path, arguments):
     assert arguments[0] in build(small_corpus, tmp_path, *arguments, status=2)
+
+
+def test_dlib_gives_about_the_same_crops(small_corpus, small_dataset, tmp_path):
+    build(small_corpus, tmp_path, "--landmarks", "dlib")
+    assert open_dataset(tmp_path).provenance["landmarks"] == "dlib"
+    for name, clip in clips_of(small_dataset).items():
+        assert 0 < np.abs(clips_of(tmp_path)[name].rgb_landmarks - clip.rgb_landmarks)[:, 48:].mean() < 3
 
 
 def test_a_wrong_model_stops_the_build(small_corpus, tmp_path):

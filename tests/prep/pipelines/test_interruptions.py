@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import time
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -44,11 +43,11 @@ def out(small_dataset, tmp_path):
 
 @pytest.fixture
 def midway(many, out):
-    """A rebuild of `out` that has staged a clip."""
+    """A rebuild of `out` that has finished a shard."""
     command = prep_command("build-splits", many, "--out", out, *REBUILD)
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with psutil.Popen(command, start_new_session=os.name == "posix", **options) as process:
-        while not any(out.glob(".avir-build/staging/*.h5")):
+        while not any(out.glob(".avir-build/staging/*.sha256")):
             assert process.poll() is None
             time.sleep(0.005)
         yield process
@@ -86,12 +85,11 @@ def test_a_second_build_into_the_folder_is_refused(midway, small_corpus, out):
 
 
 @posix_only
-@pytest.mark.parametrize("largest_file", [300_000, 3_000_000], ids=["in a worker", "in the shard"])
-def test_a_failed_write_leaves_the_dataset(many, out, small_dataset, largest_file):
+def test_a_failed_write_leaves_the_dataset(many, out, small_dataset):
     import resource
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
 
     assert "run the same command again" in build(many, out, *REBUILD, status=1, preexec_fn=limit)
     assert_same_clips(small_dataset, out)
@@ -102,9 +100,9 @@ def test_a_build_too_large_for_the_disk_is_refused_with_its_size(many, tmp_path,
     settings = Settings("thesis", False, False, TrackingSettings(Path(), 25), Cache(None), load_thresholds())
     usage = shutil.disk_usage(tmp_path)
     with closing(Workers(1)) as workers:
-        # 750 frames of 76 kB, staged and then in the shard.
-        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=130_000_000))
-        check_disk_space(tmp_path, sizes, Counter(), settings, workers)
-        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=100_000_000))
-        with pytest.raises(AvirError, match=r"needs about 1[12]\d\.\d MB .* 100\.0 MB is free"):
-            check_disk_space(tmp_path, sizes, Counter(), settings, workers)
+        # 750 frames of 76 kB.
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=65_000_000))
+        check_disk_space(tmp_path, sizes, 0, settings, workers)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=50_000_000))
+        with pytest.raises(AvirError, match=r"needs about 5\d\.\d MB .* 50\.0 MB is free"):
+            check_disk_space(tmp_path, sizes, 0, settings, workers)

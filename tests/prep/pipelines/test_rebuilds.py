@@ -72,9 +72,22 @@ def test_a_programming_error_keeps_the_dataset_and_shows_its_traceback(source, o
     assert "p0/new.mp4" not in rows_of(out)
 
 
+def test_a_file_that_crashes_its_worker_costs_no_other_clip_of_its_shard(small_corpus, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import av, os\nusual = av.open\n"
+        "av.open = lambda path, **rest: os._exit(1) if path.stem == '01' else usual(path, **rest)\n"
+    )
+    (tmp_path / "in/p").mkdir(parents=True)
+    for number in range(12):
+        shutil.copy(small_corpus / "p0/c0.mp4", tmp_path / f"in/p/{number:02}.mp4")
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    output = build(tmp_path / "in", tmp_path / "out", "--jobs", 1, env=os.environ | {"PYTHONPATH": path})
+    assert "11 built, 0 reused, 1 rejected" in output and "p/01.mp4: its worker process died" in output
+
+
 def test_a_new_threshold_crops_nothing(source, out):
     shards = {path: path.stat().st_mtime_ns for path in (out / "shards").iterdir()}
-    (source / "thresholds.toml").write_text("least_eye_distance_px = 200")
+    (source / "thresholds.toml").write_text("least_eye_distance_px = 200\nstudio = true")
     assert "0 built, 8 reused" in build(source, out, "--no-cache")
     assert all("face_small" in row["findings"] for row in rows_of(out).values())
     assert shards == {path: path.stat().st_mtime_ns for path in (out / "shards").iterdir()}

@@ -38,12 +38,13 @@ def spans(out):
 
 
 @pytest.fixture(scope="module")
-def faulty(data, models, tmp_path_factory):
+def faulty(data, mesh, tmp_path_factory):
     root = tmp_path_factory.mktemp("faults")
-    clip, random = Clip.load(data / "grid/s3/sbia1a.mpg", models), np.random.default_rng(0)
+    clip, random = Clip.load(data / "grid/s3/sbia1a.mpg", mesh), np.random.default_rng(0)
     clip.write(root / "in/p/clean.mp4")
     for name, (fault, _) in FAULTS.items():
         fault(clip, random).write(root / f"in/p/{name}.mp4")
+    (root / "in/thresholds.toml").write_text("studio = true")
     return root, check(root / "in", root / "checks")
 
 
@@ -63,12 +64,60 @@ def test_the_build_agrees_with_the_check_and_tracks_nothing_again(faulty):
     assert f"Landmarks for {usable} came from the cache" in build(root / "in", root / "dataset")
     for source, row in rows_of(root / "dataset").items():
         assert (row["status"] == "rejected") == (checks[source]["verdict"] == "fail")
-        if row["status"] == "built" and "second" not in source:  # A build does not search for other faces.
+        if row["status"] == "built":
             findings = (
                 row["findings"].removesuffix("source").strip(";") if row["copy_of"] else row["findings"]
             )
             assert findings == checks[source]["findings"]
             assert bool(row["warnings"]) == bool(row["findings"])
+
+
+def test_a_studios_limits_are_only_measurements_for_other_footage(faulty, tmp_path):
+    (tmp_path / "usual.toml").write_text("studio = false")
+    rows = check(faulty[0] / "in", tmp_path / "out", "--thresholds", tmp_path / "usual.toml")
+    measures = {
+        "head turned": "turn_degrees",
+        "head tilted": "tilt_degrees",
+        "head moving": "head_motion",
+        "off centre": "off_centre",
+        "face small": "eye_distance_px",
+        "speech cut off": "edge_drop_db",
+    }
+    for name, measure in measures.items():
+        row, usual = rows[f"p/{name}.mp4"], float(rows["p/clean.mp4"][measure])
+        assert row["verdict"] == "pass"
+        assert abs(float(row[measure]) - usual) > 0.4 * usual
+    assert not any("record it again" in row["advice"].lower() for row in rows.values())
+
+
+def test_other_faces_and_voices_pass(data, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "thin-lips", "beard-glasses", "looking-down", "lrs3-frontal", "lrw-2", "studio-dark-skin":
+        shutil.copy(data / f"found/one/{name}.mp4", tmp_path / "in")
+    assert {row["findings"] for row in check(tmp_path / "in", tmp_path / "out").values()} == {""}
+
+
+def test_darker_skin_under_the_same_light_changes_no_verdict(data, mesh, tmp_path):
+    def darkened(picture):
+        is_skin = picture[..., :1] > picture[..., 2:]  # The backdrop is blue.
+        return np.where(is_skin, picture // 4, picture)
+
+    Clip.load(data / "grid/s22/lbbc2a.mpg", mesh).throughout(darkened).write(tmp_path / "in/p/a.mp4")
+    (tmp_path / "in/thresholds.toml").write_text("studio = true")
+    row = check(tmp_path / "in", tmp_path / "out")["p/a.mp4"]
+    assert (float(row["brightness"]) < 45, row["findings"]) == (True, "")
+
+
+def test_a_small_shift_of_the_sound_is_found_over_a_sitting(data, mesh, tmp_path):
+    for video in sorted(data.glob("grid-more/s33/*.mpg")):
+        clip = Clip.load(video, mesh)
+        for frames in -2, 0:
+            shifted = replace(clip, audio=np.roll(clip.audio, 640 * frames))
+            shifted.write(tmp_path / f"in/p/{frames}/{video.stem}.mp4")
+    for source, row in check(tmp_path / "in", tmp_path / "out").items():
+        frames = int(source.split("/")[1])
+        assert float(row["sound_lag_s"]) == pytest.approx(frames / 25, abs=0.03)
+        assert ("out_of_step" in row["findings"]) == bool(frames)
 
 
 def test_corrupt_openings_are_found_to_their_end_and_fingertips_too(data, tmp_path):
@@ -137,7 +186,7 @@ def test_dimness_is_no_fault_in_the_dim_condition_and_a_near_face_saturates(data
 def test_a_corpus_may_have_its_own_thresholds(tmp_path):
     write_video(tmp_path / "in/p/a.mp4", talking(12))
     assert check(tmp_path / "in", tmp_path / "out")["p/a.mp4"]["verdict"] == "pass"
-    (tmp_path / "in/thresholds.toml").write_text("least_eye_distance_px = 200")
+    (tmp_path / "in/thresholds.toml").write_text("least_eye_distance_px = 200\nstudio = true")
     assert check(tmp_path / "in", tmp_path / "out")["p/a.mp4"]["findings"] == "face_small"
     assert "eye corners are only" in build(tmp_path / "in", tmp_path / "dataset")
     for text, message in ('ignore = ["blurry"]', "not a code"), ("least_snr = 3", "no setting"):

@@ -33,7 +33,7 @@ def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, sma
             command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as process:
             pids = list(client.run(lambda: psutil.Process().pid).values())
-            wait_for(lambda: any((tmp_path / "there").glob(".avir-build/staging/*.h5")), seconds=60)
+            wait_for(lambda: any((tmp_path / "there").glob(".avir-build/staging/*.sha256")), seconds=60)
             psutil.Process(pids[0]).kill()
             assert not (tmp_path / "there/index.h5").exists()
             output = process.communicate(timeout=120)[0]

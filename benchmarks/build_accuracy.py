@@ -1,38 +1,56 @@
 """Mouth points against the every-frame recipe, lip motion kept, and steadiness on a still face."""
 
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from avir_prep import Clip, open_dataset
 from common import ThesisRecipe, encode, pictures, repeated, session, timed_prep, with_noise
+from people import TUNING_SPEAKERS
 
 
-def built(source: Path, out: Path) -> list[Clip]:
-    timed_prep("build-splits", source, "--out", out, "--no-cache")
-    dataset = open_dataset(out)
-    return [clip for split in dataset for clip in dataset[split]]
+def built(source: Path, out: Path, *options: str) -> list[Clip]:
+    timed_prep("build-splits", source, "--out", out, "--no-cache", *options)
+    return list(open_dataset(out).clips)
 
 
 def lip_height(track: np.ndarray) -> np.ndarray:
     return track[:, 57, 1] - track[:, 51, 1]
 
 
-def accuracy(name: str, source: Path, out: Path, recipe: ThesisRecipe) -> None:
-    errors, motion = defaultdict(list), defaultdict(list)
-    for clip in built(source, out):
-        theirs, ours = recipe.landmarks(source / clip.source), clip.rgb_landmarks
-        found = ~np.isnan(theirs[:, 0, 0])
-        theirs, ours = theirs[found], ours[found]
-        eyes = np.linalg.norm(theirs[:, 36] - theirs[:, 45], axis=1)
-        errors[clip.speaker] += list(100 * np.linalg.norm(ours - theirs, axis=2)[:, 48:].mean(1) / eyes)
-        motion[clip.speaker].append(lip_height(ours).std() / lip_height(theirs).std())
-    for speaker, error in sorted(errors.items()):
-        print(
-            f"{name} {speaker}: mean {np.mean(error):.2f}%, 95th percentile {np.percentile(error, 95):.2f}% "
-            f"of the eye distance; lip motion {np.mean(motion[speaker]):.2f} of the recipe's"
-        )
+def accuracy(source: Path, scratch: Path) -> None:
+    videos = sorted(source.glob("*/*"))
+    with ProcessPoolExecutor() as pool:
+        references = dict(zip(videos, pool.map(recipe_landmarks, videos), strict=True))
+    for model in "mesh", "dlib":
+        by_speaker = defaultdict(list)
+        for clip in built(source, scratch / model, "--landmarks", model):
+            theirs = references[source / clip.source]
+            found = ~np.isnan(theirs[:, 0, 0])
+            theirs, ours = theirs[found], clip.rgb_landmarks[found]
+            eyes = np.linalg.norm(theirs[:, 36] - theirs[:, 45], axis=1)[:, None, None]
+            misses = 100 * (ours - theirs)[:, 48:] / eyes
+            centre, points = np.linalg.norm(misses.mean(1), axis=1), np.linalg.norm(misses, axis=2)
+            motion = lip_height(ours).std() / lip_height(theirs).std()
+            by_speaker[clip.speaker].append((centre.mean(), points.mean(), motion))
+        for half in "tuning", "other":
+            own = [
+                np.mean(rows, 0)
+                for name, rows in by_speaker.items()
+                if (name in TUNING_SPEAKERS) == (half == "tuning")
+            ]
+            (centre, points, motion), worst = np.median(own, 0), np.max(own, 0)
+            print(
+                f"{model}, {len(own)} {half} speakers: at the median, the centre {centre:.2f}% and the points "
+                f"{points:.2f}% of the eye distance, and lip motion {motion:.2f} of the recipe's; "
+                f"at worst {worst[0]:.2f}% and {worst[1]:.2f}%"
+            )
+
+
+def recipe_landmarks(video: Path) -> np.ndarray:
+    return ThesisRecipe().landmarks(video)
 
 
 def steadiness(data: Path, scratch: Path) -> None:
@@ -59,8 +77,6 @@ def steadiness(data: Path, scratch: Path) -> None:
 if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
         steadiness(data, scratch)
-        recipe = ThesisRecipe()
-        accuracy("360x288", data / "grid", scratch / "a", recipe)
-        accuracy("720x576", data / "grid-720", scratch / "b", recipe)
-        unseen = sorted(data.glob("grid-s1-800/s1/*.mp4"))[7::20]
-        accuracy("H.264, not tuned on,", repeated(unseen, len(unseen), scratch / "h"), scratch / "c", recipe)
+        speakers = [*data.glob("grid/s*"), *data.glob("grid-more/s*")]
+        videos = [video for speaker in sorted(speakers) for video in sorted(speaker.glob("*.mpg"))[:3]]
+        accuracy(repeated(videos, len(videos), scratch / "grid"), scratch)

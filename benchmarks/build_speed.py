@@ -1,48 +1,55 @@
-"""The whole build-splits command against the thesis's recipe, and against decoding alone."""
+"""The whole build-splits command against another program, turn about on one core.
 
+RIVAL is a command that is given a folder of videos, and prints the seconds that it spent on them.
+"""
+
+import os
+import resource
+import shlex
 import shutil
+import subprocess
 import time
-from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from common import ThesisRecipe, as_1080p, decoded, on_cores, repeated, session, timed_prep
+import avir_prep
+from common import on_cores, repeated, session, timed_prep
 
 ROUNDS = 3
 
 
-def compare(name: str, source: Path, rival_name: str, rival: Callable[[Path], object]) -> None:
-    """The rival does a third of the clips between our runs, so that both meet the same machine."""
-    videos, out = sorted(source.glob("*/*")), source.with_name("out")
-    ours: dict[int, list[float]] = {1: [], 2: []}
-    theirs = 0.0
-    for turn in range(ROUNDS):
-        for cores, times in ours.items():
-            with on_cores(cores):
-                times.append(timed_prep("build-splits", source, "--out", out, "--no-cache"))
-            assert ",rejected," not in (out / "clips.csv").read_text()
-            shutil.rmtree(out)
+def compare(name: str, source: Path, out: Path) -> None:
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        shutil.rmtree(out, ignore_errors=True)
         with on_cores(1):
-            start = time.perf_counter()
-            for video in videos[turn::ROUNDS]:
-                rival(video)
-            theirs += time.perf_counter() - start
-    one, two = median(ours[1]), median(ours[2])
-    ratio = f"{theirs / one:.1f}x as fast" if theirs > one else f"{one / theirs:.2f}x as long"
+            ours.append(timed_prep("build-splits", source, "--out", out, "--crop", "auto-avsr", "--no-cache"))
+            rival = subprocess.run(
+                [*shlex.split(os.environ["RIVAL"]), source], capture_output=True, check=True
+            )
+            theirs.append(float(rival.stdout.split()[0]))
+    table = avir_prep.open_dataset(out).table()
+    frames, ratios = table["frames"].sum(), [other / own for own, other in zip(ours, theirs, strict=True)]
     print(
-        f"{name}, {len(videos)} clips: {one:.1f} s on one core; {rival_name} {theirs:.1f} s; {ratio}. "
-        f"Two cores {two:.1f} s, {one / two:.2f}x one.",
+        f"{name}, {table['frames'].count()} of {len(table)} clips built: {frames / median(ours):.0f} frames a "
+        f"second against {frames / median(theirs):.0f}; {median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})",
         flush=True,
     )
 
 
+def parents_share(source: Path, out: Path) -> None:
+    """The workers are children, and their time is counted once they have ended."""
+    start_s, before = time.process_time(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    avir_prep.build_splits(source, out, no_cache=True, progress=False)
+    own_s, after = time.process_time() - start_s, resource.getrusage(resource.RUSAGE_CHILDREN)
+    workers_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"The parent took {own_s:.1f} s of processor time, and the workers {workers_s:.1f} s.")
+
+
 if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
-        recipe = ThesisRecipe().landmarks
-        small, large = sorted(data.glob("grid/*/*.mpg")), sorted(data.glob("grid-720/*/*.mpg"))
-        compare("360x288", repeated(small, 112, scratch / "360"), "thesis recipe", recipe)
-        compare("720x576", repeated(large, 20, scratch / "720"), "thesis recipe", recipe)
-        compare("720x576", repeated(large, 50, scratch / "720-more"), "thesis recipe", recipe)
-        full = [as_1080p(video, scratch / "s4" / f"{video.stem}.mp4") for video in large[:4]]
-        compare("1080p", repeated(full, 20, scratch / "1080"), "decoding", lambda v: deque(decoded(v), 0))
+        grid = sorted([*data.glob("grid/*/*.mpg"), *data.glob("grid-more/*/*.mpg")])
+        compare("GRID", repeated(grid, len(grid), scratch / "grid"), scratch / "out")
+        for name in "found/one", "found/short":
+            compare(name, data / name, scratch / "out")
+        parents_share(data / "grid-s1-800", scratch / "large")

@@ -109,7 +109,7 @@ class ThesisRecipe:
 
     def __init__(self) -> None:
         self.detector = dlib.get_frontal_face_detector()
-        self.predictor = dlib.shape_predictor(str(find_model(None)))
+        self.predictor = dlib.shape_predictor(str(find_model("dlib")))
 
     def landmarks(self, video: Path) -> np.ndarray:
         """(T, 68, 2), NaN where no face is detected. The crop is cut too, since it is part of the cost."""

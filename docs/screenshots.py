@@ -42,7 +42,7 @@ def take(page):
 def recorder(store):
     device = SimulatedKinect(drawn_performance())
     with (
-        closing(Checker(device, find_model(None), load_thresholds())) as checker,
+        closing(Checker(device, find_model(), load_thresholds())) as checker,
         closing(Capture(device)) as capture,
         closing(RecorderWindow(store, load_script("avir"), capture, checker=checker)) as window,
     ):
@@ -66,7 +66,7 @@ def recorder(store):
 
 
 def reviewer(store):
-    settings = Settings.for_checking(find_model(None), 30, Cache(None), load_thresholds())
+    settings = Settings.for_checking(find_model(), 30, Cache(None), load_thresholds())
     review = Review(store.root, load_protocol("avir"), None, Cache(None))
     with closing(PreviewLoader(settings)) as loader, closing(ReviewWindow(review, loader)) as window:
         window.show()

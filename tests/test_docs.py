@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import avir_prep
 from avir_prep.simulate.kinect import Scene
 from avir_prep.simulate.performance import drawn_performance
 from avir_prep.simulate.takes import samples
@@ -107,10 +108,13 @@ def test_commands_run(page, inputs, tmp_path):
 
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_python_examples_run(code, small_corpus, small_dataset, tmp_path, monkeypatch, capsys):
+def test_python_examples_run(code, small_corpus, tmp_path, monkeypatch, capsys):
     shutil.copytree(small_corpus, tmp_path / "videos")
     shutil.copy(small_corpus / "p0/c0.mp4", tmp_path / "talk.mp4")
-    shutil.copytree(small_dataset, tmp_path / "avir-demo")
+    (tmp_path / "videos/thresholds.toml").write_text(
+        'ignore = ["clipping", "noise"]'
+    )  # Their sound is a tone.
+    avir_prep.build_splits(tmp_path / "videos", tmp_path / "avir-demo", jobs=1)
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out

@@ -84,9 +84,13 @@ def build_splits(**settings: Any) -> None:
       avir-prep build-splits videos --out dataset
       avir-prep build-splits GRID --protocol grid --crop auto-avsr --grey --out grid96
     """
-    from avir_prep.pipelines.build_splits.run import run_build
+    from avir_prep.pipelines.build_splits.run import NothingBuilt, run_build
     from avir_prep.pipelines.options import BuildOptions, parse
 
-    with progress() as on_progress:
-        summary = run_build(parse(BuildOptions, **settings), on_progress)
+    try:
+        with progress() as on_progress:
+            summary = run_build(parse(BuildOptions, **settings), on_progress)
+    except NothingBuilt as failure:
+        click.echo(failure.summary)
+        raise click.ClickException(failure.HEADLINE) from failure
     click.echo(summary)

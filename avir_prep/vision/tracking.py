@@ -117,7 +117,7 @@ class TrackedTake:
         self.frames = self.in_blocks(self._load(frame_sets) if self.is_cached else self._track(frame_sets))
 
     def in_blocks(self, items: Iterable[T]) -> Iterator[T]:
-        """Yield a stage's items, but make a block of them at a time, which keeps its code in the CPU's cache."""
+        """Yield a stage's items, made a block at a time so that its code stays in the CPU's cache."""
         block: list[T] = []
         try:
             for item in items:

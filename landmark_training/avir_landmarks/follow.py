@@ -53,7 +53,7 @@ _FEWEST_STEPS, _MOST_STEPS = 2, 10
 _USUAL_RESIDUAL = 2.5
 _JOLT_RESIDUAL = 7.0
 _LEAST_GAIN = 1.25  # Any less is not worth its time.
-_LEAST_MOUTH_CONTRAST = 2.0  # The faintest lips have three times as much.
+_LEAST_LIP_RANGE = 4  # The faintest lips have three times as much.
 
 
 class Viewport:
@@ -151,11 +151,14 @@ class Follower:
         return settled
 
     def shows_mouth(self) -> bool:
-        """Tell whether the settled mouth is more than one flat shade. Models see lips even through a box."""
+        """Tell whether each lip is more than one flat shade. Models see lips even on a plain box."""
         centre = mouth_centre(self._settled)
-        left, top = max(round(centre.real) - 16, 0), max(round(centre.imag) - 10, 0)
-        mouth = self._pixels[top : top + 20, left : left + 32]
-        return bool(mouth.size and cv2.meanStdDev(mouth)[1].item() >= _LEAST_MOUTH_CONTRAST)
+        x, y = round(centre.real), round(centre.imag)
+        for top in y - 10, y + 2:
+            shades = np.sort(self._pixels[max(top, 0) : top + 9, max(x - 16, 0) : x + 16], axis=None).tolist()
+            if shades and shades[9 * len(shades) // 10] - shades[len(shades) // 10] < _LEAST_LIP_RANGE:
+                return False
+        return True
 
     def _lay(self, plane: Plane, points: Points) -> None:
         self._plane, self._viewport = plane, Viewport(plane, points)

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing, contextmanager
 
+import numpy as np
 from PyQt6.QtCore import Qt
 
 from avir_collect.review.loader import PreviewLoader
@@ -14,7 +15,7 @@ from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.files import file_digest
-from helpers import build, clips_of, prep, rows_of
+from helpers import build, clips_of, prep, rows_of, talking, write_video
 
 Key = Qt.Key
 
@@ -118,6 +119,20 @@ def test_an_outside_corpus_is_not_written_to_and_its_decisions_follow_it(
     assert clips_of(tmp_path / "out")["p0/c0"].words[0] == ("two", 0.2, 0.5)
 
 
+def test_a_number_key_chooses_among_several_faces(qtbot, model, tmp_path):
+    pair = [np.hstack(both) for both in zip(talking(14), talking(14, look=1), strict=True)]
+    write_video(tmp_path / "in/p/a.mp4", pair)
+    with reviewing(qtbot, tmp_path / "in", model) as window:
+        qtbot.waitUntil(lambda: window.player.showing is not None, timeout=30_000)
+        assert "it has 2 faces" in window.verdict.details.text().lower()
+        for key in "32":
+            qtbot.keyClicks(window, key)
+        qtbot.waitUntil(lambda: window.player.showing is not None, timeout=30_000)
+        assert window.verdict.heading.text() == "Warn"
+    build(tmp_path / "in", tmp_path / "out")
+    assert clips_of(tmp_path / "out")["p/a"].rgb_landmarks[..., 0].min() > 320
+
+
 def test_decisions_may_be_typed(small_corpus, tmp_path):
     typed = tmp_path / "mine.csv"
     rows = "My review\n\nSource;Decision\nP1\\C0.MP4;Rejected\n"
@@ -130,6 +145,6 @@ def test_decisions_may_be_typed(small_corpus, tmp_path):
     typed.write_text("source,decision,note\np1/c0.mp4,,cough\n")
     review = Review(small_corpus, find_protocol(None, small_corpus), typed, Cache(None))
     review.accept()
-    assert "p1/c0.mp4,,,,cough" in typed.read_text()
+    assert "p1/c0.mp4,,,,,cough" in typed.read_text()
     typed.write_text("source,decision\np1/c0.mp4,maybe\n")
     assert "line 2" in build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)

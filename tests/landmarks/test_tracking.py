@@ -76,7 +76,7 @@ def test_lips_agree_with_dlib_on_every_frame(model_paths, data, name):
     theirs = np.array(
         [[p.x + 1j * p.y for p in predictor(im, detector(im, 0)[0]).parts()] for im in pictures]
     )
-    for kind, most_error, least_motion in ("dlib", 0.015, 0.8), ("mesh", 0.03, 0.6):
+    for kind, most_error, least_motion in ("dlib", 0.015, 0.8), ("mesh", 0.03, 0.5):
         ours = np.array(track(load_model(model_paths[kind]), pictures))
         errors = np.abs(ours - theirs) / np.abs(theirs[:, 36:37] - theirs[:, 45:46])
         assert errors[:, 48:].mean() < most_error

@@ -9,14 +9,15 @@ from avir_prep import open_dataset
 from helpers import assert_same_clips, build, prep, talking, write_video
 
 
-def test_long_paths_in_any_script_work_throughout(small_corpus, model, tmp_path):
+def test_long_paths_in_any_script_work_throughout(small_corpus, model_paths, tmp_path):
     # The files pass Windows's usual 260 characters. Wine cannot resolve a folder's name that does.
     root = tmp_path / "Zoë 唇読" / "long".ljust(215 - len(str(tmp_path)), "g")
     shutil.copytree(small_corpus / "p0", root / "videos/話者")
-    os.link(shutil.copy(model, root / "copy"), root / "modèle 唇.dat")
+    os.link(shutil.copy(model_paths["dlib"], root / "copy"), root / "modèle 唇.dat")
+    shutil.copytree(model_paths["mesh"], root / "modèles 唇")
     own = os.environ | {"AVIR_CACHE": str(root / "cache"), "AVIR_HOME": str(root / "home")}
-    own["AVIR_LANDMARK_MODEL"] = str(root / "modèle 唇.dat")
-    assert "2 built" in build(root / "videos", root / "dataset", env=own)
+    for name in "modèle 唇.dat", "modèles 唇":
+        assert "2 built" in build(root / "videos", root / "dataset", "--landmark-model", root / name, env=own)
     assert len(str(min((root / "dataset/shards").iterdir()))) > 260
     assert open_dataset(root / "dataset")["train"][0].speaker == "話者"
     prep("export", root / "dataset", "--format", "clips", "--out", root / "clips", env=own)
@@ -40,7 +41,7 @@ def test_a_rebuild_works_while_a_reader_has_the_dataset_open(small_corpus, small
     assert open_dataset(out)["train"][0].rgb.ndim == 3
     reader.close()
     build(small_corpus, out)
-    assert len(list((out / "shards").iterdir())) == 4
+    assert len(list((out / "shards").iterdir())) == len(open_dataset(out).shard_names)
     assert_same_clips(small_dataset, out)
 
 

@@ -38,6 +38,16 @@ from avir_prep.vision.model_card import read_card, refuse_seen
 from avir_protocols.text import noting_encodings
 
 
+class NothingBuilt(AvirError):
+    """No clip could be built. The summary has the reasons."""
+
+    HEADLINE = "No clip could be built, so no dataset was written or replaced."
+
+    def __init__(self, summary: str) -> None:
+        super().__init__(f"{self.HEADLINE}\n\n{summary}")
+        self.summary = summary
+
+
 def run_build(options: BuildOptions, on_progress: OnProgress) -> str:
     """Build or rebuild a dataset, and give the summary. Until the end, the earlier dataset stays whole."""
     notes: list[str] = []
@@ -49,7 +59,7 @@ def run_build(options: BuildOptions, on_progress: OnProgress) -> str:
         build.outcomes, build.records, build.labels, notes, options.out if is_published else None
     )
     if not is_published:
-        raise AvirError(f"No clip could be built, so no dataset was written or replaced.\n\n{summary}")
+        raise NothingBuilt(summary)
     return summary
 
 

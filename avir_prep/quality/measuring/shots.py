@@ -14,10 +14,10 @@ _SIZE, _EYES_APART, _BETWEEN_EYES = (24, 18), 16, 11.5 + 10j
 _SLACK = 0.5  # Outer eye distances.
 _MOST_FRAMES = 250
 
-# A difference is 1 less the correlation of two pictures, so that light and skin tone play no part. Two people
-# differ by 0.2 to 1, and successive frames of one by about 0.003, or 0.15 if the camera jerks.
+# A difference is 1 less the correlation of two pictures, in which light and skin tone play no part.
+# Two people differ by 0.2 to 1, and successive frames of one by about 0.003, or 0.15 if the camera jerks.
 _CUT, _CUT_AFTER_A_PAUSE = 0.1, 0.3
-# How many times its neighbours' a change must be. A cut changes all the picture, unless that has several panes.
+# How many times its neighbours' a change must be. A cut changes all the picture, or one of its panes.
 _SUDDEN = 2
 # The difference, times that ratio of the picture's. Over a face that stays put, it may be only a caption.
 _WEIGHED_CUT, _WEIGHED_CUT_IN_PLACE, _IN_PLACE = 0.8, 1.4, 0.04

@@ -15,7 +15,8 @@ _SHORTEST_TAKE_S = 1.5
 _GROSS_LAG_S, _CLEARLY_BETTER = 0.2, 0.08  # The second is of a correlation.
 _ENOUGH_S = 15
 # One sitting scores about 0.5. Clips with different offsets cancel, and score less.
-_LEAST_POOLED_SCORE = 0.3
+_LEAST_POOLED_SCORE, _LEAST_POOLED_LEAD = 0.3, 0.15
+_IN_STEP_S = 0.025
 
 
 def of_one_take(lips: LipMeasurements, is_studio: bool, limits: Thresholds) -> Iterator[Finding]:
@@ -55,6 +56,9 @@ def with_sittings(
         scores = np.average(np.array(own_scores, np.float32), 0, lengths_s)
         if scores.max() < _LEAST_POOLED_SCORE:
             continue
+        # Syllables recur, so a sitting of few sentences may fit nearly as well one syllable out.
+        if scores.max() < scores[np.abs(LAGS_S) < _IN_STEP_S].max() + _LEAST_POOLED_LEAD:
+            scores[np.abs(LAGS_S) > 2 * _IN_STEP_S] = 0
         lag_s = round(float(LAGS_S[scores.argmax()]), 2)
         subject = f"over the {len(numbers)} takes of its sitting, the" if numbers[1:] else "its"
         finding = found("out_of_step", (0, 0), lag_s, f"{subject} sound comes {_lateness(lag_s)}")

@@ -75,11 +75,11 @@ def test_a_missing_or_truncated_shard_is_an_error_that_a_rebuild_mends(small_cor
     first, second = sorted((out / "shards").iterdir())[:2]
     first.write_bytes(first.read_bytes()[:100_000])
     with pytest.raises(AvirError, match="cannot be read"):
-        _ = clips_of(out)["p0/c0"].rgb
+        _ = [clip.rgb for clip in clips_of(out).values()]
     second.unlink()
     with pytest.raises(AvirError, match="is missing"):
         open_dataset(out)
-    assert "4 built, 4 reused" in build(small_corpus, out)
+    assert "Damage was found in 1 shard" in build(small_corpus, out)
     assert_same_clips(small_dataset, out)
 
 

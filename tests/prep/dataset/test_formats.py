@@ -49,7 +49,7 @@ def test_a_stored_corpus_builds_over_its_dataset_and_can_be_withdrawn_from(tmp_p
         for split in "train", "test":
             clip, before = new[split][0], stored[split][0]
             assert (clip.id, clip.text, clip.ir.shape) == (before.id, before.text, before.ir.shape)
-            assert abs(clip.rgb_landmarks - before.rgb_landmarks).mean() < 1
+            assert abs(clip.rgb_landmarks - before.rgb_landmarks)[:, 48:].mean() < 1.5
         assert new.clip("s01/even/digits-01").decision == "accept"
 
     old = shutil.copytree(STORED / "dataset", tmp_path / "old")

@@ -159,7 +159,8 @@ def test_real_damage_is_rejected_or_marked(data, tmp_path):
 
 
 def test_real_awkward_files_are_accounted_for(data, tmp_path):
-    assert "4 clips: 3 built, 0 reused, 1 rejected" in build(data / "awkward", tmp_path)
+    assert "4 clips: 2 built, 0 reused, 2 rejected" in (output := build(data / "awkward", tmp_path))
+    assert "it has 2 faces, and no speech to tell the speaker by" in output
     assert "from 2.40 s" in rows_of(tmp_path)["face_noface.mov"]["reason"]
 
 

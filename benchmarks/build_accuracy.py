@@ -43,8 +43,8 @@ def accuracy(source: Path, scratch: Path) -> None:
             ]
             (centre, points, motion), worst = np.median(own, 0), np.max(own, 0)
             print(
-                f"{model}, {len(own)} {half} speakers: at the median, the centre {centre:.2f}% and the points "
-                f"{points:.2f}% of the eye distance, and lip motion {motion:.2f} of the recipe's; "
+                f"{model}, {len(own)} {half} speakers: at the median, the centre {centre:.2f}% and the "
+                f"points {points:.2f}% of the eye distance, and lip motion {motion:.2f} of the recipe's; "
                 f"at worst {worst[0]:.2f}% and {worst[1]:.2f}%"
             )
 

@@ -31,8 +31,9 @@ def compare(name: str, source: Path, out: Path) -> None:
     table = avir_prep.open_dataset(out).table()
     frames, ratios = table["frames"].sum(), [other / own for own, other in zip(ours, theirs, strict=True)]
     print(
-        f"{name}, {table['frames'].count()} of {len(table)} clips built: {frames / median(ours):.0f} frames a "
-        f"second against {frames / median(theirs):.0f}; {median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})",
+        f"{name}, {table['frames'].count()} of {len(table)} clips built:",
+        f"{frames / median(ours):.0f} frames a second against {frames / median(theirs):.0f};",
+        f"{median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})",
         flush=True,
     )
 

@@ -1,8 +1,8 @@
 """The checks on clean clips, on faults put into real ones, on cuts and second faces, and on altered prompts.
 
 The limits for pictures were set on the tuning half of people.py. Those for misreads were set on clips of s1
-whose place in `grid-s1-800`, modulo 13, is not 4, 7, 8, 10 or 12, on every other AN4 string, and on the voices
-george and jackson, none of which is used here.
+whose place in `grid-s1-800`, modulo 13, is not 4, 7, 8, 10 or 12, on every other AN4 string, and on the
+voices george and jackson, none of which is used here.
 """
 
 import csv

@@ -118,7 +118,7 @@ class Checker:
 def _serve(connection: Any, setup: Setup, recorder_pid: int) -> None:
     prepare_worker(recorder_pid)
     yield_to_capture(twice=True)
-    # Only here, since dlib and pocketsphinx hold the GIL and must never load in the recorder's own process.
+    # Only here, since the face models and pocketsphinx hold the GIL, and must stay out of the recorder.
     from avir_collect.checking.server import serve
 
     serve(connection, setup)

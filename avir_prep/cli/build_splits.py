@@ -40,7 +40,7 @@ from avir_prep.vision.presets import CROP_SIZES
     "--ir-predictor",
     type=options.EXISTING_FILE,
     metavar="MODEL.dat",
-    help="From train-ir.  [default: the stock one]",
+    help="From train-ir.  [default: the same model as for colour]",
 )
 @click.option(
     "--max-gap",

@@ -65,7 +65,7 @@ def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[a
             if frame.pts is not None:
                 if shift_s and frame.time_base:
                     frame.pts += round(shift_s / frame.time_base)
-                end_s = frame.time + frame.samples / frame.rate
+                end_s = (frame.time or 0) + frame.samples / frame.rate
             yield frame
 
 

@@ -155,8 +155,9 @@ def _planes(frame: VideoFrame, count: int = 3) -> list[Image]:
     size = 2 if frame.format.name in _TEN_BIT_BLOCKS else 1
     kind, planes = np.uint16 if size == 2 else np.uint8, (VideoPlane(frame, index) for index in range(count))
     return [
-        np.ndarray((plane.height, plane.width), kind, plane, 0, (plane.line_size, size)) for plane in planes
-    ]  # type: ignore[arg-type]
+        np.ndarray((plane.height, plane.width), kind, plane, 0, (plane.line_size, size))  # type: ignore[arg-type]
+        for plane in planes
+    ]
 
 
 @lru_cache(maxsize=8)

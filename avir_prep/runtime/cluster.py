@@ -84,6 +84,6 @@ def _check_worker(version: str, shared: Sequence[Path]) -> None:
 
 
 def _call_alone(function: Callable[[Task], Result], task: Task) -> Result:
-    """A worker may have several threads, and they cannot share dlib's detector or pocketsphinx."""
+    """A worker may have several threads, and they cannot share a face model or pocketsphinx."""
     with _ALONE:
         return function(task)

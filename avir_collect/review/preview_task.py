@@ -17,7 +17,7 @@ from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.analysis import TakeAnalysis, analyse
 from avir_prep.vision.crop import crop_mouths
 from avir_prep.vision.gap_rule import ACCEPTED
-from avir_prep.vision.gaps import NoFace, fill_gaps
+from avir_prep.vision.gaps import NoSpeaker, fill_gaps
 from avir_prep.vision.pairing import SeveralFaces, TrackedFrames
 from avir_prep.vision.survey import calibration_of_take
 from avir_prep.vision.tracking import Cast
@@ -56,7 +56,7 @@ def _preview(analysis: TakeAnalysis, take: Take, settings: Settings) -> TakePrev
 
     frames = drawn()
     try:
-        with suppress(NoFace):
+        with suppress(NoSpeaker):
             for crops in crop_mouths(
                 fill_gaps(frames, settings.fps, ACCEPTED), settings.crop, False, analysis.calibration
             ):

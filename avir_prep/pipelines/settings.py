@@ -91,7 +91,8 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     tracking_key = digest_of(
         _TRACKING_VERSION,
         timeline,
-        digests_of(take.depth, take.audio, tracking.model, take.ir and tracking.ir_model),
+        digests_of(take.depth, tracking.model, take.ir and tracking.ir_model),
+        digests_of(take.audio, *take.later_audio),  # The sound says which face speaks.
         take.mirrored,
         take.face,
         tracking.calibration if take.may_be_paired else None,

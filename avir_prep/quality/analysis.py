@@ -8,13 +8,15 @@ from avir_prep.corpus import Take, to_samples
 from avir_prep.media.audio import Samples
 from avir_prep.quality.measurements import Measurements
 from avir_prep.quality.measuring.take_meter import TakeMeter
-from avir_prep.quality.speaker import find_cast
+from avir_prep.quality.speaker import find_cast, seems_to_speak
 from avir_prep.runtime.cache import Cache
-from avir_prep.vision.pairing import SeveralFaces
+from avir_prep.vision.pairing import SeveralFaces, only_face
 from avir_prep.vision.settings import TrackingSettings
-from avir_prep.vision.tracking import Cast, TrackedTake
+from avir_prep.vision.tracking import Cast, TrackedTake, tracker_for
 
 T = TypeVar("T")
+
+_ROOM_FOR_SMALL_FACES = 400  # In a narrower picture, a face that the first search missed has no lips to read.
 
 
 class TakeAnalysis(TrackedTake):
@@ -35,8 +37,16 @@ class TakeAnalysis(TrackedTake):
             yield samples
 
     def measurements(self) -> Measurements:
-        """Sum up the frames and the sound that were read."""
-        return self._meter.measurements(self.speaker_doubt)
+        """Sum up the frames and the sound that were read.
+
+        Raises SeveralFaces if the only face does not seem to speak, and a closer look finds another.
+        """
+        measurements = self._meter.measurements(self.speaker_doubt)
+        plane, lips = self._meter.video.last_plane(), measurements.lips
+        if lips and not (self.had_cast or seems_to_speak(lips)) and max(plane.size) > _ROOM_FOR_SMALL_FACES:
+            (scene,) = tracker_for(self.reader.streams[-1], self._tracking, closely=True).push(plane)
+            only_face(scene)
+        return measurements
 
 
 def analyse(
@@ -53,6 +63,6 @@ def analyse(
     """
     with suppress(SeveralFaces):
         analysis = TakeAnalysis(take, tracking, cache, key, threads, None)
-        if analysis.is_cached or not take.face:
+        if analysis.had_cast or not take.face:
             return use(analysis)
     return use(TakeAnalysis(take, tracking, cache, key, threads, find_cast(take, tracking, threads)))

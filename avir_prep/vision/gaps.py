@@ -15,14 +15,14 @@ Marked = tuple[FrameSet, Points]
 """A set of frames with its points, which are (streams, 68)."""
 
 
-class NoFace(Rejected):
-    """A rejection that took tracking to reach, and so is worth caching."""
+class NoSpeaker(Rejected):
+    """The take does not show one speaker throughout. That took tracking to learn, so it is worth caching."""
 
 
 def fill_gaps(tracked: Iterable[TrackedFrames], fps: float, rule: GapRule) -> Iterator[Marked]:
     """Bridge a gap with a straight line, or at either end of the clip with the nearest points.
 
-    Raises NoFace as soon as the rule is broken.
+    Raises NoSpeaker as soon as the rule is broken.
     """
     waiting: list[FrameSet] = []
     before, missing, frame_count = None, 0, 0
@@ -32,7 +32,7 @@ def fill_gaps(tracked: Iterable[TrackedFrames], fps: float, rule: GapRule) -> It
             waiting.append(frame_set.flagged(FrameFlag.FILLED))
             missing += 1
             if fault := rule.gap_fault((frame_count - len(waiting), frame_count), fps):
-                raise NoFace(fault)
+                raise NoSpeaker(fault)
             continue
         if waiting:
             line = np.linspace(points if before is None else before, points, len(waiting) + 2)
@@ -40,7 +40,7 @@ def fill_gaps(tracked: Iterable[TrackedFrames], fps: float, rule: GapRule) -> It
         yield frame_set, points
         waiting, before = [], points
     if fault := rule.share_fault(missing, frame_count):
-        raise NoFace(fault)
+        raise NoSpeaker(fault)
     assert before is not None
     for frame_set in waiting:
         yield frame_set, before

@@ -46,7 +46,7 @@ class TrackedFrames(NamedTuple):
 
 def only_face(scene: Scene) -> Face | None:
     """Pick the take's one face. Raises SeveralFaces as soon as there is another."""
-    if any(scene):
+    if scene.keys() - {0}:
         raise SeveralFaces("it has several faces")
     return scene.get(0)
 
@@ -101,7 +101,9 @@ def follow_both(
     number: int | None = None  # The speaker's, among the faces in colour.
     for (frame_set, ir_scene), scene in _tracked(ir_scenes, colour, colour_view):
         in_ir, faces = pick(ir_scene), max(len(scene), len(ir_scene))
-        if in_ir and scene and (number not in scene or len(scene) > 1):
+        if len(scene) == len(ir_scene) == 1 and in_ir and number is None:
+            (number,) = scene  # However far apart, so that a wrong calibration is found out.
+        elif in_ir and scene and (number not in scene or len(scene) > 1):
             number = _nearest(scene, transfer.roughly_to_rgb(in_ir.points))
         elif number is None and list(scene) == [0] and not ir_scene:
             number = 0

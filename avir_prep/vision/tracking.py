@@ -40,7 +40,7 @@ class Cast(NamedTuple):
     scenes: list[Scene]
     """One for each frame of the last stream."""
     left_to_right: list[int]
-    """The numbers of the faces that stay long enough to be the speaker. A reviewer counts them from 1."""
+    """The numbers of the faces that may be the speaker's. A reviewer counts them from 1."""
     speaker: int
     doubt: str
     """Why it is unclear who speaks. If so, `speaker` is only somebody to show and measure."""
@@ -50,10 +50,10 @@ class Cast(NamedTuple):
         return scene.get(self.speaker)
 
 
-def tracker_for(stream: str, tracking: TrackingSettings) -> Tracker:
+def tracker_for(stream: str, tracking: TrackingSettings, closely: bool = False) -> Tracker:
     """Make a tracker for the colour or the IR pictures of one take."""
     model = tracking.ir_model if stream == "ir" and tracking.ir_model else tracking.model
-    return Tracker(load_model(model), tracking.fps)
+    return Tracker(load_model(model), tracking.fps, closely)
 
 
 def follow(
@@ -103,7 +103,8 @@ class TrackedTake:
         cast: Cast | None = None,
     ) -> None:
         self._tracking, self._cache, self._place = tracking, cache, (_STAGE, take.speaker, key)
-        self._entry, self.cast = cache.load_arrays(*self._place), cast
+        self._entry, self.cast = None if cast else cache.load_arrays(*self._place), cast
+        self.had_cast = bool(self._entry["had_cast"] if self._entry else cast)
         self.speaker_doubt = str(self._entry["doubt"]) if self._entry else cast.doubt if cast else ""
         self.reader = TakeReader(take, threads)
         paired = len(self.reader.streams) == 2
@@ -166,4 +167,6 @@ class TrackedTake:
         if transfer:
             check_fit(transfer)
         columns: dict[str, Any] = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
-        self._cache.store_arrays(*self._place, points=track, doubt=self.speaker_doubt, **columns)
+        self._cache.store_arrays(
+            *self._place, points=track, doubt=self.speaker_doubt, had_cast=self.had_cast, **columns
+        )

@@ -15,6 +15,7 @@ MOST_FACES = 8
 
 _PATIENCE_S = 0.7  # A face that is lost for longer is looked for only now and then.
 _SEARCH_EVERY_S, _CLOSE_SEARCH_EVERY_S, _FORCED_SEARCH_EVERY_S = 1, 0.25, 4
+_SECOND_SEARCH_S = 0.3
 _SMALL_FACE = 1 / 14  # Of the picture's longer side.
 _CHANGED_LEVELS, _CHANGED_SHARE = 16, 0.01
 _WELL_PLACED = 0.12  # Of a box's side.
@@ -40,8 +41,10 @@ class Tracker:
     A face is known by its place alone, so whether it is one person throughout is for the checks to say.
     """
 
-    def __init__(self, model: FaceModel, fps: float) -> None:
-        self._model, self._fps = model, fps
+    def __init__(self, model: FaceModel, fps: float, closely: bool = False) -> None:
+        """With `closely`, small faces are looked for even beside a large one."""
+        self._model, self._fps, self._closely = model, fps, closely
+        self._hidden: dict[Box, int] = {}  # Where and when a face was first seen with its mouth hidden.
         self._followers: dict[int, Follower] = {}
         self._last: dict[int, tuple[int, Face]] = {}  # Each face's latest settled frame, and how it was then.
         self._pending: deque[Scene] = deque()
@@ -57,7 +60,7 @@ class Tracker:
             follower.step(plane)
             if follower.in_doubt:
                 self._settle(number)
-        if len(self._followers) < len(self._last):
+        if self._hidden or len(self._followers) < len(self._last):
             self._look_where_they_were()
         self._search()
         owed = max((self._frame - self._last[number][0] for number in self._followers), default=0)
@@ -93,28 +96,35 @@ class Tracker:
         return self._model.fit(self._plane, better) if is_off > _WELL_PLACED * box.side else fit
 
     def _look_where_they_were(self) -> None:
-        for number, (frame, face) in list(self._last.items()):
-            if number not in self._followers and self._frame - frame <= _PATIENCE_S * self._fps:
-                self._start(self._fit(self._model.box_around(face.points)))
+        places, self._hidden = self._hidden, {}
+        for number, (frame, face) in self._last.items():
+            if number not in self._followers:
+                places[self._model.box_around(face.points)] = frame
+        for box, frame in places.items():
+            if self._frame - frame <= _PATIENCE_S * self._fps:
+                self._start(self._fit(box), frame)
 
     def _search(self) -> None:
         """Run the detector: on every frame when all faces are newly lost, and otherwise seldom."""
         since_s = (self._frame - self._searched) / self._fps
+        since_closely_s = (self._frame - self._searched_closely) / self._fps
         if self._followers:
-            may_be_due = since_s >= _SEARCH_EVERY_S and self._frame % max(round(self._fps / 5), 1) == 0
+            # A face that the first frame hid must be found soon, or its clip would be lost.
+            wait_s = _SEARCH_EVERY_S if self._searched else _SECOND_SEARCH_S
+            may_be_due = since_s >= wait_s and self._frame % max(round(self._fps / 8), 1) == 0
             is_due = may_be_due and (since_s >= _FORCED_SEARCH_EVERY_S or self._has_changed())
-            may_look_closely = False
+            may_look_closely = self._closely and since_closely_s >= _FORCED_SEARCH_EVERY_S
         else:
             lost_s = (self._frame - max((frame for frame, _ in self._last.values()), default=0)) / self._fps
             is_due = lost_s <= _PATIENCE_S or since_s >= _SEARCH_EVERY_S / 2
-            may_look_closely = (self._frame - self._searched_closely) / self._fps >= _CLOSE_SEARCH_EVERY_S
+            may_look_closely = since_closely_s >= _CLOSE_SEARCH_EVERY_S
         if not is_due:
             return
         self._searched, self._searched_glance = self._frame, self._plane.glance
         self._detect(closely=False)
-        # Where there are several faces, or only small ones, there may be more.
-        sides = [box.side for box in self._boxes()] if may_look_closely else []
-        if may_look_closely and (len(sides) != 1 or sides[0] < _SMALL_FACE * max(self._plane.size)):
+        # Where the faces are small, there may be more.
+        are_small = all(box.side < _SMALL_FACE * max(self._plane.size) for box in self._boxes())
+        if may_look_closely and (self._closely or are_small):
             self._searched_closely = self._frame
             self._detect(closely=True)
 
@@ -134,12 +144,14 @@ class Tracker:
     def _detect(self, closely: bool) -> None:
         for box in sorted(self._model.detect(self._plane, closely), key=lambda box: -box.side):
             if len(self._followers) < MOST_FACES and not any(box.holds(own) for own in self._boxes()):
-                self._start(self._fit(box))
+                self._start(self._fit(box), self._frame)
 
-    def _start(self, fit: Fit | None) -> None:
+    def _start(self, fit: Fit | None, since: int) -> None:
+        """Follow that face, if it is one. `since` is the frame in which it was last seen, or first."""
         if not fit or self._is_taken(fit.points):
             return
-        number = self._number_for(self._model.box_around(fit.points))
+        box = self._model.box_around(fit.points)
+        number = self._number_for(box)
         is_another = bool(self._last) and number not in self._last
         if fit.confidence >= (2 if is_another else 1):
             follower = Follower(self._plane, fit.points)
@@ -148,6 +160,8 @@ class Tracker:
                 self._record(number, [Face(fit.points, fit.turn_degrees)])
             else:
                 self._pending[-1].has_hidden_mouth = True
+                if number not in self._last and not any(map(box.holds, self._hidden)):
+                    self._hidden[box] = since
 
     def _number_for(self, box: Box) -> int:
         """Give the number of the face that was lost there, or of the only one so far, or else a new one."""

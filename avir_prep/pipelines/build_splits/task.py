@@ -21,7 +21,7 @@ from avir_prep.quality.rules.face import one_person
 from avir_prep.runtime.files import digest_of, file_digest
 from avir_prep.runtime.workers import run_task
 from avir_prep.vision.crop import Crop, crop_mouths
-from avir_prep.vision.gaps import NoFace, fill_gaps
+from avir_prep.vision.gaps import NoSpeaker, fill_gaps
 
 _FRAMES_A_WRITE = 80
 
@@ -78,13 +78,13 @@ def _build_clip(job: Job, shard: ShardWriter, settings: Settings, threads: int) 
 
     def write(analysis: TakeAnalysis) -> BuiltClip:
         if analysis.speaker_doubt:
-            raise NoFace(analysis.speaker_doubt)
+            raise NoSpeaker(analysis.speaker_doubt)
         with shard.new_clip():
             return BuiltClip(_write_clip(shard, job, analysis, settings), not analysis.is_cached)
 
     try:
         return analyse(take, settings.tracking, settings.cache, job.tracking_key, threads, write)
-    except NoFace as failure:
+    except NoSpeaker as failure:
         settings.cache.store(*rejection, str(failure))
         raise
 
@@ -102,8 +102,10 @@ def _write_clip(shard: ShardWriter, job: Job, analysis: TakeAnalysis, settings: 
         shard.append(AUDIO, samples)
         sample_count += len(samples)
     measurements = analysis.measurements()
-    if fault := failure_of(job.take, list(one_person(measurements))):
-        raise NoFace(f"{fault}; split the video there, or accept it in review if it is one person")
+    for finding in one_person(measurements):
+        if failure_of(job.take, [finding]):
+            advice = finding.advice(job.take.is_recorded)
+            raise NoSpeaker(f"{finding.fact}; {advice[:1].lower()}{advice[1:-1]}")
     packed = measurements.encode()
     shard.append(MEASUREMENTS, np.frombuffer(packed, np.uint8))
     flags = np.array(flag_rows, np.uint8)  # (frames, streams)

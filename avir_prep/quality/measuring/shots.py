@@ -22,8 +22,10 @@ _SUDDEN = 2
 # The difference, times that ratio of the picture's. Over a face that stays put, it may be only a caption.
 _WEIGHED_CUT, _WEIGHED_CUT_IN_PLACE, _IN_PLACE = 0.8, 1.4, 0.04
 _CUT_IN_A_PANE, _SUDDEN_IN_A_PANE = 0.3, 25
+_BRIEF_SHOT, _SUDDEN_BRIEF_SHOT = 0.4, 5
+_FROZEN = 5e-5
 _LEAP = 1.3  # Outer eye distances between two sights of the face.
-_DISSOLVE_SPANS = 4, 8, 16  # Frames.
+_DISSOLVE_SPANS = 4, 8, 16, 32  # Frames.
 _LEAST_CHANGE = 12  # Grey levels.
 _DISSOLVED, _OFF_THE_BLEND = 0.2, 0.26
 
@@ -66,13 +68,17 @@ class ShotMeter:
         if len(self._numbers) < 2:
             return []
         differences, numbers = np.concatenate(self._differences), np.array(self._numbers)
-        in_face, in_picture = _suddenness(differences), _suddenness(np.nan_to_num(picture_changes[numbers]))
+        changes = np.nan_to_num(picture_changes[numbers])
+        in_face, in_picture = _suddenness(differences), _suddenness(changes)
         limits = np.where(np.array(self._moves) < _IN_PLACE, _WEIGHED_CUT_IN_PLACE, _WEIGHED_CUT)
         is_cut = (np.minimum(in_face, in_picture) > _SUDDEN) & (differences * in_picture > limits)
         is_cut |= (in_face > _SUDDEN_IN_A_PANE) & (differences > _CUT_IN_A_PANE)
+        # The two ends of a very brief shot hide each other. A camera's flash changes the face less.
+        but_for_one = np.minimum(_suddenness(differences, 1), _suddenness(changes, 1))
+        is_cut |= (but_for_one > _SUDDEN_BRIEF_SHOT) & (differences > _BRIEF_SHOT)
         # A head moves on while frames are lost or frozen.
-        was_frozen = np.convolve(differences, [0, 1, 1])[:-2] < 1e-4
-        after_pause = (np.diff(numbers, prepend=0) > 2) | (was_frozen & (numbers > 2))
+        is_still = np.r_[False, False, False, differences[1:] < _FROZEN]
+        after_pause = (np.diff(numbers, prepend=0) > 2) | (is_still[:-2] & is_still[1:-1])
         is_cut &= differences > np.where(after_pause, _CUT_AFTER_A_PAUSE, _CUT)
         return sorted({*numbers[is_cut].tolist(), *self._leaps_and_dissolves})
 
@@ -118,12 +124,11 @@ def _differences(pictures: list[Image]) -> Series:
     return np.asarray(np.einsum("ij,ij->i", steps, steps) / 2)
 
 
-def _suddenness(changes: Series) -> Series:
-    """Divide each change by the greatest of the two before it and the two after."""
+def _suddenness(changes: Series, passed_over: int = 0) -> Series:
+    """Divide each change by the greatest of the two before it and the two after, or by the next greatest."""
     padded = np.pad(changes, 2)
-    return np.asarray(
-        changes / (np.maximum.reduce([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) + 1e-6)
-    )
+    beside = np.sort([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)
+    return np.asarray(changes / (beside[-1 - passed_over] + 1e-6))
 
 
 def _distance(face: Similarity, other: Similarity) -> float:

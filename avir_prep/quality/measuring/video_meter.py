@@ -85,8 +85,13 @@ class VideoMeter:
             self._note(item)
             yield item
 
+    def last_plane(self) -> Plane:
+        """Give the latest picture of the last stream, at 8 bits."""
+        frame = self._last.frames[self.streams[-1]]
+        return self._streams.visible_ir(frame) if self.streams[-1] == "ir" else frame.picture.luma
+
     def _note(self, item: TrackedFrames) -> None:
-        frame_set = item.frame_set
+        frame_set = self._last = item.frame_set
         if not self.times_s:
             self.origin_s = frame_set.time_s
             self.sizes = [frame.picture.geometry.size for frame in frame_set.frames.values()]
@@ -99,11 +104,10 @@ class VideoMeter:
         self.flags.append([int(frame.flags) for frame in frame_set.frames.values()])
         if item.points is not None:
             self._seen = item.points
-        for stream, frame in frame_set.frames.items():
-            plane = self._glance(stream, frame)
+        planes = [self._glance(stream, frame) for stream, frame in frame_set.frames.items()]
         # The last stream is IR if there is any, in which the room's light changes nothing.
-        if not self.flags[-1][-1] & _REPEATED and self.contrasts[stream][-1] >= FLAT_CONTRAST:
-            self.shots.note(len(self.times_s) - 1, plane, self._face(-1), item.points is not None)
+        if not self.flags[-1][-1] & _REPEATED and self.contrasts[self.streams[-1]][-1] >= FLAT_CONTRAST:
+            self.shots.note(len(self.times_s) - 1, planes[-1], self._face(-1), item.points is not None)
         if time_s >= self._sample_due_s:
             self._sample_due_s = time_s + _SAMPLE_EVERY_S
             self._sample(frame_set, time_s)

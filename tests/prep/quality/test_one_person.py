@@ -43,6 +43,7 @@ def test_no_clip_is_built_across_a_cut_a_blank_or_a_dissolve(clips, data, tmp_pa
     ]
     for name, between in {"cut": [], "blank": [0 * first.pictures[0]] * 3, "dissolve": blend}.items():
         joined(first, second, between).write(tmp_path / f"in/p/{name}.mp4")
+    joined(first, first, second.pictures[:2]).write(tmp_path / "in/p/brief.mp4")
     joined(first, first, [0 * first.pictures[0]] * 3).write(tmp_path / "in/p/one.mp4")
     shutil.copy(data / "cases/cut-to-another.mp4", tmp_path / "in/p")
     build(tmp_path / "in", tmp_path / "out")
@@ -64,6 +65,22 @@ def test_the_speaker_is_cropped_beside_a_larger_listener(clips, data, tmp_path):
     assert side_of(avir_prep.crop_video(beside(speaker, waiting).write(tmp_path / "a.mp4"))) == "left"
     clip = avir_prep.crop_video(data / "cases/smaller-face-speaks.mp4")
     assert (side_of(clip), clip.findings[0].code) == ("left", "second_face")
+
+
+def test_a_far_smaller_speaker_is_found_and_one_whose_mouth_the_first_frame_hides(clips, tmp_path):
+    speaker, listener, _ = clips
+    wide = np.pad(cv2.resize(listener.pictures[0], (900, 720)), [(0, 0), (380, 0), (0, 0)])
+    pictures = [wide.copy() for _ in speaker.pictures]
+    for picture, own in zip(pictures, speaker.pictures, strict=True):
+        picture[100:188, 100:210] = cv2.resize(own, (110, 88), interpolation=cv2.INTER_AREA)
+    assert (
+        side_of(avir_prep.crop_video(replace(speaker, pictures=pictures).write(tmp_path / "a.mp4"))) == "left"
+    )
+
+    x, y, first = round(speaker.mouth.real), round(speaker.mouth.imag), speaker.pictures[0].copy()
+    first[y - 20 : y + 26, x - 32 : x + 32] = 150
+    hidden = beside(replace(speaker, pictures=[first, *speaker.pictures[1:]]), [listener.pictures[0]] * 75)
+    assert side_of(avir_prep.crop_video(hidden.write(tmp_path / "b.mp4"))) == "left"
 
 
 def test_where_it_is_unclear_a_reviewer_chooses(clips, tmp_path):

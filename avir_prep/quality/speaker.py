@@ -22,7 +22,7 @@ from avir_prep.vision.tracking import Cast, tracker_for
 
 _STAYS_SHARE, _STAYS_S = 1 / 3, 3  # A face that is seen for less than both is passing by.
 _IN_STEP = (LAGS_S >= -0.065) & (LAGS_S <= 0.085)
-_STILL_LIPS, _MOVING_LIPS = 0.003, 0.006  # Outer eye distances.
+_STILL_LIPS, _MOVING_LIPS, _BUSY_LIPS = 0.003, 0.006, 0.009  # Outer eye distances.
 # On GRID a speaker scores 0.4 to 0.8, and a listener up to 0.3. Chance differences shrink with the length.
 _LEAST_SCORE, _LEAD_IN_A_SECOND, _LEAST_LEAD = 0.25, 0.45, 0.15
 _TURN_S, _SHORTEST_TURN_S, _SCORE_OF_A_TURN = 3, 1.8, 0.45
@@ -61,8 +61,8 @@ def find_cast(take: Take, tracking: TrackingSettings, threads: int) -> Cast:
 
 
 def seems_to_speak(lips: LipMeasurements) -> bool:
-    """Tell whether those lips go with the sound well enough that no other face need be looked for."""
-    return _score(lips) >= _LEAST_SCORE
+    """Tell whether those lips are busy, or go with the sound, so that no other face need be looked for."""
+    return lips.motion > _BUSY_LIPS or _score(lips) >= _LEAST_SCORE
 
 
 def _tracks(scenes: list[Scene], fps: float) -> dict[int, _Track]:
@@ -97,13 +97,16 @@ def _choose(
     is_alone = moving == [best] and (own := lips[best]) is not None and own.motion > _MOVING_LIPS
     if not (sound and sound.has_speech):
         return best, "" if is_alone or not others else "no speech to tell the speaker by"
-    if is_alone:
-        is_clear = not others or scores[best] >= _LEAST_LEAD
+    if not others:
+        is_clear = True
+    elif is_alone:
+        is_clear = scores[best] >= _LEAST_LEAD
     else:
-        is_clear = not others or _leads(scores[best], scores[others[0]], seconds, _LEAST_SCORE)
+        shorter_s = min(lengths_s[best], lengths_s[others[0]])
+        is_clear = _leads(scores[best], scores[others[0]], shorter_s, _LEAST_SCORE)
     if not is_clear:
         return best, "it is unclear whose lips go with the sound"
-    for start_s in np.arange(0, seconds - _SHORTEST_TURN_S, _TURN_S / 3).tolist():
+    for start_s in np.arange(0, seconds - _TURN_S, _TURN_S / 3).tolist():
         turns = {number: _score_during(track, start_s, sound, fps) for number, track in tracks.items()}
         if _leads(max(turns.values()), turns[best], _TURN_S, _SCORE_OF_A_TURN):
             return best, f"they seem to take turns, as at {start_s:.0f} s"

@@ -34,7 +34,7 @@ def edges(levels: SoundLevels, recorded_s: tuple[float, float]) -> list[Edge]:
         Edge(
             name,
             (start * STEP_S, start * STEP_S + _EDGE_S),
-            middle(levels.levels_db[start : start + length], 0.6),
+            middle(levels.levels_db[start : start + length]),
         )
         for name, start in starts.items()
     ]

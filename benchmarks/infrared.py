@@ -50,8 +50,8 @@ def corpus(root: Path, videos: list[Path], lights: list[str], frames: int) -> di
 
 def measure(name: str, source: Path, out: Path, truths: dict[str, np.ndarray], *options: object) -> None:
     seconds = timed_prep("build-splits", source, "--out", out, "--no-cache", "--fps", 30, *options)
-    dataset, errors, centring = open_dataset(out), defaultdict(list), defaultdict(list)
-    clips = [clip for split in ("train", "val", "test") for clip in dataset[split]]
+    errors, centres, centring = defaultdict(list), defaultdict(list), defaultdict(list)
+    clips = list(open_dataset(out).clips)
     for clip in clips:
         truth, light = truths[clip.id][: clip.frame_count], clip.id.split("/")[1]
         errors[light].append(np.linalg.norm(clip.ir_landmarks[:, 48:] - truth, axis=2).mean())
@@ -59,12 +59,14 @@ def measure(name: str, source: Path, out: Path, truths: dict[str, np.ndarray], *
             "tij,tj->ti", clip.ir_transforms, np.column_stack([truth.mean(1), np.ones(len(truth))])
         )
         centring[light].append(np.linalg.norm(landed - (87.5, 71.5), axis=1).mean())
+        centres[light].append(np.linalg.norm((clip.ir_landmarks[:, 48:] - truth).mean(1), axis=1).mean())
     rate = sum(clip.frame_count for clip in clips) / seconds
     print(f"{name}: {len(clips)} of {len(truths)} built, at {rate:.0f} frames a second")
     for light, found in errors.items():
         print(
             f"  {light}: IR mouth points {np.mean(found):.2f} px from the truth, "
             f"{max(found):.2f} in the worst take; "
+            f"their centre {np.mean(centres[light]):.2f} and {max(centres[light]):.2f}; "
             f"crops within {max(centring[light]):.1f} of their own pixels",
             flush=True,
         )

@@ -31,6 +31,7 @@ _NARROW_BAND_CAUTION, _NARROW_BAND_DB = 2.2, -42
 _KINDS = {word: slot for slot in (*GRID_SLOTS, tuple("abcdefghijklmnopqrstuvwxyz")) for word in slot}
 _COMMON = [word for word in _KINDS if len(word) > 1]
 _ACCENTED = {"with": ("W UH", "IH DH"), "at": ("AH T",), "o": ("AH UW",), "one": ("W AA N", "W AO N")}
+_MOUTH_VOWELS = "AA", "AE UW", "AY"  # Few vowels differ as much between accents as that of "now".
 _WITHOUT_HISS = {"six": ("IH K", "EY K"), "three": ("R IY",), "zero": ("IY R OW",)}
 _WEAK = {"a", "an", "and", "are", "at", "by", "he", "in", "is", "it", "of", "on", "or", "the", "to", "with"}
 _BREATHS = "P", "HH", "T"
@@ -82,10 +83,7 @@ def departures(
         said = heard[start:end]
         if kind == "insert":
             peak_db = max(during(loudness, word).max(initial=0) for word in said)
-            beside = [word.word for word in heard[max(start - 1, 0) : start] + heard[end : end + 1]]
-            # A word that is one vowel, held long, is heard twice.
-            is_held = len(said) == 1 and said[0].word in beside and len(recogniser.phones(said[0].word)) == 1
-            if is_held or peak_db < voice_db - _FAINT_DB:
+            if peak_db < voice_db - _FAINT_DB:
                 continue
         if kind != "equal":
             around = said or heard[max(start - 1, 0) : start + 1] or [Word("", 0, len(samples) / SAMPLE_RATE)]
@@ -105,6 +103,8 @@ def _arcs(recogniser: Recogniser, words: list[str], caution: float, is_narrow: b
     for place, word in enumerate(words):
         yield place, place + 1, 1.0, word
         variants = list(_ACCENTED.get(word, ()))
+        usual = " ".join(recogniser.phones(word))
+        variants += [usual.replace("AW", vowel) for vowel in _MOUTH_VOWELS if "AW" in usual]
         if is_narrow:
             variants += _WITHOUT_HISS.get(word, ())
         for phones in variants:

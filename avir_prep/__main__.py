@@ -1,3 +1,5 @@
+"""Run avir-prep as `python -m avir_prep`."""
+
 from avir_prep.cli import main
 
 if __name__ == "__main__":

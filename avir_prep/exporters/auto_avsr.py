@@ -20,10 +20,12 @@ class AutoAvsr(Exporter):
     needs = ("text",)
 
     def past_limits(self, item: ExportItem) -> str:
+        """Say so if the clip is longer than the stock settings take for its label."""
         most = _MOST_FRAMES_IN_VAL if item.label.partition("-")[0] == "val" else _MOST_FRAMES
         return f"it has over {most} frames" if item.clip.frame_count > most else ""
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
+        """Copy auto_avsr's own vocabulary, or train one and say how to use it."""
         if self.tokenizer:
             units = self.tokenizer.with_name(f"{self.tokenizer.stem}_units.txt")
             try:
@@ -49,11 +51,13 @@ class AutoAvsr(Exporter):
         )
 
     def write_item(self, item: ExportItem) -> None:
+        """Write the clip's video, sound and text."""
         self.write_mp4(f"avir/{_place(item)}.mp4", item, with_sound=False)
         self.write_wav(f"avir/{_place(item)}.wav", item)
         self.write_lines(f"avir/avir_text_seg16s/{item.label}/{item.name}.txt", [_spelling(item)])
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
+        """Write the label's CSV of paths, lengths and token ids."""
         subwords = load_subwords(self.path(_MODEL).read_bytes())
         ids = dict(line.split() for line in self.path(_UNITS).read_text("utf-8").splitlines())
         tokens = (

@@ -22,12 +22,15 @@ class AvHubert(Exporter):
     needs = ("text", "audio")
 
     def past_limits(self, item: ExportItem) -> str:
+        """Say so if the clip is longer than the stock settings take."""
         return f"it has over {_MOST_FRAMES} frames" if item.clip.frame_count > _MOST_FRAMES else ""
 
     def unwritable(self, item: ExportItem) -> str:
+        """Say so if the text is not ASCII."""
         return "" if _spelling(item).isascii() else "AV-HuBERT misreads labels that are not ASCII"
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
+        """Check the paths, and write the vocabulary."""
         if re.search(r"[:\t\n]", self._absolute("")):
             raise AvirError(
                 "AV-HuBERT cannot read a path with a colon or a tab. Choose another --out or --root."
@@ -40,10 +43,12 @@ class AvHubert(Exporter):
         yield f"Train with task.tokenizer_bpe_model={self._absolute('spm_unigram.model')}"
 
     def write_item(self, item: ExportItem) -> None:
+        """Write the clip's video and sound."""
         self.write_mp4(_video(item), item, with_sound=False)
         self.write_wav(_audio(item), item)
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
+        """Write the label's manifest and its transcripts."""
         name = "valid" if label == "val" else label
         rows = (
             f"{item.name}\t{self._absolute(_video(item))}\t{self._absolute(_audio(item))}\t"

@@ -16,14 +16,17 @@ class Kaldi(Exporter):
     wants_text = True
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
+        """Name the labels that can have no wav.scp."""
         if labels := sorted({item.label for item in items if not item.clip.has_audio}):
             yield f"There is no wav.scp for {', '.join(labels)}, where some clips have no sound."
 
     def write_item(self, item: ExportItem) -> Any:
+        """Write the clip's sound, and give its (rows, 42) features."""
         self.write_wav(f"{item.label}/wav/{item.name}.wav", item)
         return dct_features(item.pictures, item.clip.fps)
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
+        """Write the label's data directory, from its clips' features."""
         locations, lengths = [], []
         with self.path(f"{label}/feats.ark").open("wb") as archive:
             for item, features in zip(items, results, strict=True):

@@ -33,6 +33,7 @@ class Lhotse(Exporter):
         }
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
+        """Write the label's manifests of recordings and supervisions."""
         for kind, records in ("recordings", results), ("supervisions", map(_supervision, items)):
             with gzip.open(
                 self.path(f"{label}_{kind}.jsonl.gz"), "wt", encoding="ascii", newline="\n"

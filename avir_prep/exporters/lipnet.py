@@ -23,6 +23,7 @@ class LipNet(Exporter):
     needs = ("text", "word times")
 
     def past_limits(self, item: ExportItem) -> str:
+        """Say so if the clip or its text is longer than LipNet takes."""
         if (length := len(item.words)) > _MOST_CHARACTERS:
             return f"its text has {length} characters, and LipNet takes {_MOST_CHARACTERS}"
         if item.clip.frame_count > _FRAMES:
@@ -30,9 +31,11 @@ class LipNet(Exporter):
         return ""
 
     def unwritable(self, item: ExportItem) -> str:
+        """Say so if the text has letters that LipNet lacks."""
         return "" if re.fullmatch("[a-z ]+", _spelling(item.words)) else "LipNet's labels have only a to z"
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
+        """Say how many clips will be padded."""
         if short := sum(item.clip.frame_count < _FRAMES for item in items):
             yield (
                 f"LipNet takes exactly {_FRAMES} frames, so the last was "
@@ -40,6 +43,7 @@ class LipNet(Exporter):
             )
 
     def write_item(self, item: ExportItem) -> None:
+        """Write the clip's frames as pictures, and its word times."""
         frame_count = max(item.clip.frame_count, _FRAMES)
         (last,) = item.clip.visible(item.stream, slice(-1, None))
         for number, picture in zip(range(frame_count), chain(item.pictures, repeat(last)), strict=False):

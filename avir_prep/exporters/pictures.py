@@ -25,9 +25,11 @@ class Pix2Pix(Exporter):
     needs = ("both streams",)
 
     def unwritable(self, item: ExportItem) -> str:
+        """Say so if no frame is fit to learn from."""
         return "" if _fit_frames(item.clip).any() else "all its frames are blank, repeated, filled or damaged"
 
     def write_item(self, item: ExportItem) -> None:
+        """Write a picture for each frame that is fit to learn from."""
         clip = item.clip
         frames = zip(_fit_frames(clip), clip.pictures("ir"), clip.pictures("rgb"), strict=True)
         for number, (is_fit, infrared, colour) in enumerate(frames):
@@ -53,9 +55,11 @@ class Mosaic(Exporter):
     needs = ("text",)
 
     def unwritable(self, item: ExportItem) -> str:
+        """Say so if the clip has several words and no times for them."""
         return "" if item.clip.words or len(item.words.split()) == 1 else "the format needs word times"
 
     def write_item(self, item: ExportItem) -> None:
+        """Write a mosaic for each word of the clip."""
         clip = item.clip
         words = clip.words or [Word(clip.text, 0, clip.frame_count / clip.fps)]
         for number, (word, start_s, end_s) in enumerate(words):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 
 import cv2
@@ -14,10 +15,16 @@ from avir_landmarks import Calibration
 from avir_prep import FrameFlag, open_dataset
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
+from avir_prep.errors import Rejected
+from avir_prep.runtime.cache import Cache
 from avir_prep.simulate.face import APPEARANCES
 from avir_prep.simulate.kinect import Camera, Scene, Sensor
 from avir_prep.simulate.performance import drawn_performance
 from avir_prep.simulate.takes import samples, write_take
+from avir_prep.sources import read_corpus
+from avir_prep.vision.settings import TrackingSettings
+from avir_prep.vision.survey import calibration_of_take
+from avir_prep.vision.tracking import TrackedTake
 from avir_protocols.script import Prompt
 from helpers import assert_same_clips, build, clips_of, prep, rows_of, write_video
 from xef_writer import events_of, write_xef
@@ -205,3 +212,31 @@ def test_pix2pix_pairs_leave_out_repeats_and_ir_labels_export_ir(dataset, tmp_pa
     assert (pair.shape, pair[:, :256].mean() > 150, pair[:, 256:].mean() < 20) == ((256, 512), True, True)
     prep("export", dataset, "--format", "hdf5", "--out", tmp_path / "h5", "--split", "AVIR-G-i-Te")
     assert ",ir,15," in (tmp_path / "h5/manifest.csv").read_text()
+
+
+def test_a_take_that_the_calibration_misses_by_far_is_rejected(recorded_corpus, model):
+    take = read_corpus(recorded_corpus).takes[0]
+    fitted = calibration_of_take(take, model)
+    far = Calibration.nominal(3 * 640)
+    for calibration, outcome in (
+        (fitted, nullcontext()),
+        (far, pytest.raises(Rejected, match="calibration misses")),
+    ):
+        with outcome:
+            list(TrackedTake(take, TrackingSettings(model, 30, None, calibration), Cache(None), "").frames)
+
+
+def test_colour_and_ir_keep_to_the_same_one_of_two_faces(tmp_path):
+    shown, still = drawn_performance(1), drawn_performance(0.1, APPEARANCES[1]).pictures[0]
+    middle = np.s_[:, shown.size[0] // 4 : -shown.size[0] // 4]
+    pair = replace(shown, pictures=[np.hstack([still[middle], own[middle]]) for own in shown.pictures])
+    store, sensor = Store.for_recording(tmp_path / "in", simulated=True), Sensor(Sensor().colour.scaled(0.5))
+    store.enrol(Speaker("p", Consent(True)))
+    for name, own in ("alone", shown), ("pair", pair):
+        write_take(store, "p", "even", Prompt(name, "a", "", ""), Scene(own.size, 700, sensor), own)
+    (tmp_path / "in/decisions.csv").write_text("source,decision,face\np/even/pair,,2\n")
+    build(tmp_path / "in", tmp_path / "out")
+    alone, chosen = (clips_of(tmp_path / "out")[f"p/even/{name}"] for name in ("alone", "pair"))
+    assert "second_face" in chosen.record.codes
+    for stream in "rgb", "ir":
+        assert np.abs(chosen.visible(stream).astype(int) - alone.visible(stream)).mean() < 12

@@ -13,6 +13,7 @@ from avir_prep.quality.findings import Finding, unusable, verdict_of
 from avir_prep.quality.log import FindingsLog
 from avir_prep.sources.recorded import recorded_take
 from avir_protocols.script import Lighting, Prompt, Script
+from avir_protocols.words import spoken_words
 
 
 class Slot(NamedTuple):
@@ -37,9 +38,9 @@ class Mark(Enum):
 _MARKS = {"pass": Mark.SAVED, "warn": Mark.WARNED, "fail": Mark.FAILED}
 
 
-def take_of(store: Store, record: TakeRecord) -> Take:
+def take_of(store: Store, record: TakeRecord, language: str) -> Take:
     """Describe a recorded take as the checks and the build know it."""
-    return recorded_take(store.folder_of(record), record)
+    return recorded_take(store.folder_of(record), record, language)
 
 
 class Progress:
@@ -53,6 +54,7 @@ class Progress:
         ids = [lighting.id for lighting in script.lighting]
         first = ids.index(speaker.first_lighting) if speaker.first_lighting in ids else 0
         self.lightings, self.prompts = script.lighting[first:] + script.lighting[:first], script.prompts()
+        self.language = script.spoken_language()
         self.slots = [Slot(lighting, prompt) for lighting in self.lightings for prompt in self.prompts]
         self._numbers = {(slot.lighting.id, slot.prompt.id): n for n, slot in enumerate(self.slots)}
         self.marks = [Mark.MISSING] * len(self.slots)
@@ -62,7 +64,7 @@ class Progress:
         """By slot, these are the findings of the last complete attempt, if it has been checked."""
         for key in store.skipped(speaker.id) & self._numbers.keys():
             self.marks[self._numbers[key]] = Mark.SKIPPED
-        takes = {take_of(store, record): record for record in store.takes(speaker.id)}
+        takes = {take_of(store, record, self.language): record for record in store.takes(speaker.id)}
         known = FindingsLog(store.root / FINDINGS).read(takes)
         self.decisions = decisions = Decisions(store.root)
         decisions.match(list(takes), are_all=False)
@@ -71,7 +73,10 @@ class Progress:
         for files, take in takes.items():
             if (number := self._numbers.get((take.lighting, take.prompt.id))) is None:
                 continue
-            if take.prompt.spoken != (now := self.slots[number].prompt.spoken):
+            now = self.slots[number].prompt.say
+            if spoken_words(take.prompt.text(self.language), self.language) != spoken_words(
+                now, self.language
+            ):
                 raise AvirError(
                     f'{speaker.id} recorded {take.prompt.id} as "{take.prompt.say}", '
                     f'and the script {script.name} has "{now}" there. '
@@ -84,8 +89,8 @@ class Progress:
                     self.judge(take, [])
                 elif take.status == "complete":
                     self.judge(take, [unusable(REJECTED)])
-            elif files.source in known:
-                self.judge(take, known[files.source])
+            elif files.name in known:
+                self.judge(take, known[files.name])
 
     def begin(self, number: int) -> int:
         """Count a new attempt at a slot, and give the attempt's number, from 1."""

@@ -17,6 +17,7 @@ from avir_prep.media.raw import VideoFormat
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.quality.log import FindingsLog
 from avir_prep.runtime.wording import count, describe_os_error
+from avir_protocols.languages import is_english
 from avir_protocols.script import Script
 
 TAIL_S = 0.3
@@ -208,7 +209,7 @@ class Session:
             take = self._checking.pop(0).take
             if check.findings is not None:
                 self.progress.judge(take, check.findings)
-                self._log.add(take_of(self.store, take), check.findings)
+                self._log.add(take_of(self.store, take, self.progress.language), check.findings)
 
     def close(self) -> None:
         """Save what there is. A take that the operator had not stopped counts as interrupted."""
@@ -240,7 +241,8 @@ class Session:
         except OSError as error:
             self.notice = Notice("error", f"The take could not start. {describe_os_error(error)}")
             return
-        self.recording.check = self._checker.begin(lighting.id, prompt.say) if self._checker else None
+        heard = prompt.say if is_english(self.progress.language) else ""  # Only English words are checked.
+        self.recording.check = self._checker.begin(lighting.id, heard) if self._checker else None
         self.capture.attach(self.recording.sink)
         self.state, self.last_recorded = State.RECORDING, self.cursor
         if self.notice and self.notice.level != "info":

@@ -21,6 +21,7 @@ from avir_prep.simulate.kinect import Scene, Sensor
 from avir_prep.simulate.performance import drawn_performance
 from avir_prep.simulate.takes import write_take
 from avir_prep.sources import read_corpus
+from avir_protocols.protocol import load_protocol
 from avir_protocols.script import load_script
 from common import encode, session, timed_prep
 
@@ -86,7 +87,7 @@ def measure(source: Path, layout: str, *protocol: str) -> None:
     build = "build-splits", source, "--out", out, *SMALL, *protocol
     times = {
         "first build": timed_prep(*build),
-        "listing": seconds(lambda: read_corpus(source, layout)),
+        "listing": seconds(lambda: read_corpus(source, load_protocol(layout))),
         "unchanged rebuild": timed_prep(*build),
         "opening": seconds(lambda: open_dataset(out)),
     }

@@ -8,9 +8,12 @@ from avir_prep.cli import options
 
 
 @click.command()
-@click.argument("corpus", type=options.EXISTING_FOLDER)
+@click.argument("corpus", type=options.SOURCE)
 @options.protocol
 @options.pattern
+@options.language
+@options.source_fps
+@options.mouths
 @options.new_decisions
 @options.thresholds
 @options.cache
@@ -19,6 +22,9 @@ def review(
     corpus: Path,
     protocol: str | None,
     pattern: str | None,
+    language: str | None,
+    source_fps: float | None,
+    crop: str,
     decisions: Path | None,
     thresholds: Path | None,
     cache: Path | None,
@@ -39,14 +45,20 @@ def review(
     from avir_collect.review.loader import PreviewLoader
     from avir_collect.review.state import Review
     from avir_collect.ui import check_qt
-    from avir_prep.pipelines.options import find_model, find_protocol, open_cache
+    from avir_prep.pipelines.options import find_protocol, model_for, open_cache
     from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.runtime.cache import Cache
+    from avir_prep.runtime.tables import is_workbook
 
-    layout = find_protocol(protocol, corpus, pattern)
+    if decisions and is_workbook(decisions):
+        raise click.UsageError(
+            f"Review cannot save to the workbook {decisions}. Save it as CSV, and name that."
+        )
+    layout = find_protocol(protocol, corpus, pattern, language, source_fps)
     limits = load_thresholds(corpus, thresholds)
-    settings = Settings.for_checking(find_model(landmarks, landmark_model), layout.fps, Cache(None), limits)
+    model = model_for(crop, landmarks, landmark_model)
+    settings = Settings.for_checking(model, layout.fps, Cache(None), limits)
     with closing(PreviewLoader(settings)) as loader:
         check_qt()
         from avir_collect.ui.reviewer import ReviewWindow

@@ -51,7 +51,7 @@ class PreviewLoader:
     def _load(self, take: Take) -> TakePreview | str:
         try:
             task = partial(make_preview, settings=self._settings, threads=available_cores())
-            (result,) = self._workers.map(task, [take], lambda take: take.source)
+            (result,) = self._workers.map(task, [take], lambda take: take.name)
         except (AvirError, OSError) as error:
             return str(error)
         if not isinstance(result, TakePreview):

@@ -13,6 +13,7 @@ from avir_landmarks.shape import Image
 from avir_prep.corpus import Take, to_samples
 from avir_prep.errors import Rejected
 from avir_prep.pipelines.check.task import conclude
+from avir_prep.pipelines.cutting.by_text import place_alone
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.analysis import TakeAnalysis, analyse
 from avir_prep.vision.crop import crop_mouths
@@ -32,6 +33,8 @@ def make_preview(take: Take, settings: Settings, threads: int) -> TakePreview:
 
     If the settings have no calibration, one is fitted to the take and handed back for the next.
     """
+    if take.part and not take.part.video_s:
+        take = place_alone(take, settings.fps)
     calibration = settings.tracking.calibration or calibration_of_take(take, settings.tracking.model)
     settings = settings.calibrated(calibration)
     use = partial(_preview, take=take, settings=settings)
@@ -56,9 +59,12 @@ def _preview(analysis: TakeAnalysis, take: Take, settings: Settings) -> TakePrev
 
     frames = drawn()
     try:
+        marked = fill_gaps(frames, settings.fps, ACCEPTED)
         with suppress(NoSpeaker):
-            for crops in crop_mouths(
-                fill_gaps(frames, settings.fps, ACCEPTED), settings.crop, False, analysis.calibration
+            for crops in (
+                crop_mouths(marked, settings.crop, False, analysis.calibration)
+                if settings.tracking.model
+                else ()
             ):
                 for stream, crop in crops.items():
                     pixels = crop.pixels if stream == "rgb" else to_8_bits(crop.pixels, analysis.reader.white)
@@ -72,7 +78,7 @@ def _preview(analysis: TakeAnalysis, take: Take, settings: Settings) -> TakePrev
         trouble = str(rejection)
     if not panes:
         raise Rejected(trouble)
-    check, sound = conclude(analysis, take, settings, ())
+    check, sound, _ = conclude(analysis, take, settings, ())
     face_count = len(analysis.cast.left_to_right) if analysis.cast else 1
     sound = sound[: to_samples(LONGEST_SHOWN_S)]
     return TakePreview(

@@ -10,6 +10,7 @@ from avir_prep.corpus import NO_CONSENT, Take
 from avir_prep.corpus.decisions import Decision, Decisions, obeying
 from avir_prep.corpus.store import FINDINGS
 from avir_prep.errors import AvirError
+from avir_prep.pipelines.cutting.known_parts import with_known_parts
 from avir_prep.quality.findings import CheckResult, Finding, from_source, gravity_of, unusable
 from avir_prep.quality.log import FindingsLog
 from avir_prep.runtime.cache import Cache
@@ -37,10 +38,10 @@ class Review:
     """
 
     def __init__(self, source: Path, protocol: Protocol, decisions_file: Path | None, cache: Cache) -> None:
-        corpus = read_undecided(source, protocol.layout, protocol.pattern)
+        corpus = read_undecided(source, protocol)
         self.decisions, self.is_recorded = Decisions(source, decisions_file), corpus.is_recorded
         self.decisions.match(corpus.takes)
-        takes = [take for take in corpus.takes if take.rejection != NO_CONSENT]
+        takes = [take for take in with_known_parts(corpus.takes, cache) if take.rejection != NO_CONSENT]
         if not takes:
             raise AvirError(
                 f"No speaker in {source} has their consent on record, so there is nothing to review."
@@ -55,7 +56,7 @@ class Review:
             self._findings |= log.read(map(self.as_corrected, takes))
         groups = [
             list(group)
-            for _, group in groupby(takes, attrgetter("prompt_id" if corpus.is_recorded else "source"))
+            for _, group in groupby(takes, attrgetter("prompt_id" if corpus.is_recorded else "name"))
         ]
         self.items = sorted(map(self._entry, groups), key=self._urgency, reverse=True)
         self.cursor = 0
@@ -72,21 +73,21 @@ class Review:
 
     def findings(self, take: Take) -> list[Finding] | None:
         """Give a take's findings, or None if it has not been checked."""
-        return [unusable(take.rejection)] if take.rejection else self._findings.get(take.source)
+        return [unusable(take.rejection)] if take.rejection else self._findings.get(take.name)
 
     def note(self, take: Take, check: CheckResult, trouble: str) -> None:
         """Keep and log the findings from a take's preview. `trouble` is the error in decoding it, if any."""
         # Only avir-prep check sees all the takes, to judge a lack of sound, or a sitting's lag.
         earlier = [
             finding
-            for finding in self._findings.get(take.source, [])
+            for finding in self._findings.get(take.name, [])
             if finding.code == "no_sound" or (finding.code == "out_of_step" and not finding.end_s)
         ]
         faults = filter(None, (trouble, take.overrun(check.measures["seconds"])))
         more = [*earlier, *map(from_source, take.warnings), *map(unusable, faults)]
         findings = check.plus((), ["no_sound"]).plus(more, ()).findings
-        if findings != self._findings.get(take.source):
-            self._findings[take.source] = findings
+        if findings != self._findings.get(take.name):
+            self._findings[take.name] = findings
             self._logs[-1].add(take, findings)
 
     def to_be_built(self, item: ReviewEntry) -> Take | None:

@@ -6,19 +6,30 @@ import click
 
 from avir_prep.cli import options
 from avir_prep.cli.program import progress
-from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.vision.presets import CROPS
 
 
 @click.command()
-@click.argument("source", type=options.EXISTING_FOLDER)
+@click.argument("source", type=options.SOURCE)
 @click.option("--out", required=True, type=options.FOLDER, metavar="DATASET", help="The folder to write.")
 @options.protocol
+@options.pattern
+@options.language
+@options.source_fps
 @click.option(
     "--crop",
-    type=click.Choice(list(CROP_SIZES), case_sensitive=False),
+    type=click.Choice(CROPS, case_sensitive=False),
     default="thesis",
     show_default=True,
-    help="thesis is 176x144, auto-avsr and av-hubert 96x96, and lipnet 100x50.",
+    help="thesis is 176x144, auto-avsr and av-hubert 96x96, and lipnet 100x50. "
+    "none is for videos that show only a mouth.",
+)
+@click.option(
+    "--store",
+    type=click.Choice(["raw", "video"], case_sensitive=False),
+    default="raw",
+    show_default=True,
+    help="video keeps colour frames as H.264, in about a twentieth of the space. raw suits plain h5py.",
 )
 @click.option("--grey", is_flag=True, help="Store grey crops, a third of the size.")
 @click.option(
@@ -60,7 +71,6 @@ from avir_prep.vision.presets import CROP_SIZES
 )
 @options.dictionary
 @click.option("--no-align", is_flag=True, help="Do not find word times for clips that lack them.")
-@options.pattern
 @options.thresholds
 @options.decisions
 @click.option(
@@ -75,13 +85,14 @@ from avir_prep.vision.presets import CROP_SIZES
 def build_splits(**settings: Any) -> None:
     """Build train, val and test splits of mouth crops.
 
-    SOURCE is a corpus from avir-collect, or holds one folder a speaker with videos or XEF files.
-    Their text comes from NAME.align or NAME.txt beside a video, or from a transcripts.csv at the top
-    with the columns file and text. A second run builds only what has changed.
+    SOURCE is a corpus from avir-collect, a public corpus, one video, or a folder that holds one folder a
+    speaker. Text comes from NAME.txt, NAME.srt or the like beside a video, or from a transcripts.csv at the
+    top. A video with subtitles gives a clip for each cue. A second run builds only what has changed.
 
     \b
     Examples:
       avir-prep build-splits videos --out dataset
+      avir-prep build-splits lecture.mp4 --language de --store video --out lecture
       avir-prep build-splits GRID --protocol grid --crop auto-avsr --grey --out grid96
     """
     from avir_prep.pipelines.build_splits.run import NothingBuilt, run_build

@@ -9,10 +9,13 @@ from avir_prep.cli.program import progress
 
 
 @click.command()
-@click.argument("source", type=options.EXISTING_FOLDER)
+@click.argument("source", type=options.SOURCE)
 @click.option("--out", required=True, type=options.FOLDER, help="Where to write checks.csv and report.html.")
 @options.protocol
 @options.pattern
+@options.language
+@options.source_fps
+@options.mouths
 @options.thresholds
 @options.decisions
 @click.option("--splits", type=options.EXISTING_FILE, help="Count the partitions by this file.")

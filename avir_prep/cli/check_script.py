@@ -16,6 +16,7 @@ def check_script(script_name: str) -> None:
       avir-prep check-script avir-thesis
     """
     from avir_prep.runtime.wording import count
+    from avir_protocols.languages import UNDETERMINED
     from avir_protocols.script import load_script
     from avir_protocols.script_audit import audit
 
@@ -34,7 +35,12 @@ def check_script(script_name: str) -> None:
     if (pairs := found.missing_pairs) is not None:
         listed = f" Missing: {' '.join(f'{a}{b}' for a, b in pairs)}." if pairs else ""
         click.echo(f"Digit pairs: {100 - len(pairs)} of 100.{listed}")
-    if found.numerals:
+    if script.spoken_language() == UNDETERMINED:
+        click.echo(
+            'It does not look English. Name its language, as language = "de" at the top of a TOML file, '
+            "or as # language: de in plain text."
+        )
+    elif found.numerals:
         click.echo(
             f"Numbers that could be read in several ways, so write them out: {', '.join(found.numerals)}."
         )

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from avir_prep.vision.presets import CROPS
+
+SOURCE = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -15,13 +18,13 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 protocol = click.option(
     "--protocol",
     metavar="NAME|FILE.toml",
-    help="How SOURCE is laid out and split: folders, grid, xm2vts, avir, or your own file.  "
-    "[default: avir for a recorded corpus, else folders]",
+    help="How SOURCE is laid out and split: folders, grid, xm2vts, lrs2, lrs3, lrw, avir, or your own file.  "
+    "[default: avir, lrs2, lrs3 or lrw where recognised, else folders]",
 )
 splits = click.option(
     "--splits",
     type=FILE,
-    help="A CSV file of who is in which split. It is read if it exists, and newcomers are added to it.",
+    help="A table of who is in which split. It is read if it exists, and newcomers are added to it.",
 )
 calibration = click.option(
     "--calibration",
@@ -42,7 +45,20 @@ dictionary = click.option(
     "--dictionary", type=EXISTING_FILE, help="More words for the aligner: WORD and its phones on each line."
 )
 pattern = click.option(
-    "--pattern", help="How XM2VTS files are named.  [default: <subject>_<session>_<shot>[_<sentence>]]"
+    "--pattern",
+    help="How the videos are named, without their extension, such as '<speaker>_*' or '<split>/<text>/*'.",
+)
+language = click.option(
+    "--language",
+    metavar="CODE",
+    help="The language of the text, such as de.  [default: en, if it looks English]",
+)
+mouths = click.option(
+    "--crop",
+    type=click.Choice(CROPS, case_sensitive=False),
+    default="thesis",
+    metavar="none",
+    help="The videos show only a mouth, so look for no face.",
 )
 cache = click.option("--cache", type=FOLDER, help="Where to keep landmarks.  [default: your cache folder]")
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor keep landmarks.")
@@ -75,3 +91,8 @@ class Number(click.FloatRange):
         if isnan(number):
             self.fail(f"{value!r} is not a number.", param, ctx)
         return number
+
+
+source_fps = click.option(
+    "--source-fps", type=Number(1, 1000), help="The rate of folders of pictures.  [default: the protocol's]"
+)

@@ -1,12 +1,13 @@
 """The model that all stages share. Every source yields takes, so that nothing later depends on a layout."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntFlag
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -70,7 +71,33 @@ class Origin(Struct, frozen=True):
     corpus_id: str = ""
 
 
-@dataclass(frozen=True)
+class Part(Struct, frozen=True):
+    """The span of a longer video that a take is. Times are in seconds from the video's first frame."""
+
+    kind: Literal["cue", "given", "stretch"]
+    """A subtitle's cue, whose ends are rough; a span that a table or word times give; or one that shows a
+    face, in a video with no text."""
+    name: str
+    """What follows the video's id in the take's own. It stays the same when the span is refined."""
+    start_s: float
+    end_s: float
+    video_s: float = 0
+    """The length of the whole video, once that is known."""
+    speech_s: tuple[float, float] | None = None
+    """If this is set, whatever lies outside it may be trimmed to stay within one shot."""
+    is_aligned: bool = False
+    """Whether the take's word times are the aligner's."""
+
+
+PART_NAME = re.compile(r"@(?:part-)?\d{4,}\.\d\d(?:-\d+)?$")
+
+
+def part_name(start_s: float, is_stretch: bool = False) -> str:
+    """Name a part by where it starts, so that the name outlives changes to the video's other parts."""
+    return f"@{'part-' if is_stretch else ''}{start_s:07.2f}"
+
+
+@dataclass(frozen=True, slots=True)
 class Take:
     """One utterance of one speaker: its files, its text, and all that is known before they are decoded."""
 
@@ -115,6 +142,13 @@ class Take:
     """The recorded corpus that it is in, or was converted from."""
     person: str = ""
     """Its speaker's id in that corpus."""
+    language: str = ""
+    split: str = ""
+    """The split that its corpus gives it, if any."""
+    part: Part | None = None
+    pictures: tuple[Path, ...] = ()
+    """If it is a folder of pictures, these are its frames, and `rgb` is the first."""
+    pictures_fps: float = 0
 
     @classmethod
     def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
@@ -129,13 +163,51 @@ class Take:
         return path
 
     @property
+    def name(self) -> str:
+        """Its source, with the name of its part if it is one. No other take of the corpus has it."""
+        return self.source + self.part.name if self.part else self.source
+
+    @property
+    def whole_id(self) -> str:
+        """The id of the video that it is a part of, or else its own."""
+        return self.id.removesuffix(self.part.name) if self.part else self.id
+
+    @property
+    def is_unvetted(self) -> bool:
+        """Whether AVIR cut it from a longer video, so that nobody has seen that its face is the speaker's."""
+        return self.part is not None and self.part.kind != "given"
+
+    @property
+    def may_be_cut(self) -> bool:
+        """Whether it is one colour video, in which any span can be read."""
+        return not (self.ir or self.later_videos or self.pictures or self.is_recorded)
+
+    def as_part(self, part: Part, **changes: Any) -> "Take":
+        """Give that part of this whole video."""
+        return replace(self, id=self.id + part.name, part=part, **changes)
+
+    def moved_to(self, part: Part) -> "Take":
+        """Give this part with other ends. Its words keep their places in the video."""
+        assert self.part
+        shift_s = self.part.start_s - part.start_s
+        words = tuple(
+            Word(word, *(round(max(time_s + shift_s, 0), 3) for time_s in span)) for word, *span in self.words
+        )
+        return replace(self, part=part, words=words)
+
+    @property
     def files(self) -> set[Path]:
         """Every file that holds its pictures, depth or sound."""
-        return {
-            path
-            for path in (self.rgb, self.ir, self.depth, self.audio, *self.later_videos, *self.later_audio)
-            if path
-        }
+        paths = (
+            self.rgb,
+            self.ir,
+            self.depth,
+            self.audio,
+            *self.later_videos,
+            *self.later_audio,
+            *self.pictures,
+        )
+        return {path for path in paths if path}
 
     def overrun(self, seconds: float) -> str:
         """Say why its word times cannot belong to a video of that length, if so."""

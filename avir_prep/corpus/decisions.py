@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from avir_prep.corpus import Take, Word
+from avir_prep.corpus import PART_NAME, Take, Word
 from avir_prep.corpus.names import TakeNames
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.errors import AvirError
@@ -29,8 +29,14 @@ _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "rejec
 _COLUMNS = ["source", "decision", "text", "fingerprint", "face"]
 _SAMPLED_BYTES = 2**16
 
-Key = tuple[str, str]
-"""A row's file name and fingerprint. A row that was typed has its whole name, and no fingerprint."""
+
+class Key(NamedTuple):
+    """What a row is about. A row that was typed has its whole name, and no fingerprint."""
+
+    name: str
+    fingerprint: str
+    part: str
+    """The name of a part of that video, or nothing for all of it."""
 
 
 class Decision(NamedTuple):
@@ -42,6 +48,10 @@ class Decision(NamedTuple):
     """What was really said, if the take's own text is wrong."""
     face: int = 0
     """The speaker's face among several, counted from 1 at the left."""
+
+    def over(self, other: "Decision") -> "Decision":
+        """Give this decision, with the other's for whatever it leaves open."""
+        return Decision(self.choice or other.choice, self.text or other.text, self.face or other.face)
 
 
 class Decisions:
@@ -59,9 +69,11 @@ class Decisions:
 
     def of(self, take: Take) -> Decision:
         """Give the decision about a take, which is empty if there is none."""
-        own = self._own(take)
-        beneath = self._beneath.of(take) if self._beneath else Decision()
-        return Decision(own.choice or beneath.choice, own.text or beneath.text, own.face or beneath.face)
+        decision = self._own(take)
+        if take.part:  # A rejection or a face holds for all of a video, but only a part has its text.
+            whole = self._own(replace(take, part=None))
+            decision = decision.over(Decision("reject" if whole.choice == "reject" else "", "", whole.face))
+        return decision.over(self._beneath.of(take)) if self._beneath else decision
 
     def match(self, takes: Sequence[Take], *, are_all: bool = True) -> list[str]:
         """Work out which take each typed row means, and give notes for the user.
@@ -72,18 +84,31 @@ class Decisions:
         self._typed = {}
         if not self._rows:
             return notes
-        used = {key for take in takes for key in self._keys(take)}
-        unused = [key for key, row in self._rows.items() if key not in used and any(_decision(row))]
+        used = {key[:2] for take in takes for key in self._keys(take)}
+        unused = [key for key, row in self._rows.items() if key[:2] not in used and any(_decision(row))]
         is_strict = are_all and not self._is_shared
-        if typed := [key for key in unused if not key[1]]:
+        if typed := [key for key in unused if not key.fingerprint]:
             self._match_typed(typed, takes, is_strict)
-        if number := sum(any(self._own(take)) for take in takes):
+        if number := sum(any(self._own(take)) or any(self._own(replace(take, part=None))) for take in takes):
             notes.append(f"{count(number, 'take')} had a reviewer's decision, from {self.path}.")
-        if is_strict and (stale := [self._rows[key]["source"] for key in unused if key[1]]):
+        if is_strict and (stale := [self._rows[key]["source"] for key in unused if key.fingerprint]):
             notes.append(
                 f"{self.path} has {count(len(stale), 'decision')} about other videos, as {stale[0]}."
             )
         return notes
+
+    def confirm_parts(self, takes: Sequence[Take]) -> None:
+        """Once the videos are cut, raise AvirError if a typed row names a part that its video lacks."""
+        if self._is_shared or not (named := [key for key in self._rows if key.part and not key.fingerprint]):
+            return
+        used = {key for take in takes for key in self._keys(take)}
+        aside = {key[:2] for take in takes if take.set_aside and not take.part for key in self._keys(take)}
+        for key in named:
+            if key not in used and key[:2] not in aside and any(_decision(self._rows[key])):
+                raise AvirError(
+                    f"{self.path}, line {self._lines[key]}: that video has no part {key.part}. "
+                    "Write its id as clips.csv has it, or delete that line."
+                )
 
     def change(self, changes: Mapping[Take, Decision]) -> None:
         """Save these decisions. Other columns, such as a reviewer's notes, are kept."""
@@ -94,7 +119,7 @@ class Decisions:
             for take, (choice, text, face) in changes.items():
                 earlier = [rows.pop(key) for key in self._keys(take) if key in rows]
                 own = {
-                    "source": take.source,
+                    "source": take.name,
                     "decision": choice,
                     "text": text,
                     "fingerprint": self._fingerprint(take),
@@ -117,17 +142,23 @@ class Decisions:
     def _match_typed(self, keys: list[Key], takes: Sequence[Take], is_strict: bool) -> None:
         if self._is_recorded:  # The id that a dataset shows means the attempt that it would build.
             takes = self._with_prompt_ids(takes)
+        videos = {(take.whole_id, take.source): replace(take, id=take.whole_id, part=None) for take in takes}
+        takes = list(videos.values())
         names = TakeNames(takes, self._corpus)
         for key in keys:
             row = self._rows[key]
+            name = row["source"][: len(row["source"]) - len(key.part)]
             meant = {
-                takes[index].source: takes[index]
-                for index in names.matching(row["source"], row.get("speaker", ""))
+                takes[index].source: takes[index] for index in names.matching(name, row.get("speaker", ""))
             }
             place = f"{self.path}, line {self._lines[key]}: {row['source']!r}"
             if len(meant) == 1:
                 (take,) = meant.values()
-                if any(other := self._own(take)) and other != _decision(row):
+                earlier = (self._rows.get(own) for own in self._keys(take, key.part))
+                if any(
+                    other and any(_decision(other)) and _decision(other) != _decision(row)
+                    for other in earlier
+                ):
                     raise AvirError(f"{place} has another decision on another line. Keep one.")
                 self._typed.setdefault(take.source, []).append(key)
             elif is_strict and meant:
@@ -160,12 +191,12 @@ class Decisions:
             names_speaker(name, speaker) and store.has_withdrawn(speaker) for speaker in store.speaker_ids()
         )
 
-    def _keys(self, take: Take) -> Iterator[Key]:
-        source = loosely(take.source)
+    def _keys(self, take: Take, part: str = "") -> Iterator[Key]:
+        source, part = loosely(take.source), take.part.name if take.part else part
         if (name := source.rpartition("/")[2]) in self._fingerprinted:
-            yield name, self._fingerprint(take)
-        yield source, ""
-        yield from self._typed.get(take.source, ())
+            yield Key(name, self._fingerprint(take), part)
+        yield Key(source, "", part)
+        yield from (key for key in self._typed.get(take.source, ()) if key.part == part)
 
     def _fingerprint(self, take: Take) -> str:
         if self._is_recorded:  # Its takes never change.
@@ -201,7 +232,7 @@ class Decisions:
 
     def _use(self, rows: dict[Key, dict[str, str]]) -> None:
         self._rows = rows
-        self._fingerprinted = {name for name, fingerprint in rows if fingerprint}
+        self._fingerprinted = {key.name for key in rows if key.fingerprint}
 
 
 def forget_decisions(corpus: Path, speaker: str) -> None:
@@ -223,7 +254,7 @@ def names_speaker(name: str, speaker: str) -> bool:
 def obeying(take: Take, decision: Decision) -> Take:
     """Give the take as the decision leaves it. Word times outlive a correction that only swaps words."""
     if decision.text:
-        said = spoken_words(decision.text)
+        said = spoken_words(decision.text, take.language)
         words: tuple[Word, ...] = ()
         if len(said) == len(take.words):
             words = tuple(word._replace(word=new) for word, new in zip(take.words, said, strict=True))
@@ -237,7 +268,9 @@ def obeying(take: Take, decision: Decision) -> Take:
 
 def _key(row: dict[str, str]) -> Key:
     source, fingerprint = loosely(row["source"]), row.get("fingerprint", "").lower()
-    return source.rpartition("/")[2] if fingerprint else source, fingerprint
+    part = match[0] if (match := PART_NAME.search(source)) else ""
+    source = source.removesuffix(part)
+    return Key(source.rpartition("/")[2] if fingerprint else source, fingerprint, part)
 
 
 def _decision(row: dict[str, str]) -> Decision:

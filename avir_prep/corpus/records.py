@@ -115,6 +115,7 @@ class Conversion(Struct, frozen=True):
     take: str = ""
     """With the two above, the recorded attempt that it was made from, whose consent and review still hold."""
     attributes: dict[str, str] = field(default_factory=dict)
+    language: str = ""
 
 
 def read_conversion(folder: Path) -> Conversion | None:

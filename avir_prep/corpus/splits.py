@@ -5,34 +5,37 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from avir_prep.corpus import Take
+from avir_prep.corpus import UNKNOWN_SPEAKER, Take
+from avir_prep.errors import AvirError
 from avir_prep.runtime.files import digest_of, loosely
-from avir_prep.runtime.tables import Table, read_table, write_table
-from avir_protocols.protocol import SPLITS, Protocol, SplitName
+from avir_prep.runtime.tables import Table, is_workbook, read_table, write_table
+from avir_protocols.protocol import SPLIT_SPELLINGS, SPLITS, Protocol, SplitName
 
 Unit = Literal["speaker", "clip"]
 
 _FILL_ORDER: tuple[SplitName, ...] = ("train", "test", "val")
-_SPELLINGS: dict[str, SplitName] = {
-    **{split: split for split in SPLITS},
-    **{"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"},
-}
 
 
 class Splits:
     """Who is in which split.
 
-    Whoever is in the file stays where they are. Newcomers are assigned in a seeded order, balanced by sex.
+    Whoever is in the file stays where they are. Other takes go where their corpus puts them, if it has splits
+    of its own. Newcomers are assigned in a seeded order, balanced by sex.
     """
 
     def __init__(self, path: Path, unit: Unit, protocol: Protocol, earlier: Path | None = None) -> None:
         """A file that does not exist yet starts from the `earlier` one."""
         self._path, self._unit, self._protocol = path, unit, protocol
+        if is_workbook(path) and not path.exists():
+            raise AvirError(f"{path} does not exist. To have a file of splits made, end its name in .csv.")
         self._table = read_table(path, [unit, "split"]) if path.exists() else None
-        start = self._table or (
-            read_table(earlier, [unit, "split"]) if earlier and earlier.exists() else None
-        )
-        self._assigned = _read_assignments(start, unit) if start else {}
+        self._assigned = {}
+        # A workbook is never written to, so only the dataset remembers its newcomers.
+        if (not self._table or is_workbook(path)) and earlier and earlier.exists():
+            self._assigned = _read_assignments(read_table(earlier, [unit, "split"]), unit)
+        if self._table:
+            self._assigned |= _read_assignments(self._table, unit)
+        self._official: dict[str, SplitName] = {}
         self._added: list[dict[str, str]] = []
         self._closed = protocol.speakers if unit == "speaker" else {}
         self._fixed = {_key(name): split for split, names in self._closed.items() for name in names}
@@ -43,7 +46,7 @@ class Splits:
     def split_of(self, take: Take) -> str:
         """Give the take's split, or nothing if it has none yet."""
         assigned = self._assigned.get(_key(self._name(take)))
-        return assigned[1] if assigned else ""
+        return assigned[1] if assigned else take.split or self._official.get(_key(self._name(take)), "")
 
     def has_room_for(self, take: Take) -> bool:
         """Tell whether the protocol has any split that the take could be in."""
@@ -57,6 +60,10 @@ class Splits:
             if self._fixed.get(key) != split and (key in self._fixed or split in self._closed)
         ]
 
+    def against_corpus(self, takes: Iterable[Take]) -> list[str]:
+        """List those whom the file puts elsewhere than their corpus does."""
+        return sorted({self._name(take) for take in takes if take.split not in ("", self.split_of(take))})
+
     def absent(self, takes: Iterable[Take]) -> list[str]:
         """List those whom the file or the protocol names and the corpus lacks, perhaps by a misspelling."""
         named = {_key(name): name for names in self._closed.values() for name in names}
@@ -66,12 +73,23 @@ class Splits:
 
     def assign(self, takes: Iterable[Take], copies: Iterable[Sequence[Take]] = ()) -> None:
         """Give a split to each newcomer. Those who share a group of `copies` are assigned together."""
-        members = {_key(self._name(take)): take for take in takes}
+        members: dict[str, Take] = {}
+        for take in takes:
+            if not take.split:
+                members[_key(self._name(take))] = take
+            elif (
+                take.speaker != UNKNOWN_SPEAKER
+            ):  # Their other takes follow them, into train if they are in two.
+                key, own = _key(self._name(take)), SPLIT_SPELLINGS[take.split]
+                self._official[key] = min(own, self._official.get(key, own), key=SPLITS.index)
+        members = {key: take for key, take in members.items() if key not in self._official}
         linked: dict[str, set[str]] = defaultdict(set)
         for original, *others in copies:
             for other in others:
-                linked[_key(self._name(original))].add(_key(self._name(other)))
-                linked[_key(self._name(other))].add(_key(self._name(original)))
+                one, two = _key(self._name(original)), _key(self._name(other))
+                if one in members and two in members:
+                    linked[one].add(two)
+                    linked[two].add(one)
         sexes = Counter(take.sex for take in members.values())
         counts: Counter[str] = Counter()
         by_sex: Counter[tuple[str, str]] = Counter()
@@ -116,14 +134,14 @@ class Splits:
 
     def save(self, dataset_copy: Path) -> None:
         """Add the newcomers to the file, and keep the whole assignment with the dataset."""
-        if self._table and self._added:
+        if self._table and self._added and not is_workbook(self._path):
             self._table.append(sorted(self._added, key=lambda row: row[self._unit]))
         for path in {self._path, dataset_copy}:
             if not (self._table and path.resolve() == self._path.resolve()):
                 write_table(path, [self._unit, "split"], sorted(self._assigned.values()))
 
     def _name(self, take: Take) -> str:
-        return take.speaker if self._unit == "speaker" else take.copy_of or take.id
+        return take.speaker if self._unit == "speaker" else take.copy_of or take.whole_id
 
     def _settled(self, key: str) -> SplitName | None:
         return self._assigned[key][1] if key in self._assigned else self._fixed.get(key)
@@ -137,7 +155,7 @@ class Splits:
 def _read_assignments(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:
     assigned: dict[str, tuple[str, SplitName]] = {}
     for line, row in table.rows.items():
-        name, split = row[unit], _SPELLINGS.get(row["split"].lower())
+        name, split = row[unit], SPLIT_SPELLINGS.get(row["split"].lower())
         if not name or split is None:
             raise table.error(line, f"each row needs a {unit}, and a split that is train, val or test.")
         if (other := assigned.setdefault(_key(name), (name, split))[1]) != split:

@@ -15,7 +15,7 @@ from avir_protocols.words import spoken_words
 
 Number = TypeVar("Number", bound=np.generic)
 
-_FRAMES_A_BLOCK = 250
+_FRAMES_A_BLOCK = 240  # A whole number of the runs in which video is encoded.
 _PARTS = "frames", "landmarks", "transforms", "flags"
 
 
@@ -66,11 +66,15 @@ class Clip:
         self.attributes = record.attributes
         """What the source says of the clip or its speaker, such as sex or accent."""
         self.measures = record.measures
+        self.language = record.language
+        """A code such as en or de, or und if it is unknown and not English. It is empty with no text."""
+        self.span = record.span
+        """Where it lies in a longer video, as a start and an end in seconds, or None if it is all of one."""
         self.fps = fps
         self.frame_count: int = segment["frame_count"]
 
         self._shards, self._shard = shards, clip["shard"]
-        self._loaded: dict[str, NDArray[Any]] = {}
+        self._loaded: dict[str, Any] = {}
         start_s = segment["frame_offset"] / self.fps
         starts = {stream: clip[f"{stream}_start"] for stream in PICTURES}
         self._starts = {
@@ -92,7 +96,7 @@ class Clip:
     @cached_property
     def spoken_text(self) -> str:
         """The words as they were said, in lower case and without punctuation."""
-        return " ".join(spoken_words(" ".join(word.word for word in self.words) or self.text))
+        return " ".join(spoken_words(" ".join(word.word for word in self.words) or self.text, self.language))
 
     def read(self, stream: str, part: str, frames: slice = slice(None)) -> Any:
         """Read successive frames of one of a stream's arrays, or give None if the clip lacks that stream.
@@ -102,7 +106,8 @@ class Clip:
         if stream not in self._starts:
             return None
         if self._loaded:
-            return self._loaded[f"{stream}/{part}"][frames]
+            array = self._loaded[f"{stream}/{part}"]
+            return None if array is None else array[frames]
         start, stop, _ = frames.indices(self.frame_count)
         return self._shards.read(
             self._shard, f"{stream}/{part}", _span(self._starts[stream] + start, max(stop - start, 0))
@@ -132,7 +137,7 @@ class Clip:
     ir = _PerFrame[np.uint16]("ir", "frames")
     """The IR crops: (T, H, W) uint16."""
     rgb_landmarks = _PerFrame[np.float32]("rgb", "landmarks")
-    """The points: (T, 68, 2) float32, x then y, in pixels of the upright source picture."""
+    """The points: (T, 68, 2) float32, x then y, in the upright source picture. None under --crop none."""
     ir_landmarks = _PerFrame[np.float32]("ir", "landmarks")
     rgb_transforms = _PerFrame[np.float32]("rgb", "transforms")
     """Each frame's affine map from the upright source picture into its crop: (T, 2, 3) float32."""

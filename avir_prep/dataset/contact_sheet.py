@@ -31,5 +31,5 @@ def _crops(clip: Clip, streams: list[str]) -> Image:
     middle = clip.frame_count // 2
     crops = {stream: as_rgb(clip.visible(stream, slice(middle, middle + 1))[0]) for stream in clip.streams}
     blank = np.zeros_like(crops[clip.streams[0]])
-    size = _TILE_WIDTH, round(_TILE_WIDTH * blank.shape[0] / blank.shape[1])
+    size = _TILE_WIDTH, max(round(_TILE_WIDTH * blank.shape[0] / blank.shape[1]), 1)
     return np.hstack([cv2.resize(crops.get(stream, blank), size) for stream in streams])

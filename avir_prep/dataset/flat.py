@@ -38,7 +38,8 @@ def write_flat(path: Path, clips: Sequence[Clip], stream: str, ticks: Iterable[o
         audio = file.create_dataset("audio", (sum(samples),), "int16")
         for clip, frame, sample, _ in zip(clips, starts["frame"], starts["sample"], ticks, strict=True):
             for part, block in product(("frames", "landmarks", "flags"), clip.blocks()):
-                rows = clip.read(stream, part, block)
+                if (rows := clip.read(stream, part, block)) is None:
+                    continue
                 array = file.require_dataset(part, (sum(frames), *rows.shape[1:]), rows.dtype)
                 array[frame + block.start : frame + block.stop] = rows
             if (sound := clip.read_audio()) is not None:

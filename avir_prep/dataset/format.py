@@ -13,7 +13,8 @@ import numpy as np
 from avir_prep.errors import AvirError
 
 FORMAT = "avir-dataset"
-VERSION = 1
+VERSION = 2
+"""The newest that can be read. A file that needs nothing of it is written as version 1."""
 
 INDEX = "index.h5"
 TABLES = "clips", "words", "segments", "splits"
@@ -32,6 +33,13 @@ class PixelFormat:
     height: int
     grey: bool
     compressed: bool
+    as_video: bool = False
+    has_landmarks: bool = True
+
+    @property
+    def version(self) -> int:
+        """The oldest format that can hold these."""
+        return 2 if self.as_video or not self.has_landmarks else 1
 
     def frame(self, stream: str) -> tuple[tuple[int, ...], type]:
         """Give the shape and type of one frame of that stream."""
@@ -40,12 +48,12 @@ class PixelFormat:
 
 
 @contextmanager
-def create_file(path: Path) -> Iterator[h5py.File]:
+def create_file(path: Path, version: int = 1) -> Iterator[h5py.File]:
     """Yield a new HDF5 file that is marked as part of a dataset."""
     # Without a chunk cache a full disk fails the write itself, and not the closing of the file.
     file = h5py.File(path, "w", rdcc_nbytes=0, locking=False)
     try:
-        file.attrs.update(format=FORMAT, format_version=VERSION)
+        file.attrs.update(format=FORMAT, format_version=version)
         yield file
         file.close()
     except RuntimeError as error:

@@ -77,7 +77,7 @@ def write_index(
         },
         "splits": {name: (int, rows) for name, rows in segments.labels.items()},
     }
-    with create_file(path) as file:
+    with create_file(path, pixels.version) as file:
         file.attrs.update(
             fps=float(fps),
             sample_rate=SAMPLE_RATE,

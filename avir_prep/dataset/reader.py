@@ -29,6 +29,7 @@ _FILTERS: dict[str, tuple[Callable[[ClipRecord], list[str]], Iterable[str]]] = {
     "speaker": (lambda record: [record.speaker], ()),
     "lighting": (lambda record: [record.lighting], ()),
     "set": (lambda record: [record.prompt_set], ()),
+    "language": (lambda record: [record.language], ()),
     "split": (lambda record: [record.split], SPLITS),
     "verdict": (lambda record: [record.verdict], ("pass", "warn")),
     "finding": (lambda record: [finding.code for finding in record.findings], ADVICE),
@@ -208,8 +209,8 @@ class Split(Sequence[Clip]):
     def where(self, **wanted: object) -> "Split":
         """Keep the clips that have all those values. For any of several, give a list.
 
-        The names are `speaker`, `lighting`, `set`, `split`, `verdict`, `finding`, `decision`, and any
-        attribute. An unknown name raises TypeError, and a value that no clip of the dataset has KeyError.
+        The names are `speaker`, `lighting`, `set`, `language`, `split`, `verdict`, `finding`, `decision`,
+        and any attribute. An unknown name raises TypeError, and a value that no clip has KeyError.
         """
         records, rows = self._dataset._built_records, self._rows
         for name, value in wanted.items():

@@ -21,6 +21,8 @@ from avir_prep.runtime.files import atomic_write
 
 AUDIO = "audio"
 MEASUREMENTS = "measurements"
+VIDEO, PACKETS = "rgb/video", "rgb/packets"
+"""In place of rgb/frames: H.264, and each frame's first byte, size and distance from its key frame."""
 _COPY_BYTES = 2**19  # Stays in the processor's cache between the read and the write.
 # Each array's row shape, type, and rows a chunk. Frames depend on the dataset.
 _ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {
@@ -28,10 +30,12 @@ _ARRAYS: dict[str, tuple[tuple[int, ...], type, int]] = {
     "transforms": ((2, 3), np.float32, 512),
     "source_times": ((), np.float64, 512),
     "flags": ((), np.uint8, 512),
+    "video": ((), np.uint8, 2**15),
+    "packets": ((3,), np.int64, 512),
     AUDIO: ((), np.int16, 2**15),
     MEASUREMENTS: ((), np.uint8, 2**15),
 }
-_PER_FRAME = ("frames", "landmarks", "transforms", "source_times", "flags")
+_PER_FRAME = ("frames", "packets", "landmarks", "transforms", "source_times", "flags")
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,19 @@ class ShardWriter:
         space.select_hyperslab((start,) + (0,) * (rows.ndim - 1), rows.shape)
         array.id.write(h5py.h5s.create_simple(rows.shape), space, rows)
 
+    def append_frames(self, stream: str, pictures: NDArray[Any]) -> None:
+        """Add a stream's next crops. As video, they are encoded together, and apart from all others."""
+        if stream == "ir" or not self._pixels.as_video:
+            self.append(f"{stream}/frames", pictures)
+            return
+        from avir_prep.media.packing import pack_frames  # Readers of raw frames need no FFmpeg.
+
+        packets = pack_frames(pictures)
+        sizes = np.array([len(packet) for packet in packets])
+        starts = self._lengths[VIDEO] + sizes.cumsum() - sizes
+        self.append(VIDEO, np.frombuffer(b"".join(packets), np.uint8))
+        self.append(PACKETS, np.column_stack([starts, sizes, np.arange(len(sizes))]))
+
     @contextmanager
     def new_clip(self) -> Iterator[None]:
         """Take back all that is appended within this block, if it fails."""
@@ -98,7 +115,7 @@ class ShardWriter:
     def end_clip(self, clip: StoredClip) -> StoredClip:
         """Record that the rows appended last are this clip's, and say where they are."""
         streams = {
-            name: replace(stream, start=self._lengths[f"{name}/frames"] - clip.frame_count)
+            name: replace(stream, start=self._lengths[f"{name}/flags"] - clip.frame_count)
             for name, stream in clip.streams.items()
         }
         self.clips.append(
@@ -114,12 +131,22 @@ class ShardWriter:
     def copy_clip(self, source: h5py.File, clip: StoredClip) -> StoredClip:
         """Append a whole clip from another shard, and say where it is now."""
         for name, stream in clip.streams.items():
-            for part in _PER_FRAME:
-                self._copy(source, f"{name}/{part}", stream.start, clip.frame_count)
+            for array in (f"{name}/{part}" for part in _PER_FRAME):
+                if array == PACKETS and array in source:
+                    self._copy_video(source, stream.start, clip.frame_count)
+                elif array in source:
+                    self._copy(source, array, stream.start, clip.frame_count)
         if clip.sample_count:
             self._copy(source, AUDIO, clip.sample_start, clip.sample_count)
         self._copy(source, MEASUREMENTS, clip.measurements_start, clip.measurements_size)
         return self.end_clip(clip)
+
+    def _copy_video(self, source: h5py.File, start: int, count: int) -> None:
+        packets = source[PACKETS][start : start + count]
+        first_byte = int(packets[0, 0])
+        packets[:, 0] += self._lengths[VIDEO] - first_byte
+        self._copy(source, VIDEO, first_byte, int(packets[:, 1].sum()))
+        self.append(PACKETS, packets)
 
     def _copy(self, source: h5py.File, name: str, start: int, count: int) -> None:
         array = source[name]
@@ -134,7 +161,7 @@ class ShardWriter:
                 self.append(name, array[row : min(row + step, start + count)])
 
     def _is_compressed(self, name: str) -> bool:
-        return self._pixels.compressed and name.endswith("/frames")
+        return (self._pixels.compressed or self._pixels.as_video) and name.endswith("/frames")
 
     def _grow(self, name: str, count: int) -> tuple[int, h5py.Dataset]:
         array = self._arrays[name] if name in self._arrays else self._create(name)
@@ -166,7 +193,9 @@ class ShardWriter:
 @contextmanager
 def write_shard(path: Path, pixels: PixelFormat, *, durable: bool) -> Iterator[ShardWriter]:
     """Yield a writer whose shard appears at `path` only once it is whole."""
-    with atomic_write(path, durable=durable) as partial, create_file(partial) as file:
+    with atomic_write(path, durable=durable) as partial, create_file(partial, pixels.version) as file:
+        if pixels.version > 1:
+            file.attrs.update(frame_shape=pixels.frame("rgb")[0], has_landmarks=pixels.has_landmarks)
         writer = ShardWriter(file, pixels)
         yield writer
         contents = [msgspec.json.encode(clip) for clip in writer.clips]

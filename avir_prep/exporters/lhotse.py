@@ -7,6 +7,7 @@ from typing import Any
 
 from avir_prep.corpus import SAMPLE_RATE, to_samples
 from avir_prep.exporters.base import Exporter, ExportItem
+from avir_protocols.languages import UNDETERMINED
 
 
 class Lhotse(Exporter):
@@ -19,7 +20,7 @@ class Lhotse(Exporter):
         clip = item.clip
         video = f"clips/{item.label}/{item.name}.mp4"
         self.write_mp4(video, item, with_sound=True)
-        height, width = clip.visible(item.stream, slice(1)).shape[1:3]
+        height, width = (side + side % 2 for side in clip.visible(item.stream, slice(1)).shape[1:3])
         picture = {"fps": clip.fps, "num_frames": clip.frame_count, "height": height, "width": width}
         return {
             "id": _id(item),
@@ -65,6 +66,8 @@ def _supervision(item: ExportItem) -> dict[str, Any]:
     }
     if clip.text:
         supervision["text"] = clip.text
+    if clip.language not in ("", UNDETERMINED):
+        supervision["language"] = clip.language
     if words:
         supervision["alignment"] = {"word": words}
     return supervision

@@ -32,7 +32,9 @@ class LipNet(Exporter):
 
     def unwritable(self, item: ExportItem) -> str:
         """Say so if the text has letters that LipNet lacks."""
-        return "" if re.fullmatch("[a-z ]+", _spelling(item.words)) else "LipNet's labels have only a to z"
+        return (
+            "" if re.fullmatch("[a-z ]+", _spelling(item.words, item)) else "LipNet's labels have only a to z"
+        )
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         """Say how many clips will be padded."""
@@ -57,11 +59,11 @@ class LipNet(Exporter):
             if start > done:
                 spans.append((done, start, "sil"))
             # The loader takes one word a line.
-            spans += [(start, end, part) for part in _spelling(word).split()]
+            spans += [(start, end, part) for part in _spelling(word, item).split()]
             done = max(end, start)
         # Clips of several labels share this file, and all write the same bytes.
         self.write_lines(f"align/{item.name}.align", (" ".join(map(str, span)) for span in spans))
 
 
-def _spelling(text: str) -> str:
-    return unaccented(" ".join(spoken_words(text))).replace("'", "")
+def _spelling(text: str, item: ExportItem) -> str:
+    return unaccented(" ".join(spoken_words(text, item.clip.language))).replace("'", "")

@@ -72,7 +72,10 @@ class Mosaic(Exporter):
                 np.hstack(tiles[start : start + _TILES_ACROSS])
                 for start in range(0, len(tiles), _TILES_ACROSS)
             ]
-            self.write_png(f"{item.label}/{_class_name(word)}/{item.name}-{number:02}.png", np.vstack(rows))
+            self.write_png(
+                f"{item.label}/{_class_name(word, clip.language)}/{item.name}-{number:02}.png",
+                np.vstack(rows),
+            )
 
 
 def _tile(item: ExportItem, frame: int) -> Image:
@@ -80,6 +83,6 @@ def _tile(item: ExportItem, frame: int) -> Image:
     return np.asarray(cv2.resize(picture, (_TILE_SIDE, _TILE_SIDE), interpolation=cv2.INTER_AREA))
 
 
-def _class_name(word: str) -> str:
-    name = re.sub(r"[ /:.]", "_", " ".join(spoken_words(word)))[:60]
+def _class_name(word: str, language: str) -> str:
+    name = re.sub(r"[ /:.]", "_", " ".join(spoken_words(word, language)))[:60]
     return f"{name}_" if not name or RESERVED_ON_WINDOWS.fullmatch(name) else name

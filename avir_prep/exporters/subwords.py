@@ -27,6 +27,7 @@ def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable
         vocab_size=max(_MOST_PIECES, len(set("".join(texts))) + 10),
         hard_vocab_limit=False,
         character_coverage=1.0,
+        normalization_rule_name="identity",  # The usual rule would take Thai vowels apart.
         max_sentence_length=2**20,
         bos_id=0,
         pad_id=1,

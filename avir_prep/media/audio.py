@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby, islice
+from math import inf
 from pathlib import Path
 
 import av
@@ -21,6 +22,8 @@ _FRAMES_JOINED = 128
 _BLOCK = 4 * SAMPLE_RATE
 # Containers round their time stamps. A block this close to the one before is taken to follow on from it.
 _STAMP_JITTER_S = 0.015
+_SETTLING_S = 0.2  # A decoder's first output after a seek lacks what came before.
+_SEEK_EARLY_S = 1  # Sound may be stored well ahead of its pictures.
 _OPPOSED = 0.3  # The share of their power that two channels lose by cancelling.
 
 
@@ -30,11 +33,14 @@ def read_audio(path: Path, start_s: float, count: int) -> Iterator[tuple[Samples
     They come in (N,) int16 blocks, each with the number of its samples that were recorded. The rest are
     silence.
     """
-    return lay_out(sound_of(path), start_s, count)
+    return lay_out(sound_of(path, start_s), start_s, count)
 
 
-def sound_of(path: Path) -> Iterator[av.AudioFrame]:
-    """Decode the file's main sound track or, if nothing of it decodes, the next one that does."""
+def sound_of(path: Path, from_s: float = 0) -> Iterator[av.AudioFrame]:
+    """Decode the file's main sound track or, if nothing of it decodes, the next one that does.
+
+    It starts at or some way before `from_s`.
+    """
     tried: set[int] = set()
     while True:
         with open_media(path, pictures=False) as container:
@@ -45,11 +51,23 @@ def sound_of(path: Path) -> Iterator[av.AudioFrame]:
             if not untried:
                 return
             tried.add(untried[0].index)
-            frames = _decoded(container, untried[0])
+            frames = _decoded(container, untried[0], from_s)
             if first := next(frames, None):
                 yield first
                 yield from frames
                 return
+
+
+def sound_between(path: Path, start_s: float, end_s: float, shift_s: float = 0) -> Iterator[av.AudioFrame]:
+    """Decode the sound that overlaps a span, once it is moved later by `shift_s`."""
+    for frame in sound_of(path, start_s - shift_s):
+        if frame.pts is not None and frame.time_base:
+            frame.pts += round(shift_s / frame.time_base)
+            if (frame.time or 0) >= end_s:
+                return
+            if (frame.time or 0) + frame.samples / frame.rate <= start_s:
+                continue
+        yield frame
 
 
 def joined_sound(paths: Iterable[Path], shifts_s: Iterable[float]) -> Iterator[av.AudioFrame]:
@@ -106,14 +124,22 @@ def _pieces(frames: Iterable[av.AudioFrame], start_s: float, count: int) -> Iter
             offset += len(samples)
 
 
-def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame]:
+def _decoded(container: InputContainer, stream: AudioStream, from_s: float) -> Iterator[av.AudioFrame]:
     if stream.codec_context is None:  # FFmpeg has no decoder for it.
         return
+    settled_s = from_s - _SETTLING_S
+    if settled_s > _SEEK_EARLY_S:
+        with suppress(av.FFmpegError):  # Then it is read from the start.
+            # By the main stream, since Matroska indexes only its video.
+            container.seek(int((settled_s - _SEEK_EARLY_S) * av.time_base))
     for other in container.streams:
         if other is not stream:
             other.discard = Discard.all
+    first_stamp = settled_s / (stream.time_base or 1) if settled_s > 0 else -inf
     with decoding():
         for packet in container.demux(stream):
+            if packet.pts is not None and packet.pts + (packet.duration or 0) < first_stamp:
+                continue
             with suppress(av.FFmpegError):  # A bad packet becomes a gap, which the caller counts.
                 yield from stream.decode(packet)
 

@@ -11,12 +11,13 @@ import av
 from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Image, Similarity
-from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Take
+from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Part, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_of
+from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_between, sound_of
 from avir_prep.media.container import open_media
-from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, resample
-from avir_prep.media.video import read_frames
+from avir_prep.media.spans import read_span
+from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, check_length, resample
+from avir_prep.media.video import read_frames, read_pictures
 from avir_prep.media.xef.reader import Xef
 from avir_prep.media.xef.scan import scan
 
@@ -95,6 +96,7 @@ class TakeReader(Streams):
         self._unequal: list[str] = []
         self._content = hashlib.sha256()
         self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
+        self._origin_s = 0.0  # The time of the file's first frame.
 
     @property
     def warnings(self) -> list[str]:
@@ -111,9 +113,12 @@ class TakeReader(Streams):
 
         If `whole`, go on while either does, with the other's nearest frame held.
         """
+        if self._take.part:
+            yield from self._part(self._take.part, fps)
+            return
         heads, sources = {}, {}
         for name in self.streams:
-            frames = self._timed(name)
+            frames = self._timed(name, self._frames(name))
             heads[name] = list(islice(frames, 1))
             if not heads[name]:
                 raise Rejected("no picture in it can be decoded")
@@ -124,6 +129,7 @@ class TakeReader(Streams):
             sources[name] = chain(iter(heads[name]), frames)
         starts = [head[0].time_s for head in heads.values()]
         start_s = min(starts) if whole else max(starts)
+        self._origin_s = starts[0]
         if max(starts) - min(starts) > 60:
             raise Rejected("its colour and IR start over a minute apart, so their clocks cannot be paired")
         del heads
@@ -158,6 +164,11 @@ class TakeReader(Streams):
         take = self._take
         if not take.audio:
             return iter(())
+        # A WAV file has no clock, and starts with its video's first frame.
+        shift_s = self._origin_s if take.audio.suffix.lower() == ".wav" else 0
+        if take.part:
+            sound = sound_between(take.audio, start_s, start_s + sample_count / SAMPLE_RATE, shift_s)
+            return self.lay_out(sound, start_s, sample_count)
         videos, sounds = [take.video, *take.later_videos], [take.audio, *take.later_audio]
         if len(videos) != len(sounds):
             # Sound that is cut at other places than the pictures may lack the pauses between its parts.
@@ -171,11 +182,20 @@ class TakeReader(Streams):
                         "so cannot be put in step"
                     )
         return self.lay_out(
-            joined_sound(sounds, self._shifts_s if len(videos) > 1 else ()), start_s, sample_count
+            joined_sound(sounds, self._shifts_s if len(videos) > 1 else [shift_s]), start_s, sample_count
         )
 
-    def _timed(self, name: str) -> Iterator[Frame]:
-        for frame in self._frames(name):
+    def _part(self, part: Part, fps: float) -> Iterator[FrameSet]:
+        check_length(part.end_s - part.start_s)
+        self._origin_s, frames = read_span(self._take.video, part.start_s, part.end_s, self._threads)
+        start_s, wanted, number = self._origin_s + part.start_s, round((part.end_s - part.start_s) * fps), 0
+        for number, frame in enumerate(islice(resample(self._timed("rgb", frames), fps, start_s), wanted), 1):
+            yield FrameSet(start_s + (number - 1) / fps, {"rgb": frame})
+        if not number or wanted - number > _UNEQUAL_S * fps:
+            raise Rejected(f"its video has no pictures after {part.start_s + number / fps:.2f} s")
+
+    def _timed(self, name: str, frames: Iterable[Frame]) -> Iterator[Frame]:
+        for frame in frames:
             self.frame_times_s[name].append(frame.time_s)
             if name == self.streams[0]:
                 self._content.update(frame.picture.luma.glance.data)
@@ -187,6 +207,8 @@ class TakeReader(Streams):
     def _frames(self, name: str) -> Iterator[Frame]:
         if self._xef:
             return self._xef.frames(name)
+        if self._take.pictures:
+            return read_pictures(self._take.pictures, self._take.pictures_fps)
         frames = read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
         return self._joined(frames) if name == "rgb" and self._take.later_videos else frames
 
@@ -210,6 +232,10 @@ class TakeReader(Streams):
 
 def declared_seconds(take: Take) -> float:
     """Give the length in seconds that a take's files claim, or 0."""
+    if take.part:
+        return take.part.end_s - take.part.start_s
+    if take.pictures:
+        return len(take.pictures) / take.pictures_fps
     if take.video.suffix.lower() == ".xef":
         return max(map(len, scan(take.video).streams.values()), default=0) / 30
     with open_media(take.video, pictures=False) as container:

@@ -80,5 +80,5 @@ def _check_step(before_s: float, after_s: float, longest_freeze_s: float) -> Non
 
 def check_length(seconds: float) -> None:
     """Raise Rejected if a clip of this length is too long."""
-    if seconds > LONGEST_CLIP_S:
-        raise Rejected(f"it is longer than {LONGEST_CLIP_S // 60} minutes; cut it into shorter clips")
+    if seconds > LONGEST_CLIP_S + 1:  # Headers count the padding of audio codecs.
+        raise Rejected(f"it is longer than {LONGEST_CLIP_S // 60} minutes; give it subtitles, or cut it")

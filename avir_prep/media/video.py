@@ -1,8 +1,9 @@
 """Stream a video's frames with their times."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import chain, dropwhile, groupby
 from pathlib import Path
 
 import av
@@ -17,6 +18,7 @@ from avir_prep.errors import Rejected
 from avir_prep.media.container import LARGEST_PICTURE, PIXEL_LIMIT, decoding, open_media, video_stream
 from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame, check_length
+from avir_prep.runtime.files import printable
 
 _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
 _MISSING_GREY = 127, 129  # What a decoder shows in place of a picture that it lacks.
@@ -29,23 +31,40 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
     Rejected is raised after the last frame at the latest.
     """
     with open_media(path) as container, decoding():
-        stream = video_stream(container)
-        _check_limits(container, stream)
+        check_length((container.duration or 0) / av.time_base)
+        yield from VideoDecoder(container, threads, mirrored).frames()
+
+
+class VideoDecoder:
+    """Decodes a file's video from wherever its container stands. Read from the start before any seek."""
+
+    def __init__(self, container: InputContainer, threads: int, mirrored: bool = False) -> None:
+        self._container, self._mirrored = container, mirrored
+        self.stream = stream = video_stream(container)
+        _check_limits(stream)
         decoder = stream.codec_context
         decoder.thread_type, decoder.thread_count = "AUTO", threads
         decoder.options = dict(PIXEL_LIMIT)
+        # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
+        self._delay = None if container.format.name == "avi" and decoder.has_b_frames else 0
+        self._first: Geometry | None = None
+
+    def frames(self, from_key_frame: bool = False) -> Iterator[Frame]:
+        """Yield frames as `read_frames` does. After a seek, start `from_key_frame`."""
+        stream = self.stream
         usual_duration_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         tick_s = float(stream.time_base or 0)
         reformatter = VideoReformatter()
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        first = geometry = None
+        geometry = self._first
         next_time_s = 0.0
         damaged = is_smeared = False
-        for frame in _deinterlaced(_decoded(container, stream), stream):
-            if geometry is None or first is None:
-                first = geometry = Geometry(frame, pixel_aspect, mirrored)
+        decoded = dropwhile(lambda frame: from_key_frame and not frame.key_frame, self._decoded())
+        for frame in _deinterlaced(decoded, stream):
+            if geometry is None or self._first is None:
+                self._first = geometry = Geometry(frame, pixel_aspect, self._mirrored)
             elif (frame.width, frame.height) != geometry.stored_size:  # As in calls and browser recordings.
-                geometry = Geometry(frame, pixel_aspect, mirrored).fitted_into(first)
+                geometry = Geometry(frame, pixel_aspect, self._mirrored).fitted_into(self._first)
             time_s = next_time_s if frame.pts is None else frame.pts * tick_s
             duration_s = frame.duration * tick_s or usual_duration_s
             next_time_s = time_s + duration_s
@@ -56,6 +75,58 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
                 is_smeared = _grey_share(picture) > (_SMEARED_SHARE if is_smeared else _MISSING_SHARE)
             yield Frame(picture, time_s, duration_s, flags, is_smeared)
 
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        """Decode past bad packets, whose frames then show as repeats, but not past a missing end."""
+        container, stream = self._container, self.stream
+        ends: dict[int, int] = {}
+        ends_badly = False
+        try:
+            for packet in container.demux():
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if packet.size and stamp is not None:
+                    end = stamp + (packet.duration or 0)
+                    ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
+                if packet.stream is not stream:
+                    continue
+                if packet.size:
+                    ends_badly = packet.is_corrupt
+                try:
+                    frames = stream.decode(packet)
+                except av.FFmpegError:
+                    frames = []
+                    ends_badly = True
+                for frame in frames:
+                    ends_badly |= frame.is_corrupt
+                    stamp = frame.best_effort_timestamp
+                    if stamp is not None and self._delay is None:
+                        self._delay = stamp - (stream.start_time or 0)
+                    frame.pts = None if stamp is None else stamp - (self._delay or 0)
+                    yield frame
+        except av.FFmpegError as error:
+            raise Rejected(f"the file is damaged part of the way through ({error.strerror})") from error
+        if ends_badly:
+            raise Rejected("the file is cut short: it ends in the middle of a frame; copy it again")
+        if stream.index in ends:
+            _check_whole(container, stream, ends)
+
+
+def read_pictures(paths: Sequence[Path], fps: float) -> Iterator[Frame]:
+    """Yield each picture file as a frame, at that rate."""
+    check_length(len(paths) / fps)
+    usual = ""
+    for number, path in enumerate(paths):
+        name = printable(path.name)
+        try:
+            frames = list(read_frames(path))
+        except Rejected as rejection:
+            raise Rejected(f"in {name}, {rejection}") from None
+        if not frames:
+            raise Rejected(f"{name} cannot be decoded")
+        size = "{}x{}".format(*frames[0].picture.geometry.size)
+        if size != (usual := usual or size):
+            raise Rejected(f"its pictures differ in size: {name} is {size}, and those before it {usual}")
+        yield replace(frames[0], time_s=number / fps, duration_s=1 / fps)
+
 
 def _grey_share(picture: Picture) -> float:
     if picture.has_16_bits:
@@ -64,8 +135,7 @@ def _grey_share(picture: Picture) -> float:
     return int(np.count_nonzero((glance >= darkest) & (glance <= lightest))) / glance.size
 
 
-def _check_limits(container: InputContainer, stream: VideoStream) -> None:
-    check_length((container.duration or 0) / av.time_base)
+def _check_limits(stream: VideoStream) -> None:
     width, height = LARGEST_PICTURE
     pixels = stream.codec_context.width * stream.codec_context.height
     if not pixels:
@@ -74,42 +144,6 @@ def _check_limits(container: InputContainer, stream: VideoStream) -> None:
         raise Rejected(f"its picture is larger than {width}x{height}; scale it down")
     if not 1 / 4 <= (stream.sample_aspect_ratio or 1) <= 4:
         raise Rejected(f"its pixel aspect ratio of {stream.sample_aspect_ratio} is not believable")
-
-
-def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    """Decode past bad packets, whose frames then show as repeats, but not past a missing end."""
-    ends: dict[int, int] = {}
-    ends_badly = False
-    # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
-    delay = None if container.format.name == "avi" and stream.codec_context.has_b_frames else 0
-    try:
-        for packet in container.demux():
-            stamp = packet.dts if packet.pts is None else packet.pts
-            if packet.size and stamp is not None:
-                end = stamp + (packet.duration or 0)
-                ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
-            if packet.stream is not stream:
-                continue
-            if packet.size:
-                ends_badly = packet.is_corrupt
-            try:
-                frames = stream.decode(packet)
-            except av.FFmpegError:
-                frames = []
-                ends_badly = True
-            for frame in frames:
-                ends_badly |= frame.is_corrupt
-                stamp = frame.best_effort_timestamp
-                if stamp is not None and delay is None:
-                    delay = stamp - (stream.start_time or 0)
-                frame.pts = None if stamp is None else stamp - (delay or 0)
-                yield frame
-    except av.FFmpegError as error:
-        raise Rejected(f"the file is damaged part of the way through ({error.strerror})") from error
-    if ends_badly:
-        raise Rejected("the file is cut short: it ends in the middle of a frame; copy it again")
-    if stream.index in ends:
-        _check_whole(container, stream, ends)
 
 
 def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int, int]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from avir_landmarks.shape import Image
@@ -15,6 +16,16 @@ from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.media.audio import Samples
 
 X264 = {"crf": "20", "preset": "superfast"}
+
+
+def as_yuv(picture: Image, reformatter: VideoReformatter) -> av.VideoFrame:
+    """Give an RGB or grey picture as H.264 takes it. An odd side gets its last pixels once more."""
+    if any(odd := [side % 2 for side in picture.shape[:2]]):
+        picture = np.pad(picture, [(0, more) for more in (*odd, 0)[: picture.ndim]], "edge")
+    frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray")
+    return reformatter.reformat(
+        frame, format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG, threads=1
+    )
 
 
 class Mp4:
@@ -34,17 +45,10 @@ class Mp4:
     def write(self, picture: Image | av.VideoFrame, samples: Samples | None = None) -> None:
         """Add a picture, with any (N,) int16 samples at 16 kHz that go with it.
 
-        The picture is a frame, or a uint8 array of (H, W, 3) RGB or (H, W) grey. Its sides must be even.
+        The picture is a frame, or a uint8 array of (H, W, 3) RGB or (H, W) grey.
         """
         if not isinstance(picture, av.VideoFrame):
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray")
-            picture = self._reformatter.reformat(
-                frame,
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU601,
-                dst_color_range=ColorRange.MPEG,
-                threads=1,
-            )
+            picture = as_yuv(picture, self._reformatter)
         context = self._video.codec_context
         if not self._frames:
             context.width, context.height = picture.width, picture.height

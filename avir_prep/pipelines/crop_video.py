@@ -16,7 +16,8 @@ from avir_prep.dataset.shard import read_measurements
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
 from avir_prep.pipelines.build_splits.task import ShardTask, build_shard
-from avir_prep.pipelines.options import CropOptions, find_model
+from avir_prep.pipelines.mouths import format_of
+from avir_prep.pipelines.options import CropOptions, model_for
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.rules import judge
 from avir_prep.quality.thresholds import load_thresholds
@@ -36,12 +37,14 @@ def run_crop(options: CropOptions) -> Clip:
     take = replace(read_video(options.video), face=options.face or 0)
     limits = load_thresholds(None, options.thresholds, options.max_gap)
     tracking = TrackingSettings(
-        find_model(options.landmarks, options.landmark_model), options.fps, options.ir_predictor
+        model_for(options.crop, options.landmarks, options.landmark_model), options.fps, options.ir_predictor
     )
     settings = Settings(options.crop, options.grey, False, tracking, Cache(None), limits)
     try:
         if take.rejection:
             raise Rejected(take.rejection)
+        if not tracking.model:
+            settings = settings.sized(format_of(take)[0], None)
         given = options.calibration and Calibration.load(options.calibration)
         with TemporaryDirectory() as scratch:
             job = Job(take, video_digest="", tracking_key="", key="clip")

@@ -14,6 +14,7 @@ from avir_prep.dataset.reader import open_dataset
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.report.page import DATASHEET, REPORT, Subject, render_datasheet, render_report
 from avir_prep.quality.report.tables import FINDINGS_TABLE, write_clip_table, write_findings_table
+from avir_prep.quality.report.timeline import TIMELINE, write_timeline
 from avir_prep.runtime.checksums import DATASET_LIST, write_checksums
 from avir_prep.runtime.files import atomic_write, file_digest
 from avir_protocols.protocol import Protocol
@@ -22,7 +23,8 @@ DESCRIPTIONS = CONTACT_SHEET, REPORT, DATASHEET
 
 
 def write_clip_tables(folder: Path, records: Sequence[ClipRecord]) -> None:
-    """Write clips.csv and findings.csv."""
+    """Write clips.csv and findings.csv, and timeline.csv if any video is cut."""
+    write_timeline(folder, records)
     write_clip_table(folder / CLIP_TABLE, records)
     write_findings_table(folder / FINDINGS_TABLE, records)
 
@@ -53,7 +55,7 @@ def describe_dataset(path: Path, shard_digests: Mapping[Path, str]) -> None:
     for name, content in contents.items():
         with atomic_write(path / name, durable=False) as partial:
             partial.write_bytes(content)
-    names = [*dataset.shard_names, INDEX, CLIP_TABLE, FINDINGS_TABLE, CALIBRATION, *DESCRIPTIONS]
+    names = [*dataset.shard_names, INDEX, CLIP_TABLE, FINDINGS_TABLE, TIMELINE, CALIBRATION, *DESCRIPTIONS]
     known = {name: shard_digests.get(path / name) for name in dataset.shard_names}
     present = [name for name in names if (path / name).exists()]
     checksums = {name: known.get(name) or file_digest(path / name) for name in present}

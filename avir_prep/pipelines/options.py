@@ -17,8 +17,11 @@ from avir_prep.errors import AvirError, OptionError
 from avir_prep.exporters import FormatName
 from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.progress import log
-from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.sources.listing import VIDEO_SUFFIXES
+from avir_prep.sources.recognition import recognise_layout
+from avir_prep.vision.presets import CROPS, NO_CROP
 from avir_protocols.errors import ProtocolError
+from avir_protocols.languages import language_code
 from avir_protocols.protocol import Protocol, load_protocol
 
 Count = Annotated[int, Meta(ge=1)]
@@ -26,9 +29,8 @@ Fps = Annotated[float, Meta(ge=1, le=120)]
 Landmarks = Literal["mesh", "dlib"]
 Gap = Annotated[float, Meta(ge=0, le=2)]
 
-_CHOICES = {"landmarks", "crop", "split_by", "format", "stream", "verdict"}
+_CHOICES = {"landmarks", "crop", "store", "split_by", "format", "stream", "verdict"}
 _LISTS = {"windows", "split", "speaker"}
-_MUST_BE_FOLDERS = {"source", "dataset"}
 _MUST_BE_FILES = {
     "video",
     "thresholds",
@@ -51,6 +53,9 @@ class SourceOptions(Options, frozen=True, kw_only=True):
     out: Path
     protocol: str | None = None
     pattern: str | None = None
+    language: str | None = None
+    source_fps: Annotated[float, Meta(ge=1, le=1000)] | None = None
+    crop: str = "thesis"
     thresholds: Path | None = None
     decisions: Path | None = None
     splits: Path | None = None
@@ -72,9 +77,9 @@ class CheckOptions(SourceOptions, frozen=True, kw_only=True):
 class BuildOptions(SourceOptions, frozen=True, kw_only=True):
     """The options of `build_splits`."""
 
-    crop: str = "thesis"
     grey: bool = False
     compress: bool = False
+    store: Literal["raw", "video"] = "raw"
     fps: Fps | None = None
     split_by: Literal["speaker", "clip"] = "speaker"
     ir_predictor: Path | None = None
@@ -137,7 +142,10 @@ def parse(kind: type[Parsed], **values: Any) -> Parsed:
         raise OptionError(f"The option {place.rstrip('`')} is wrong: {fault}.") from None
     for name in plain:
         value = getattr(options, name)
-        if name in _MUST_BE_FOLDERS and not value.is_dir():
+        if name == "source" and value.is_file():
+            if value.suffix.lower() not in VIDEO_SUFFIXES:
+                raise OptionError(f"The source {value} is not a video. Name one, or a folder of them.")
+        elif name in ("source", "dataset") and not value.is_dir():
             raise OptionError(
                 f"The {name} {value} is not a folder. Check the path, and that its drive is there."
             )
@@ -145,20 +153,47 @@ def parse(kind: type[Parsed], **values: Any) -> Parsed:
             raise OptionError(f"The {name} {value} is not a file. Check the path.")
         if name == "out" and value.is_file():
             raise OptionError(f"{value} is a file. Name a folder to write to.")
-        if name == "crop" and value not in CROP_SIZES:
-            raise OptionError(f"The crop {value!r} is none of {', '.join(CROP_SIZES)}.")
+        if name == "crop" and value not in CROPS:
+            raise OptionError(f"The crop {value!r} is none of {', '.join(CROPS)}.")
     return options
 
 
-def find_protocol(name: str | None, source: Path, pattern: str | None = None) -> Protocol:
-    """Load the protocol of that name or path, or else the usual one for the source."""
+def find_protocol(
+    name: str | None,
+    source: Path,
+    pattern: str | None = None,
+    language: str | None = None,
+    source_fps: float | None = None,
+) -> Protocol:
+    """Load the protocol of that name or path, or else the usual one for the source, with these changes."""
+    if not name:
+        name = "avir" if is_recorded_corpus(source) else "folders" if pattern else recognise_layout(source)
     try:
-        found = load_protocol(name or ("avir" if is_recorded_corpus(source) else "folders"))
+        found = load_protocol(name)
     except ProtocolError as error:
         raise OptionError(f"--protocol: {error}") from error
-    if pattern and found.layout != "xm2vts":
-        raise OptionError("--pattern is for --protocol xm2vts.")
-    return replace(found, pattern=pattern or found.pattern)
+    if pattern and (found.layout not in ("folders", "xm2vts") or is_recorded_corpus(source)):
+        raise OptionError(f"--pattern is for folders of videos, and this source is read as {found.name}.")
+    language = language or found.language
+    try:
+        language = language and language_code(language)
+    except ValueError as error:
+        raise OptionError(f"--language: {error}.") from error
+    return replace(
+        found, pattern=pattern or found.pattern, language=language, source_fps=source_fps or found.source_fps
+    )
+
+
+def protocol_of(options: SourceOptions) -> Protocol:
+    """Load the protocol that those options ask for."""
+    return find_protocol(
+        options.protocol, options.source, options.pattern, options.language, options.source_fps
+    )
+
+
+def model_for(crop: str, landmarks: str | None, named: Path | None) -> Path | None:
+    """Find the face model, unless the videos are not to be cropped."""
+    return None if crop == NO_CROP else find_model(landmarks, named)
 
 
 def find_model(landmarks: str | None = None, named: Path | None = None) -> Path:

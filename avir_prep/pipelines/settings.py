@@ -11,14 +11,14 @@ from avir_prep.quality.thresholds import Thresholds
 from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.files import digest_of
 from avir_prep.vision.gap_rule import ACCEPTED, GapRule
-from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.vision.presets import CROP_SIZES, NO_CROP
 from avir_prep.vision.settings import TrackingSettings
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
 _TRACKING_VERSION = 4  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 2  # Cropping and audio.
 _MEASURING_VERSION = 3
-_JUDGING_VERSION = 2
+_JUDGING_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,25 @@ class Settings:
     tracking: TrackingSettings
     cache: Cache
     limits: Thresholds
+    as_video: bool = False
+    own_size: tuple[int, int] | None = None
+    """The width and height of videos that are not cropped."""
 
     @classmethod
-    def for_checking(cls, model: Path, fps: float, cache: Cache, limits: Thresholds) -> "Settings":
-        """Give the settings of a default build, so that checking and building share their tracking."""
-        return cls("thesis", False, False, TrackingSettings(model, fps), cache, limits)
+    def for_checking(cls, model: Path | None, fps: float, cache: Cache, limits: Thresholds) -> "Settings":
+        """Give the settings of a default build, so that checking and building share their tracking.
+
+        With no `model`, the videos are taken to be mouths already.
+        """
+        return cls("thesis" if model else NO_CROP, False, False, TrackingSettings(model, fps), cache, limits)
 
     def calibrated(self, calibration: Calibration | None) -> "Settings":
         """Give a copy with that calibration."""
         return replace(self, tracking=replace(self.tracking, calibration=calibration))
+
+    def sized(self, size: tuple[int, int], fps: float | None) -> "Settings":
+        """Give a copy for videos of that size that are not cropped, and at that rate if one is given."""
+        return replace(self, own_size=size, tracking=replace(self.tracking, fps=fps or self.fps))
 
     def gap_rule(self, take: Take) -> GapRule:
         """Say how much of that take may lack the face."""
@@ -48,7 +58,7 @@ class Settings:
     @cached_property
     def key(self) -> str:
         """A digest of the settings that change what is stored. The thresholds are not among them."""
-        return digest_of(_MEASURING_VERSION, self.crop, self.grey, self.compress)
+        return digest_of(_MEASURING_VERSION, self.crop, self.pixels)
 
     @cached_property
     def judging_key(self) -> str:
@@ -63,7 +73,8 @@ class Settings:
     @property
     def pixels(self) -> PixelFormat:
         """How the crops are stored."""
-        return PixelFormat(*CROP_SIZES[self.crop], self.grey, self.compress)
+        size = self.own_size or CROP_SIZES[self.crop]
+        return PixelFormat(*size, self.grey, self.compress, self.as_video, self.crop != NO_CROP)
 
 
 @dataclass(frozen=True)
@@ -77,7 +88,7 @@ class Job:
     sound_key: str = ""
 
     def __str__(self) -> str:
-        return self.take.source
+        return self.take.name
 
 
 def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
@@ -87,7 +98,9 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
         return [digests[path] if path else None for path in paths]
 
     tracking = settings.tracking
-    timeline = digests_of(take.rgb, take.ir, *take.later_videos), float(tracking.fps)
+    span = take.part and (float(take.part.start_s), float(take.part.end_s))
+    pictures = digests_of(take.rgb, take.ir, *take.later_videos, *take.pictures)
+    timeline = pictures, float(take.pictures_fps), span, float(tracking.fps)
     tracking_key = digest_of(
         _TRACKING_VERSION,
         timeline,

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
+import numpy as np
+from msgspec.structs import replace
+
 from avir_prep.corpus import Take, to_samples
 from avir_prep.media.audio import Samples
 from avir_prep.quality.measurements import Measurements
@@ -16,6 +19,7 @@ from avir_prep.vision.tracking import Cast, TrackedTake, tracker_for
 
 T = TypeVar("T")
 
+_FRAMES_TO_BE_SURE = 5
 _ROOM_FOR_SMALL_FACES = 400  # In a narrower picture, a face that the first search missed has no lips to read.
 
 
@@ -28,6 +32,12 @@ class TakeAnalysis(TrackedTake):
         super().__init__(take, tracking, cache, key, threads, cast)
         self._meter = TakeMeter(self.reader, tracking.fps)
         self.frames = self.in_blocks(self._meter.video.watch(self.frames))
+
+    def first_cut_s(self) -> float | None:
+        """Give the time of the first cut among the frames read so far, if a few more have borne it out."""
+        video = self._meter.video
+        cuts = video.cuts() if self._tracking.model else []
+        return video.times_s[cuts[0]] if cuts and cuts[0] < len(video.times_s) - _FRAMES_TO_BE_SURE else None
 
     def sound(self) -> Iterator[Samples]:
         """Yield blocks of 16 kHz samples that last as long as the video, or nothing if there is no sound."""
@@ -42,6 +52,9 @@ class TakeAnalysis(TrackedTake):
         Raises SeveralFaces if the only face does not seem to speak, and a closer look finds another.
         """
         measurements = self._meter.measurements(self.speaker_doubt)
+        if not self._tracking.model:
+            has_face = np.ones_like(measurements.has_face)
+            return replace(measurements, has_face=has_face, gaps=[], cuts_s=[], is_mouth_only=True)
         plane, lips = self._meter.video.last_plane(), measurements.lips
         if lips and not (self.had_cast or seems_to_speak(lips)) and max(plane.size) > _ROOM_FOR_SMALL_FACES:
             (scene,) = tracker_for(self.reader.streams[-1], self._tracking, closely=True).push(plane)
@@ -63,6 +76,6 @@ def analyse(
     """
     with suppress(SeveralFaces):
         analysis = TakeAnalysis(take, tracking, cache, key, threads, None)
-        if analysis.had_cast or not take.face:
+        if analysis.had_cast or not (take.face and tracking.model):
             return use(analysis)
     return use(TakeAnalysis(take, tracking, cache, key, threads, find_cast(take, tracking, threads)))

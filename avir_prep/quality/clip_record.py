@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-from avir_prep.corpus import FrameFlag, Take
+from avir_prep.corpus import FrameFlag, Part, Take
 from avir_prep.corpus.ledger import person_digest
 from avir_prep.quality.findings import MEASURES, CheckResult, Finding, codes_of, verdict_of
 
@@ -51,6 +51,8 @@ class ClipRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     findings: list[Finding] = field(default_factory=list)
     measures: dict[str, float] = field(default_factory=dict)
     built: Built | None = None
+    language: str = ""
+    part: Part | None = None
 
     @classmethod
     def of(
@@ -78,7 +80,19 @@ class ClipRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
             findings=result.findings,
             measures=result.measures,
             built=built,
+            language=take.language,
+            part=take.part,
         )
+
+    @property
+    def name(self) -> str:
+        """Its source, with the name of its part if it is one."""
+        return self.source + self.part.name if self.part else self.source
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """Its start and end in a longer video, in seconds."""
+        return (round(self.part.start_s, 3), round(self.part.end_s, 3)) if self.part else None
 
     @property
     def verdict(self) -> str:
@@ -140,6 +154,10 @@ class ClipRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "decision": self.decision,
             "corrected": self.is_corrected,
             "copy_of": self.copy_of,
+            "language": self.language,
+            "part": self.part.kind if self.part else "",
+            "start_s": self.span and self.span[0],
+            "end_s": self.span and self.span[1],
         }
         return with_attributes(own, self.attributes)
 

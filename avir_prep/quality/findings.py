@@ -20,6 +20,7 @@ class Advice(NamedTuple):
 _WATCH = "Watch it, and reject it if that matters."
 _LISTEN = "Listen to it, and reject it if that matters."
 _FILTER = "Choose clips by this measurement if it matters."
+_ACCEPT = "Watch it, and accept it in review if that face does speak."
 _COPY = "Copy the file again."
 
 ADVICE = {
@@ -28,6 +29,7 @@ ADVICE = {
         "Record it again, or accept it if it is one person throughout.",
         "Split the video there, or accept it in review if it is one person throughout.",
     ),
+    "off_screen": Advice(_ACCEPT, _ACCEPT),
     "no_face": Advice("Seat the speaker in view and facing the camera, and record it again.", _WATCH),
     "grey_frames": Advice("Check the camera, and record it again.", _COPY),
     "covered_mouth": Advice(

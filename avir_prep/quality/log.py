@@ -27,7 +27,7 @@ class FindingsLog:
         self._folder = folder
 
     def read(self, takes: Iterable[Take]) -> dict[str, list[Finding]]:
-        """Give the findings by source, for the takes whose video and text are as they were when checked."""
+        """Give the findings by name, for the takes whose video and text are as they were when checked."""
         entries: dict[str, LogLine] = {}
         decode = msgspec.json.Decoder(LogLine).decode
         for path in self._folder.glob("*.jsonl"):
@@ -36,9 +36,9 @@ class FindingsLog:
                     entry = decode(line)
                     entries[entry.source] = entry
         return {
-            take.source: entry.findings
+            take.name: entry.findings
             for take in takes
-            if take.source in entries and (entry := entries[take.source]).stamp == _stamp(take)
+            if take.name in entries and (entry := entries[take.name]).stamp == _stamp(take)
         }
 
     def add(self, take: Take, findings: list[Finding]) -> None:
@@ -62,7 +62,7 @@ class FindingsLog:
 
 
 def _line(take: Take, findings: list[Finding]) -> bytes:
-    return msgspec.json.encode(LogLine(take.source, _stamp(take), findings)) + b"\n"
+    return msgspec.json.encode(LogLine(take.name, _stamp(take), findings)) + b"\n"
 
 
 def _stamp(take: Take) -> str:

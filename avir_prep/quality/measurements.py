@@ -98,6 +98,8 @@ class Measurements(Struct, frozen=True):
     face: FaceMeasurements | None
     lips: LipMeasurements | None
     sound: SoundMeasurements | None
+    is_mouth_only: bool = False
+    """Whether the video is a crop already, in which no face was looked for."""
 
     @property
     def seconds(self) -> float:

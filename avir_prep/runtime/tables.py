@@ -1,4 +1,4 @@
-"""Read and write CSV files that people open, edit and save in a spreadsheet."""
+"""Read and write the tables that people open, edit and save in a spreadsheet. A workbook is only read."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import atomic_write
+from avir_prep.runtime.workbooks import sheets_as_csv
 from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 _DELIMITERS = ",;\t|"
@@ -46,18 +47,23 @@ class Table:
             _write(self.path, _format([list(dict.fromkeys(self.columns)), *kept], self.delimiter))
 
 
+def is_workbook(path: Path) -> bool:
+    """Tell whether the file is named as Excel's own."""
+    return path.suffix.lower() == ".xlsx"
+
+
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Read the table under the first row that names the required columns, in any case and order."""
     try:
-        text = read_text(path, LARGEST_TABLE_MB)
+        for text in sheets_as_csv(path) if is_workbook(path) else [read_text(path, LARGEST_TABLE_MB)]:
+            for delimiter in _DELIMITERS:
+                if found := _find_header(text, delimiter, required):
+                    header_line, columns = found
+                    table = Table(path, text, delimiter, columns, {})
+                    _read_rows(table, header_line)
+                    return table
     except (OSError, ValueError) as error:
         raise AvirError(f"{path} cannot be read: {error}.") from error
-    for delimiter in _DELIMITERS:
-        if found := _find_header(text, delimiter, required):
-            header_line, columns = found
-            table = Table(path, text, delimiter, columns, {})
-            _read_rows(table, header_line)
-            return table
     *others, last = required
     names = f"columns {', '.join(others)} and {last}" if others else f"column {last}"
     raise AvirError(f"{path} has no header row. Add one that names the {names}.")
@@ -117,5 +123,7 @@ def _format(rows: Iterable[Sequence[object]], delimiter: str) -> str:
 
 
 def _write(path: Path, text: str) -> None:
+    if is_workbook(path):
+        raise AvirError(f"{path} is a workbook, which AVIR does not change. Save it as CSV, and name that.")
     with atomic_write(path) as partial:
         partial.write_bytes(text.encode())

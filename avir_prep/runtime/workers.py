@@ -173,7 +173,7 @@ def run_task(function: Callable[[Task], Result], task: Task, name: str) -> Resul
     try:
         return function(task)
     except Rejected as rejection:
-        return Rejected(str(rejection))
+        return type(rejection)(str(rejection))
     except MemoryError:
         return Rejected("there is not enough memory for it; use fewer --jobs, or scale it down")
     except AvirError:

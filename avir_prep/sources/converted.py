@@ -15,7 +15,7 @@ from avir_prep.sources.recorded import choose_attempts, read_attempts
 
 def as_their_corpora_have_them(takes: list[Take], listing: Listing) -> list[Take]:
     """Give converted takes their speaker's consent and the decisions about their originals."""
-    folders = {file.path.parent for file in listing.files if file.path.name == CONVERSION}
+    folders = {file.path.parent for file in listing.named(CONVERSION)}
     if not folders:
         return takes
     products = ledger.read_all()

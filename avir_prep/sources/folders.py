@@ -1,41 +1,91 @@
-"""Read a user's own videos, laid out as SPEAKER/**/NAME.ext."""
+"""Read a user's own videos or folders of pictures, laid out as SPEAKER/**/NAME or by a pattern."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import PICTURES, UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.corpus.records import read_conversion
+from avir_prep.errors import AvirError
+from avir_prep.runtime.wording import count
+from avir_prep.sources import naming
 from avir_prep.sources.listing import File, Listing, unique_ids
-from avir_prep.sources.sidecars import with_sidecars
-from avir_prep.sources.transcripts import apply_transcripts
+from avir_prep.sources.pictures import PictureRun, find_picture_runs
+from avir_prep.sources.sidecars import with_sidecars, with_sound
+from avir_prep.sources.transcripts import apply_transcripts, find_transcripts, with_fields
+from avir_prep.sources.utterances import SubtitleFinder
+from avir_protocols.protocol import Protocol
 
 _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 
 
-def read_folders(listing: Listing) -> Corpus:
-    """Make a take of each video, or of each folder that holds rgb and ir files."""
-    videos = [video for video in listing.videos if _is_a_take(listing, video)]
-    wanted = [
-        str(v.relative.parent) if _name(v) in PICTURES and len(v.relative.parts) > 1 else v.bare
-        for v in videos
-    ]
-    ids = unique_ids(videos, wanted)
-    corpus = Corpus([_take(listing, *row) for row in zip(videos, ids, strict=True)])
-    if transcripts := listing.find("transcripts.csv"):
-        apply_transcripts(corpus, transcripts.path)
-
-    rows = zip(corpus.takes, videos, wanted, strict=True)
-    corpus.takes = [with_sidecars(take, listing, video.bare, name) for take, video, name in rows]
-    if unknown := sum(take.speaker == UNKNOWN_SPEAKER for take in corpus.takes):
+def read_folders(listing: Listing, protocol: Protocol) -> Corpus:
+    """Make a take of each video, subtitle, run of pictures, and folder that holds rgb and ir files."""
+    videos = [video for video in listing.videos if listing.is_one_video or _is_a_take(listing, video)]
+    runs = find_picture_runs(listing)
+    # The folder around rgb.mp4 is the take's own, and names no speaker.
+    names = [v.source.rpartition("/")[0] or v.bare if _name(v) in PICTURES else v.bare for v in videos]
+    takes = [_take(listing, *row) for row in zip(videos, unique_ids(videos, names), strict=True)]
+    taken = {take.id for take in takes}
+    takes += [_take_of_pictures(listing, run, taken, protocol) for run in runs]
+    names += [run.name for run in runs]
+    corpus = Corpus(
+        [replace(take, language=protocol.language) for take in takes] if protocol.language else takes
+    )
+    if runs and not protocol.source_fps:
         corpus.notes.append(
-            f"{unknown} videos lie at the top level, so they share the speaker {UNKNOWN_SPEAKER!r}. "
-            "Give each speaker a folder, or add a speaker column to transcripts.csv."
+            f"The pictures of {count(len(runs), 'clip')} were taken to come at {protocol.fps:g} a second. "
+            "Give their true rate with --source-fps."
+        )
+    _apply_paths(corpus, names, protocol.pattern)
+
+    by_path = {take.source: (name, take.speaker) for take, name in zip(corpus.takes, names, strict=True)}
+    named = set()
+    if table := find_transcripts(listing, corpus.notes):
+        named = apply_transcripts(corpus, table.path, listing.is_one_video)
+    by_name_alone = [own for source, own in by_path.items() if source not in named]
+    naming.refuse_near_namesakes(speaker for _, speaker in by_name_alone)
+    if not protocol.pattern:
+        naming.question_repeated_folders((name for name, _ in by_name_alone), corpus.notes)
+
+    bare_names, subtitles = {video.source: video.bare for video in videos}, SubtitleFinder(listing)
+    takes, corpus.takes = corpus.takes, []
+    for take in takes:
+        own_names = bare_names.get(take.source, take.source), by_path[take.source][0]
+        if take.part:
+            corpus.takes.append(take)
+        else:
+            corpus.takes += subtitles.utterances(with_sidecars(take, listing, *own_names), own_names[0])
+    corpus.notes += subtitles.notes()
+    if unknown := {
+        take.source for take in corpus.takes if take.speaker == UNKNOWN_SPEAKER and not take.rejection
+    }:
+        corpus.notes.append(
+            f"No folder names the speaker of {count(len(unknown), 'video')}, so they share the speaker "
+            f"{UNKNOWN_SPEAKER!r}, and nothing shows that the splits keep people apart. Give each speaker a "
+            "folder, pass a --pattern, or add a speaker column to transcripts.csv."
         )
     return corpus
 
 
+def _apply_paths(corpus: Corpus, names: list[str], pattern: str) -> None:
+    """Give the takes what their paths say of them."""
+    by_folders = naming.fields_by_folders(names, corpus.notes)
+    by_pattern = naming.fields_by_pattern(names, pattern) if pattern else [{}] * len(names)
+    for index, (take, usual, own) in enumerate(zip(corpus.takes, by_folders, by_pattern, strict=True)):
+        if own is None:
+            corpus.takes[index] = replace(take, rejection=f"its path does not follow the pattern {pattern}")
+            continue
+        fields = usual | {name: value for name, value in own.items() if value}
+        if "text" in fields:
+            fields["text"] = fields["text"].replace("_", " ")
+        try:
+            corpus.takes[index] = with_fields(take, fields)
+        except ValueError as error:
+            raise AvirError(f"By the pattern {pattern}, in {take.source} {error}.") from error
+
+
 def _name(video: File) -> str:
-    return "" if video.suffix == ".xef" else video.relative.stem.lower()
+    return "" if video.suffix == ".xef" else video.bare.rpartition("/")[2].lower()
 
 
 def _beside(listing: Listing, video: File, name: str) -> Path | None:
@@ -52,18 +102,31 @@ def _is_a_take(listing: Listing, video: File) -> bool:
     return not any(_beside(listing, video, leader) for leader in leaders)
 
 
+def _take_of_pictures(listing: Listing, run: PictureRun, taken: set[str], protocol: Protocol) -> Take:
+    sound = listing.find(f"{run.name}.wav") or listing.find(f"{run.name}/audio.wav")
+    paths = tuple(file.path for file in run.files)
+    return Take(
+        f"{run.name}/pictures" if run.name in taken else run.name,
+        run.name,
+        UNKNOWN_SPEAKER,
+        paths[0],
+        sound.path if sound else None,
+        warnings=run.warnings,
+        pictures=paths,
+        pictures_fps=protocol.source_fps or protocol.fps,
+    )
+
+
 def _take(listing: Listing, video: File, take_id: str) -> Take:
-    # The folder around rgb.mp4 is the take's own, and names no speaker.
-    nested = len(video.relative.parts) > (2 if _name(video) in PICTURES else 1)
-    speaker = video.relative.parts[0] if nested else UNKNOWN_SPEAKER
+    path = video.path
     if video.suffix == ".xef":
-        return Take.of_xef(take_id, str(video.relative), speaker, video.path)
-    take = Take(take_id, str(video.relative), speaker, rgb=video.path, audio=video.path)
+        return Take.of_xef(take_id, video.source, UNKNOWN_SPEAKER, path)
+    take = with_sound(Take(take_id, video.source, UNKNOWN_SPEAKER, rgb=path, audio=path), listing, video)
     if _name(video) not in PICTURES:
         return take
     sound = listing.find(str(video.relative.with_name("audio.wav")))
     infrared = _beside(listing, video, "ir")
-    if conversion := read_conversion(video.path.parent):
+    if conversion := read_conversion(path.parent):
         take = replace(
             take,
             lighting=conversion.lighting,
@@ -71,11 +134,12 @@ def _take(listing: Listing, video: File, take_id: str) -> Take:
             sex=conversion.sex,
             simulated=conversion.simulated,
             attributes=tuple(conversion.attributes.items()),
+            language=conversion.language,
         )
     return replace(
         take,
-        rgb=video.path if _name(video) == "rgb" else None,
+        rgb=path if _name(video) == "rgb" else None,
         ir=infrared,
         depth=infrared and _beside(listing, video, "depth"),
-        audio=sound.path if sound else video.path,
+        audio=sound.path if sound else take.audio,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from avir_prep.corpus import Corpus, Take
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.sidecars import with_sidecar, with_sidecars
+from avir_protocols.protocol import Protocol
 from avir_protocols.words import DIGITS, GRID_SLOTS
 
 # A clip's name spells its sentence, one character a word.
@@ -23,7 +24,7 @@ def sentence_from_name(name: str) -> str:
     return " ".join(words) if len(name) == len(_SLOTS) and all(words) else ""
 
 
-def read_grid(listing: Listing) -> Corpus:
+def read_grid(listing: Listing, protocol: Protocol) -> Corpus:
     """Make a take of each video, with its speaker, its sentence and any word times."""
     # The Zenodo download files many alignments under the wrong speaker. Names are unique, so they pair.
     alignments: dict[str, list[File]] = defaultdict(list)
@@ -42,7 +43,8 @@ def read_grid(listing: Listing) -> Corpus:
     rows = zip(listing.videos, speakers, wanted, unique_ids(listing.videos, wanted), strict=True)
     for video, speaker, name, take_id in rows:
         stem = video.path.stem.lower()
-        take = Take(take_id, str(video.relative), speaker, video.path, video.path, sentence_from_name(stem))
+        path, text = video.path, sentence_from_name(stem)
+        take = Take(take_id, video.source, speaker, path, path, text, language=protocol.language)
         namesakes = alignments[stem]
         nearest: File | None
         if len(namesakes) == 1:

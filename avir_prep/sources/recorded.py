@@ -1,7 +1,7 @@
 """Read a corpus that avir-collect recorded. Of a prompt's attempts, one is built."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -13,13 +13,28 @@ from avir_prep.corpus.records import Speaker, TakeRecord, read_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError
 from avir_prep.runtime.wording import count
+from avir_protocols.languages import UNDETERMINED, guess_languages
 
 
-def read_attempts(root: Path) -> Corpus:
-    """List every attempt, before any is chosen. An id ends in the attempt's number."""
+def read_attempts(root: Path, language: str = "", added_words: Collection[str] = ()) -> Corpus:
+    """List every attempt, before any is chosen. An id ends in the attempt's number.
+
+    A `language` outranks the one that the script named.
+    """
     store, origin = Store(root), ledger.origin_of(root)
     consenting = {name: store.speaker(name) for name in store.consenting()}
-    corpus = Corpus([_take(folder, consenting, origin) for folder in store.take_folders()], is_recorded=True)
+    records = {folder: _record_in(folder, consenting) for folder in store.take_folders()}
+    unnamed = {own.prompt for own in records.values() if own and not (language or own.prompt.language)}
+    texts = {prompt: prompt.text(UNDETERMINED) for prompt in unnamed}
+    guesses = guess_languages(texts.values(), added_words)
+    corpus = Corpus(is_recorded=True)
+    for folder, record in records.items():
+        if record:
+            own = language or record.prompt.language or guesses[texts[record.prompt]]
+            take = recorded_take(folder, record, own, consenting[folder.parts[-4]].attributes, origin)
+        else:
+            take = _unbuildable(folder, consenting, origin)
+        corpus.takes.append(take)
     if script := store.script():
         sets = Counter(prompt.set for prompt in script.prompts())
         corpus.plan = Plan([lighting.id for lighting in script.lighting], dict(sets))
@@ -53,12 +68,15 @@ def choose_attempts(attempts: list[Take], decisions: Decisions) -> Iterator[Take
             yield take if take.rejection == NO_CONSENT else obeying(take, decisions.of(take))
 
 
-def _take(folder: Path, consenting: dict[str, Speaker], origin: Origin) -> Take:
-    name, lighting = folder.parts[-4:-2]
-    if name in consenting:
+def _record_in(folder: Path, consenting: dict[str, Speaker]) -> TakeRecord | None:
+    if folder.parts[-4] in consenting:
         with suppress(AvirError):
-            record = read_record(folder / TAKE_RECORD, TakeRecord, typed=False)
-            return recorded_take(folder, record, consenting[name].attributes, origin)
+            return read_record(folder / TAKE_RECORD, TakeRecord, typed=False)
+    return None
+
+
+def _unbuildable(folder: Path, consenting: dict[str, Speaker], origin: Origin) -> Take:
+    name, lighting = folder.parts[-4:-2]
     return Take(
         *_basics(folder),
         lighting=lighting,
@@ -82,7 +100,11 @@ def _basics(folder: Path) -> tuple[str, str, str, Path, Path]:
 
 
 def recorded_take(
-    folder: Path, record: TakeRecord, attributes: dict[str, str] | None = None, origin: Origin | None = None
+    folder: Path,
+    record: TakeRecord,
+    language: str,
+    attributes: dict[str, str] | None = None,
+    origin: Origin | None = None,
 ) -> Take:
     """Make the take of the attempt in that folder. `attributes` are its speaker's."""
     attributes = attributes or {}
@@ -90,7 +112,8 @@ def recorded_take(
     has_depth = depth and depth.exists()
     return Take(
         *_basics(folder),
-        record.prompt.spoken,
+        record.prompt.text(language),
+        language=language,
         ir=_if_recorded(folder, "ir", record),
         depth=depth if has_depth else None,
         sex=attributes.get("sex", ""),

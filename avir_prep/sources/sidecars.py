@@ -1,17 +1,23 @@
-"""Read the text and word times that lie beside a video."""
+"""Read the sound, text and word times that lie beside a video."""
 
-import re
 from dataclasses import replace
 
 from avir_prep.corpus import Take
-from avir_prep.runtime.files import one_line
 from avir_prep.sources.listing import File, Listing
+from avir_prep.sources.sentences import read_sentence
 from avir_prep.sources.timings import UNKNOWN_WORD, Words, read_timings
+from avir_protocols.languages import guess_languages
 from avir_protocols.text import read_text
 from avir_protocols.words import spoken_words
 
 _RISING_RANK = ".txt", ".ctm", ".textgrid", ".align"
 _LONGEST_TEXT = 100_000
+
+
+def with_sound(take: Take, listing: Listing, video: File) -> Take:
+    """Give the take the sound of the WAV file that shares its video's name, if there is one."""
+    sound = listing.find(f"{video.bare}.wav")
+    return replace(take, audio=sound.path) if sound else take
 
 
 def with_sidecars(take: Take, listing: Listing, *bare_names: str) -> Take:
@@ -31,7 +37,10 @@ def with_sidecar(take: Take, sidecar: File | None) -> Take:
         return take
     try:
         if sidecar.suffix == ".txt":
-            return with_text(take, sidecar, _parse_txt(read_text(sidecar.path)), ())
+            text, words, doubt = read_sentence(read_text(sidecar.path))
+            if doubt:
+                take = replace(take, warnings=(*take.warnings, f"{sidecar.source} {doubt}"))
+            return with_text(take, sidecar, text, words) if text or not doubt else take
         return with_words(take, sidecar, read_timings(sidecar.path))
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
@@ -41,7 +50,7 @@ def with_sidecar(take: Take, sidecar: File | None) -> Take:
 def with_words(take: Take, origin: File, words: Words) -> Take:
     """Give the take these timed words and their text, filling in any unknown word from the text it had."""
     if any(word.word == UNKNOWN_WORD for word in words):
-        written = spoken_words(take.text)
+        written = spoken_words(take.text, take.language or guess_languages([take.text])[take.text])
         if len(written) != len(words):
             return replace(
                 take, warnings=(*take.warnings, f"{origin.relative} has {UNKNOWN_WORD}, so it was not used")
@@ -64,9 +73,3 @@ def with_text(take: Take, origin: File, text: str, words: Words) -> Take:
     elif take.text and take.text != text and spoken_words(take.text) != spoken_words(text):
         warnings += (f'the text of {origin.relative} was used, not "{take.text}"',)
     return replace(take, text=text or take.text, words=words or take.words, warnings=warnings)
-
-
-def _parse_txt(content: str) -> str:
-    # The LRS corpora put the sentence after "Text:", and a confidence on the next line.
-    labelled = re.match(r"Text:(.*)\n+Conf:", content)
-    return one_line(labelled[1] if labelled else content)

@@ -10,7 +10,7 @@ from avir_prep.sources.textgrid import read_word_tier
 from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 UNKNOWN_WORD = "<unk>"
-_NOT_WORDS = re.compile(r"|sil|sp|spn|!sil|<(?!unk>).*>|\[.*\]|\+\+.*\+\+", re.IGNORECASE)
+_NOT_WORDS = re.compile(r"|sil|sp|spn|!sil|<(?!unk>).*>|\[.*\]|\{.*\}|\+\+.*\+\+", re.IGNORECASE)
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?"
 _OVERLAP_S = 0.011  # Times rounded to hundredths may overlap by this much.
 
@@ -24,7 +24,7 @@ def read_timings(path: Path) -> Words:
         if len(recordings) > 1:
             raise ValueError("it holds several recordings; put it at the top of the source instead")
         return next(iter(recordings.values()), ())
-    return _checked(_align(path) if path.suffix.lower() == ".align" else read_word_tier(read_text(path)))
+    return checked_words(_align(path) if path.suffix.lower() == ".align" else read_word_tier(read_text(path)))
 
 
 def read_ctm(path: Path) -> dict[str, Words]:
@@ -38,7 +38,9 @@ def read_ctm(path: Path) -> dict[str, Words]:
             raise ValueError(f"line {number} should be RECORDING CHANNEL START DURATION WORD, in seconds")
         start_s, seconds = (float(field.replace(",", ".")) for field in match.group(2, 3))
         found[match[1]].append(Word(match[4], start_s, round(start_s + seconds, 6)))
-    return {name: _checked(sorted(words, key=lambda word: word.start_s)) for name, words in found.items()}
+    return {
+        name: checked_words(sorted(words, key=lambda word: word.start_s)) for name, words in found.items()
+    }
 
 
 def _align(path: Path) -> list[Word]:
@@ -62,7 +64,8 @@ def _bare(word: str) -> str:
     return UNKNOWN_WORD if text.lower() == UNKNOWN_WORD else text
 
 
-def _checked(found: list[Word]) -> Words:
+def checked_words(found: list[Word]) -> Words:
+    """Leave out pauses and noises, and raise ValueError unless the rest are in order."""
     cleaned = (word._replace(word=_bare(word.word)) for word in found)
     words = [word for word in cleaned if not _NOT_WORDS.fullmatch(word.word)]
     for word, following in pairwise([*words, Word("", float("inf"), 0)]):

@@ -9,19 +9,22 @@ from avir_prep.errors import AvirError
 from avir_prep.runtime.wording import count
 from avir_prep.sources.listing import File, Listing
 from avir_prep.sources.sidecars import with_sidecars
+from avir_protocols.protocol import Protocol
 from avir_protocols.words import DIGITS
 
 _SENTENCES = {1: "0123456789", 2: "5069281374"}
 _SENTENCES_A_SHOT = 3  # The third has no digits.
 _WHOLE = 0
+_USUAL_PATTERN = "<subject>_<session>_<shot>[_<sentence>]"
 _FIELDS = "subject", "session", "shot", "sentence"
 
 Files = dict[int, File]
 """This maps a sentence's number to its file."""
 
 
-def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
-    """Group the videos and WAV files into takes by their names, which follow `pattern`."""
+def read_xm2vts(listing: Listing, protocol: Protocol) -> Corpus:
+    """Group the videos and WAV files into takes by their names, which follow the protocol's pattern."""
+    pattern = protocol.pattern or _USUAL_PATTERN
     expression = _compile(pattern)
     corpus = Corpus()
     videos: dict[str, Files] = defaultdict(dict)
@@ -48,7 +51,9 @@ def read_xm2vts(listing: Listing, pattern: str) -> Corpus:
                 _rejected(file, f"{parts[_WHOLE].relative} holds the whole reading") for file in others
             ]
             parts = {_WHOLE: parts[_WHOLE]}
-        corpus.takes.append(_take(listing, reading, parts, sounds[reading]))
+        corpus.takes.append(
+            replace(_take(listing, reading, parts, sounds[reading]), language=protocol.language)
+        )
         if len(parts) > 1:
             joined += 1
     if joined:

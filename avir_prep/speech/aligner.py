@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from avir_prep.corpus import SAMPLE_RATE, Word
 from avir_prep.errors import AvirError
 from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Heard, Recogniser, during, loudness_db
-from avir_protocols.words import Reading, tokens_of
+from avir_protocols.words import Reading, spoken_words, tokens_of
 
 LONGEST_S = 600
 
@@ -17,6 +17,7 @@ _FADE_S = 0.02  # The model gives a word's last, faint sound to the pause after 
 # The model gives a breath or a click to the plosive after it. A word begins just before it gets loud.
 _ONSET_DB, _ONSET_LEAD_S, _LONGEST_DIP_FRAMES = 30, 0.03, 8
 _LEAST_RISE_DB = 6
+_CONTEXT_WORDS, _CONTEXT_CHANCE = 4, 0.01
 # The decoder fits any text to any speech. In clear sound its log score a frame is above -0.003 for right
 # texts, and below this for most other sentences.
 _WORST_SCORE = -0.0036
@@ -35,8 +36,13 @@ class Mismatch(Unaligned):
         """One reading of the text, as dictionary entries."""
 
 
-def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list[Word]:
-    """Give the words as they were spoken, in lower case and with numbers spelled out. Raises Unaligned."""
+def align(
+    recogniser: Recogniser, samples: NDArray[np.int16], text: str, before: str = "", after: str = ""
+) -> list[Word]:
+    """Give the words as they were spoken, in lower case and with numbers spelled out. Raises Unaligned.
+
+    The sound may begin with the end of the text `before`, and end with the start of the text `after`.
+    """
     tokens = tokens_of(text)
     if unclear := [token.written for token in tokens if not token.readings]:
         raise Unaligned(f"{unclear[0]!r} could be read in many ways; write it in words")
@@ -55,6 +61,14 @@ def align(recogniser: Recogniser, samples: NDArray[np.int16], text: str) -> list
         for way in ways:
             states = [start, *(next(spare) for _ in way[1:]), start + 1]
             arcs += [(states[at], states[at + 1], 1.0, entries[word]) for at, word in enumerate(way)]
+    for state, others in (
+        (0, spoken_words(before)[-_CONTEXT_WORDS:]),
+        (len(slots), spoken_words(after)[:_CONTEXT_WORDS]),
+    ):
+        known = (" ".join(recogniser.phones(recogniser.entry(word))) for word in others)
+        arcs += [
+            (state, state, _CONTEXT_CHANCE, recogniser.made_up("-", phones)) for phones in known if phones
+        ]
     heard = [part for part in recogniser.hear(samples, arcs, len(slots), _BEAM) if part.word.word in spelled]
     words = [word._replace(word=spelled[word.word]) for word, _ in heard]
     if not _is_a_reading([word.word for word in words], slots) or _fits_badly(heard):

@@ -9,6 +9,8 @@ import numpy as np
 from avir_landmarks.calibration import Calibration
 from avir_landmarks.shape import Image, Matrix, Points, mouth_centre
 from avir_prep.corpus import FrameFlag
+from avir_prep.errors import Rejected
+from avir_prep.media.take_reader import FrameSet
 from avir_prep.media.timing import Frame
 from avir_prep.vision.gaps import Marked
 from avir_prep.vision.placement import PLACEMENTS
@@ -22,7 +24,7 @@ class Crop(NamedTuple):
     """
 
     pixels: Image
-    points: Points
+    points: Points | None
     to_crop: Matrix
     time_s: float
     flags: FrameFlag
@@ -54,6 +56,20 @@ def crop_mouths(
         yield cut_oldest()
 
 
+def uncropped(frame_sets: Iterable[FrameSet], size: tuple[int, int], grey: bool) -> Iterator[dict[str, Crop]]:
+    """Yield each moment's whole pictures as its crops. Raises Rejected unless they are of that size."""
+    for frame_set in frame_sets:
+        for frame in frame_set.frames.values():
+            if (own := frame.picture.geometry.size) != size:
+                raise Rejected(
+                    "it is {}x{}, and a dataset's crops all have one size, here {}x{}; ".format(*own, *size)
+                    + "scale it, or build it apart"
+                )
+        yield {
+            name: _cut(frame, name, None, np.eye(3), size, grey) for name, frame in frame_set.frames.items()
+        }
+
+
 def _ir_to_rgb(calibration: Calibration, in_rgb: Points, in_ir: Points) -> Matrix:
     """Give the calibration at the mouth's distance, which is where it brings the two mouths together."""
     matrix = np.eye(3)
@@ -64,7 +80,7 @@ def _ir_to_rgb(calibration: Calibration, in_rgb: Points, in_ir: Points) -> Matri
 
 
 def _cut(
-    frame: Frame, stream: str, points: Points, to_crop: Matrix, size: tuple[int, int], grey: bool
+    frame: Frame, stream: str, points: Points | None, to_crop: Matrix, size: tuple[int, int], grey: bool
 ) -> Crop:
     picture, flags = frame.picture, frame.flags
     if stream == "ir":

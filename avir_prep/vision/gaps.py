@@ -19,6 +19,10 @@ class NoSpeaker(Rejected):
     """The take does not show one speaker throughout. That took tracking to learn, so it is worth caching."""
 
 
+class UnclearSpeaker(NoSpeaker):
+    """The take has several faces, and it is unclear which speaks."""
+
+
 def fill_gaps(tracked: Iterable[TrackedFrames], fps: float, rule: GapRule) -> Iterator[Marked]:
     """Bridge a gap with a straight line, or at either end of the clip with the nearest points.
 

@@ -10,8 +10,8 @@ from avir_landmarks.calibration import Calibration
 class TrackingSettings:
     """The models, frame rate and calibration that a take is tracked with."""
 
-    model: Path
-    """The folder of the mesh's models, or dlib's predictor."""
+    model: Path | None
+    """The folder of the mesh's models, or dlib's predictor. Videos that are mouths already need none."""
     fps: float = 30
     ir_model: Path | None = None
     calibration: Calibration | None = None

@@ -73,9 +73,9 @@ def calibration_for_takes(
     return calibration
 
 
-def calibration_of_take(take: Take, model: Path) -> Calibration | None:
+def calibration_of_take(take: Take, model: Path | None) -> Calibration | None:
     """Fit a calibration to one take alone, in this process, if it shows a face in both streams."""
     with suppress(LandmarkError):
-        if take.may_be_paired and (views := survey_take(take, model)):
+        if model and take.may_be_paired and (views := survey_take(take, model)):
             return fit_views(views)
     return None

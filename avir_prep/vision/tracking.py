@@ -53,6 +53,7 @@ class Cast(NamedTuple):
 def tracker_for(stream: str, tracking: TrackingSettings, closely: bool = False) -> Tracker:
     """Make a tracker for the colour or the IR pictures of one take."""
     model = tracking.ir_model if stream == "ir" and tracking.ir_model else tracking.model
+    assert model
     return Tracker(load_model(model), tracking.fps, closely)
 
 
@@ -107,7 +108,7 @@ class TrackedTake:
         self.had_cast = bool(self._entry["had_cast"] if self._entry else cast)
         self.speaker_doubt = str(self._entry["doubt"]) if self._entry else cast.doubt if cast else ""
         self.reader = TakeReader(take, threads)
-        paired = len(self.reader.streams) == 2
+        paired = len(self.reader.streams) == 2 and tracking.model is not None
         frame_sets = self.reader.frame_sets(tracking.fps, depth=paired and not self.is_cached)
         first = next(frame_sets)
         self.start_s, self.calibration = first.time_s, calibration_for(first, tracking) if paired else None
@@ -115,7 +116,13 @@ class TrackedTake:
         pixels = sum(prod(geometry.stored_size) for geometry in self.geometries.values())
         self._block = min(max(_PIXELS_A_BLOCK // pixels, 1), _MOST_FRAMES_A_BLOCK)
         frame_sets = self.in_blocks(chain(iter([first]), frame_sets))
-        self.frames = self.in_blocks(self._load(frame_sets) if self.is_cached else self._track(frame_sets))
+        self.frames: Iterator[TrackedFrames]
+        if tracking.model:
+            self.frames = self.in_blocks(
+                self._load(frame_sets) if self.is_cached else self._track(frame_sets)
+            )
+        else:
+            self.frames = (TrackedFrames(frame_set, None, face_count=0) for frame_set in frame_sets)
 
     def in_blocks(self, items: Iterable[T]) -> Iterator[T]:
         """Yield a stage's items, made a block at a time so that its code stays in the CPU's cache."""

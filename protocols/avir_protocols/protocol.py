@@ -6,11 +6,18 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, field
 
+from avir_protocols.languages import language_code
 from avir_protocols.names import check_id
 from avir_protocols.toml_files import Strict, load_toml, locate
 
 SplitName = Literal["train", "val", "test"]
 SPLITS: tuple[SplitName, ...] = get_args(SplitName)
+SPLIT_SPELLINGS: dict[str, SplitName] = {
+    **dict.fromkeys(["train", "training", "pretrain", "trainval"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+"""What people and corpora call the splits, in lower case."""
 
 
 class Label(Strict, frozen=True):
@@ -38,10 +45,13 @@ class Protocol(Strict, frozen=True):
     """A protocol gives a corpus's layout, frame rate, splits and labels."""
 
     name: str
-    layout: Literal["folders", "grid", "xm2vts"] = "folders"
-    pattern: str = "<subject>_<session>_<shot>[_<sentence>]"
-    """The xm2vts layout's files are named by this pattern."""
+    layout: Literal["folders", "grid", "xm2vts", "lrs2", "lrs3", "lrw"] = "folders"
+    pattern: str = ""
+    """How the files of the folders or xm2vts layout are named."""
+    language: str = ""
     fps: Annotated[float, Meta(ge=1, le=120)] = 25
+    source_fps: Annotated[float, Meta(ge=1, le=1000)] | None = None
+    """The rate of folders of pictures, if it is not `fps`."""
     seed: int = 0
     shares: dict[SplitName, float] = field(default_factory=lambda: {"train": 0.8, "val": 0.1, "test": 0.1})
     speakers: dict[SplitName, list[str]] = field(default_factory=dict)
@@ -56,6 +66,8 @@ class Protocol(Strict, frozen=True):
         return {split: Label([split]) for split in SPLITS} | self.labels
 
     def __post_init__(self) -> None:
+        if self.language:
+            language_code(self.language)
         for name, label in self.labels.items():
             check_id("label", name)
             if name.lower() in SPLITS or ("test" in label.splits and len(set(label.splits)) > 1):

@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from avir_protocols.errors import ProtocolError
+from avir_protocols.languages import ENGLISH, UNDETERMINED, guess_languages, is_english, language_code
 from avir_protocols.names import check_id
 from avir_protocols.text import read_text
 from avir_protocols.toml_files import Strict, load_toml, locate
@@ -71,14 +72,20 @@ class Prompt(Strict, frozen=True):
     set: str
     show: str
     say: str
+    language: str = ""
+    """The script's, if it named one."""
 
-    @property
-    def spoken(self) -> str:
-        """Give the words to be said. Takes from AVIR 0.2 have a `say` that splits 3.5 or 1,000 in two."""
+    def text(self, language: str) -> str:
+        """Give a take's text: the words to be said in English, and what was shown in any other language.
+
+        That holds even for takes whose `say` was spelled in the wrong language, or that split 3.5 in two.
+        """
         pieces = re.sub(r"[^\w'\[\]]", " ", self.show)
-        if re.search(r"[0-9%&]", self.show) and spoken_words(self.say) == spoken_words(pieces):
-            return " ".join(spoken_words(self.show))
-        return self.say
+        if is_english(language):
+            is_split = re.search(r"[0-9%&]", self.show) and spoken_words(self.say) == spoken_words(pieces)
+            return " ".join(spoken_words(self.show)) if is_split else self.say
+        spellings = (self.show, language), (self.show, UNDETERMINED), (self.show, ENGLISH), (pieces, ENGLISH)
+        return self.show if any(self.say.split() == spoken_words(*own) for own in spellings) else self.say
 
 
 class Script(Strict, frozen=True):
@@ -91,26 +98,39 @@ class Script(Strict, frozen=True):
     )
     repetitions: Annotated[int, Meta(ge=1)] = 1
     rotate_lighting: bool = False
+    language: str = ""
 
     def __post_init__(self) -> None:
+        if self.language:
+            language_code(self.language)
         _check_unique("set", (prompt_set.id for prompt_set in self.sets))
         _check_unique("lighting", (lighting.id for lighting in self.lighting))
         if self.repetitions * sum(len(prompt_set.prompts) for prompt_set in self.sets) > MOST_PROMPTS:
             raise ValueError(f"there are more than {MOST_PROMPTS} prompts; split the script")
+
+    def spoken_language(self) -> str:
+        """Give the language that the script names. If it names none, it is English only if it looks so."""
+        if self.language:
+            return language_code(self.language)
+        texts = [wording.say or wording.show for own in self.sets for wording in own.wordings()]
+        guesses = list(guess_languages(texts).values())
+        return ENGLISH if 2 * guesses.count(ENGLISH) > len(guesses) else UNDETERMINED
 
     def prompts(self) -> list[Prompt]:
         """List the prompts in reading order.
 
         An id is the set, the place in it, and any repetition: digits-04, digits-04.2.
         """
-        prompts = []
+        prompts, language = [], self.spoken_language()
+        named = language if self.language else ""
         for repetition in range(1, self.repetitions + 1):
             suffix = f".{repetition}" if repetition > 1 else ""
             for prompt_set in self.sets:
                 for number, wording in enumerate(prompt_set.wordings(), 1):
                     show = " ".join(wording.show.split())
-                    say = " ".join(spoken_words(wording.say or wording.show))
-                    prompts.append(Prompt(f"{prompt_set.id}-{number:02}{suffix}", prompt_set.id, show, say))
+                    say = " ".join(spoken_words(wording.say or wording.show, language))
+                    prompt_id = f"{prompt_set.id}-{number:02}{suffix}"
+                    prompts.append(Prompt(prompt_id, prompt_set.id, show, say, named))
         return prompts
 
 
@@ -124,14 +144,17 @@ def _load_lines(path: Path) -> Script:
     place = ""
     try:
         prompts: list[str | Wording] = []
+        language = ""
         for number, line in enumerate(read_text(path).splitlines(), 1):
             place = f", line {number}"
             if line.strip() == "[[sets]]":
                 raise ValueError("this is TOML; end the file's name in .toml")
+            if named := re.fullmatch(r"\s*#\s*language\s*[:=](.*)", line, re.IGNORECASE):
+                language = language_code(named[1].strip(' "'))
             if line.strip() and not line.lstrip().startswith("#") and len(prompts) <= MOST_PROMPTS:
                 prompts.append(Wording(line))
         place = ""
-        return Script(path.stem, [PromptSet("prompt", prompts)])
+        return Script(path.stem, [PromptSet("prompt", prompts)], language=language)
     except (OSError, ValueError) as error:
         raise ProtocolError(f"{path}{place}: {error}.") from error
 

@@ -38,7 +38,7 @@ class Audit:
 
 def audit(script: Script) -> Audit:
     """Count a script's takes, estimate its length, and find its duplicates and gaps."""
-    prompts = script.prompts()
+    prompts, language = script.prompts(), script.spoken_language()
     once = prompts[: len(prompts) // script.repetitions]
     alike = defaultdict(list)
     for prompt in once:
@@ -47,7 +47,7 @@ def audit(script: Script) -> Audit:
     missing_words = {}
     for prompt_set in script.sets:
         used = {word for prompt in once if prompt.set == prompt_set.id for word in prompt.say.split()}
-        wanted = spoken_words(prompt_set.vocabulary) or (DIGITS if used <= set(DIGITS) else ())
+        wanted = spoken_words(prompt_set.vocabulary, language) or (DIGITS if used <= set(DIGITS) else ())
         if missing := [word for word in wanted if word not in used]:
             missing_words[prompt_set.id] = missing
 

@@ -5,6 +5,9 @@ import unicodedata
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from avir_protocols.languages import ENGLISH, base_of, is_english
+from avir_protocols.numerals import NUMERAL, spell_numerals
+
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 GRID_SLOTS = (
     ("bin", "lay", "place", "set"),
@@ -15,7 +18,7 @@ GRID_SLOTS = (
     ("again", "now", "please", "soon"),
 )
 """A GRID sentence has one word from each slot."""
-_NOTE = re.compile(r"\[[^\[\]]*\]")  # Such as [laughs].
+_NOTE = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")  # Such as [laughs], or LRS's {NS}.
 _NUMERAL = re.compile(
     r"""(
         \b[^\W\d_]+[0-9][^\W_]*(?![.,]?[0-9]) | \b[0-9]+(?!(?:s|st|nd|rd|th)\b)[^\W\d_][^\W_]*  # As B2.
@@ -26,6 +29,7 @@ _NUMERAL = re.compile(
     re.VERBOSE,
 )
 _SYMBOLS = {"%": " percent ", "&": " and "}
+_JOINERS = "'\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 _LONGEST_NAMED = 12  # Digits.
 _MOST_READINGS = 32
 
@@ -41,7 +45,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(text: str) -> list[Token]:
-    """Split a text into words and numerals, in lower case and without punctuation."""
+    """Split an English text into words and numerals, in lower case and without punctuation."""
     text = re.sub(r"(?<=[0-9])(?=[¼½¾])", " ", text)  # Or 1½ would become 11/2.
     text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     text = re.sub(r"(?<![^\s(])([-\N{MINUS SIGN}]?)\.(?=[0-9])", r"\1 point ", text)  # As in .5
@@ -61,12 +65,14 @@ def tokens_of(text: str) -> list[Token]:
     return tokens
 
 
-def spoken_words(text: str) -> list[str]:
+def spoken_words(text: str, language: str = ENGLISH) -> list[str]:
     """Give the words of a text as they are said, in lower case and without punctuation.
 
     A numeral with one reading, such as 7, 3.5 or 1,000, is spelled out. One that is read in several ways,
     such as 1984, 2:30 or B52, stays as it is written, since only the sound can tell which was said.
     """
+    if not is_english(language):
+        return _foreign_words(text, language)
     words: list[str] = []
     for written, readings in tokens_of(text):
         # "One hundred and one" and "one hundred one" count as one reading.
@@ -75,15 +81,38 @@ def spoken_words(text: str) -> list[str]:
     return words
 
 
+def _foreign_words(text: str, language: str) -> list[str]:
+    # Not NFKC, which would take Thai vowels apart.
+    text = unicodedata.normalize("NFC", _NOTE.sub(" ", text)).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = spell_numerals(text, language)
+    if base_of(language) in ("tr", "az"):
+        text = text.replace("I", "\N{LATIN SMALL LETTER DOTLESS I}").replace("İ", "i")
+    kept = [
+        part if place % 2 else _letters(part, {"%": " % ", "&": " & "})
+        for place, part in enumerate(NUMERAL.split(text.lower()))
+    ]
+    return _split("".join(kept))
+
+
 def _is_name(token: str) -> bool:
     """Tell whether a token mixes letters and digits, and is no ordinal or plural."""
     return token.isalnum() and not token.isalpha() and not re.fullmatch(r"[0-9]+(s|st|nd|rd|th)?", token)
 
 
 def _words_in(text: str) -> list[str]:
+    return _split(_letters(text, _SYMBOLS))
+
+
+def _letters(text: str, symbols: dict[str, str]) -> str:
+    """Turn punctuation into spaces, but for those symbols."""
     # By category, since a regular expression's \w leaves out the vowel signs of Indic scripts.
-    kept = (c if unicodedata.category(c)[0] in "LMN" or c == "'" else _SYMBOLS.get(c, " ") for c in text)
-    words = (word.strip("'") for word in "".join(kept).split())
+    return "".join(
+        c if unicodedata.category(c)[0] in "LMN" or c in _JOINERS else symbols.get(c, " ") for c in text
+    )
+
+
+def _split(text: str) -> list[str]:
+    words = (word.strip(_JOINERS) for word in text.split())
     return [word for word in words if word]
 
 

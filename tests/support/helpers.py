@@ -14,6 +14,7 @@ from avir_prep.media.audio import read_audio
 from avir_prep.simulate.face import APPEARANCES, Pose, portrait
 from avir_prep.sources import read_corpus
 from avir_prep.speech.recogniser import is_installed
+from avir_protocols.protocol import load_protocol
 
 SIZE = (320, 240)
 needs_aligner = pytest.mark.skipif(not is_installed(), reason="needs pocketsphinx")
@@ -55,7 +56,8 @@ def write_video(
         encoder.time_base = tick = 1 / fps if times is None else Fraction(1, 1000)
         encoder.bit_rate = 2_000_000
         prepare(video)
-        sound = None if audio is None else container.add_stream(audio_codec, rate, layout="mono")
+        coder = {"aac_coder": "fast"} if audio_codec == "aac" and rate < 44100 else {}  # The other can hang.
+        sound = None if audio is None else container.add_stream(audio_codec, rate, coder, layout="mono")
         packets = []
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
@@ -133,7 +135,7 @@ def tree(root, files):
 
 
 def takes(root, files, layout="folders"):
-    return {take.id: take for take in read_corpus(tree(root, files), layout).takes}
+    return {take.id: take for take in read_corpus(tree(root, files), load_protocol(layout)).takes}
 
 
 def sound(path, count=48000):

@@ -59,11 +59,13 @@ class ModelConfig(Struct, frozen=True):
     """These training texts, with their counts, give the vocabulary and the language model."""
     speakers: list[str]
     simulated: bool
+    crop_size: tuple[int, int] | None = None
+    """The width and height, if the crop is no preset."""
 
     @property
     def picture_size(self) -> tuple[int, int]:
         """Give the width and height of the network's input, in pixels."""
-        width, height = CROP_SIZES[self.crop]
+        width, height = self.crop_size or CROP_SIZES[self.crop]
         input_width = min(self.size.width, round(width * self.size.view))
         return input_width, round(input_width * height / width)
 

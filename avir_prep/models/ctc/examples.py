@@ -41,6 +41,7 @@ class Examples:
     def __init__(self, clips: Sequence[Clip], config: ModelConfig, stream: str | None = None) -> None:
         self.texts = [clip.spoken_text for clip in clips]
         self._config = config
+        self._languages = [clip.language for clip in clips]
         self._words = [clip.words for clip in clips]
         width, height = (round(side / config.size.view) for side in config.picture_size)
         edges = list(accumulate((clip.frame_count for clip in clips), initial=0))
@@ -109,7 +110,8 @@ class Examples:
         parts = []
         for first, start, count in chosen:
             written = " ".join(word.word for word in words[first : first + size])
-            parts.append((frames[max(start - 1, 0) : start + count + 1], " ".join(spoken_words(written))))
+            spoken = " ".join(spoken_words(written, self._languages[number]))
+            parts.append((frames[max(start - 1, 0) : start + count + 1], spoken))
         return parts or [(frames, self.texts[number])]
 
     def _seen(self, frames: np.ndarray, warp: np.ndarray) -> Tensor:

@@ -23,6 +23,7 @@ from avir_prep.runtime.files import digest_of, file_digest
 from avir_prep.runtime.progress import OnProgress, Stage
 from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count
+from avir_prep.vision.presets import NO_CROP
 
 
 @dataclass
@@ -126,6 +127,7 @@ class Training:
             dict(Counter(texts)),
             sorted(speakers),
             provenance["simulated"],
+            tuple(provenance["crop_size"]) if provenance["crop"] == NO_CROP else None,
         )
 
     def _may_resume(self, checkpoint: Path, run: str) -> bool:

@@ -1,4 +1,4 @@
-"""Refuse a build that the disk cannot hold, before any work is done."""
+"""Before any work is done, say that a build will be large, or refuse it if the disk cannot hold it."""
 
 import shutil
 from bisect import bisect_left
@@ -15,11 +15,13 @@ from avir_prep.corpus import PICTURES, SAMPLE_RATE
 from avir_prep.errors import AvirError
 from avir_prep.media.take_reader import declared_seconds
 from avir_prep.pipelines.settings import Job, Settings
+from avir_prep.runtime.progress import log
 from avir_prep.runtime.workers import Workers
 
 _FILES_TO_PROBE = 8
 _BYTES_BESIDE_A_FRAME = 580
-_COMPRESSED_SHARE = 0.8
+_COMPRESSED_SHARE, _ENCODED_SHARE = 0.8, 0.03
+_LARGE_BYTES = 10**9
 
 
 def check_disk_space(
@@ -35,18 +37,27 @@ def check_disk_space(
         for name in PICTURES
         for shape, kind in [settings.pixels.frame(name)]
     }
-    share = _COMPRESSED_SHARE if settings.compress else 1
+    shares = dict.fromkeys(PICTURES, _COMPRESSED_SHARE if settings.compress or settings.as_video else 1)
+    if settings.as_video:
+        shares["rgb"] = _ENCODED_SHARE
     needed = repacked_bytes
     for job, size in sizes.items():
         streams = sum(
-            share * pictures[name] + _BYTES_BESIDE_A_FRAME for name in PICTURES if getattr(job.take, name)
+            shares[name] * pictures[name] + _BYTES_BESIDE_A_FRAME
+            for name in PICTURES
+            if getattr(job.take, name)
         )
         needed += round(size * frames_a_byte * (streams + 2 * SAMPLE_RATE / settings.fps))
+    smaller = (
+        "--grey or a smaller --crop" if settings.as_video else "--store video, --grey or a smaller --crop"
+    )
     if needed > (free := shutil.disk_usage(out).free):
         raise AvirError(
             f"This build needs about {decimal(needed)} in {out}, and {decimal(free)} is free. "
-            "Free some space, choose another --out, or store less with --grey or a smaller --crop."
+            f"Free some space, choose another --out, or store less with {smaller}."
         )
+    if needed - repacked_bytes > _LARGE_BYTES:
+        log.info(f"This build will be large: about {decimal(needed)}. To store less, use {smaller}.")
 
 
 def _seconds_a_byte(sizes: dict[Job, int], workers: Workers) -> float:

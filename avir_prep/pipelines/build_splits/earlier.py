@@ -73,23 +73,24 @@ class EarlierBuild:
             or not set(contents.values()).isdisjoint(self._digests.values())
             or ledger.origin_of(source) in self._origins[:1]
         )
-        lost = []
+        lost, moved = [], set()
         for record in self.clips.values():
             take, digest = by_source.get(record.source), self._digests.get(record.id, "")
             if take and is_same_source and (take.set_aside or _has_its_files(take, record)):
                 continue
-            if newcomers[digest] and not take:
+            if newcomers[digest] and not take and record.source not in moved:
                 newcomers[digest] -= 1
-            else:
+                moved.add(record.source)
+            elif record.source not in moved:
                 lost.append(record)
         self._refuse(lost, f"are not in {source}")
 
     def refuse_spoilt_sources(self, outcomes: Sequence[ClipOutcome], digests: Mapping[Path, str]) -> None:
         """Stop before publishing if earlier clips are now rejected because their files changed or went."""
-        rejected = {o.take.source: o for o in outcomes if not o.is_built and not o.take.set_aside}
+        rejected = {o.take.name: o for o in outcomes if not o.is_built and not o.take.set_aside}
         lost, reasons = [], {}
         for record in self.clips.values():
-            if outcome := rejected.get(record.source):
+            if outcome := rejected.get(record.name) or rejected.get(record.source):
                 take, before = outcome.take, self._digests.get(record.id)
                 has_changed = digests.get(take.video, before) != before
                 is_unreadable = not take.files <= digests.keys() and "cannot be read (" in outcome.reason
@@ -101,7 +102,7 @@ class EarlierBuild:
     def _refuse(self, lost: list[ClipRecord], fault: str, reasons: Mapping[str, str] | None = None) -> None:
         withdrawn = consent.people_without_consent(self._origins) if lost else set()
         names = [
-            record.source + (reasons or {}).get(record.id, "")
+            record.name + (reasons or {}).get(record.id, "")
             for record in lost
             if record.person not in withdrawn
         ]

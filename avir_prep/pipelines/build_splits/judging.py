@@ -9,6 +9,7 @@ from typing import NamedTuple
 from avir_prep.dataset.shard import StoredClip, read_measurements
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome
+from avir_prep.pipelines.cutting.by_faces import needs_recutting
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.clip_record import failure_of
 from avir_prep.quality.findings import CheckResult
@@ -22,12 +23,12 @@ _CLIPS_A_TASK = 200
 
 
 class Batch(NamedTuple):
-    """Some clips of one shard, each with its lighting condition and whether it was recorded with AVIR."""
+    """Some clips of one shard, each with its take's `lighting`, `is_recorded` and `is_unvetted`."""
 
     speaker: str
     shard: Path
     clips: list[StoredClip]
-    conditions: list[tuple[str, bool]]
+    conditions: list[tuple[str, bool, bool]]
 
 
 def judge_clips(
@@ -40,6 +41,7 @@ def judge_clips(
             outcome.reason = settings.gap_rule(outcome.take).fault(
                 stored.gaps, stored.frame_count, settings.fps
             )
+            outcome.needs_recutting = bool(outcome.reason)
             if not outcome.reason:
                 by_shard[outcome.shard].append(outcome)
     groups, batches = [], []
@@ -49,7 +51,10 @@ def judge_clips(
             clips = [outcome.stored for outcome in group if outcome.stored]
             batches.append(
                 Batch(
-                    own[0].take.speaker, shard, clips, [(o.take.lighting, o.take.is_recorded) for o in group]
+                    own[0].take.speaker,
+                    shard,
+                    clips,
+                    [(o.take.lighting, o.take.is_recorded, o.take.is_unvetted) for o in group],
                 )
             )
 
@@ -71,9 +76,13 @@ def judge_clips(
             raise AvirError(f"The clips of {group[0].take.speaker} could not be checked: {checked}.")
         for outcome, result in zip(group, checked, strict=True):
             outcome.checked, outcome.reason = result, failure_of(outcome.take, result.findings)
+            outcome.needs_recutting = needs_recutting(outcome.take, result.findings)
 
 
 def judge_batch(batch: Batch, limits: Thresholds) -> list[CheckResult]:
     """Judge each clip of a batch. This runs in a worker."""
     takes = zip(read_measurements(batch.shard, batch.clips), batch.conditions, strict=True)
-    return [judge(measurements, *conditions, limits) for measurements, conditions in takes]
+    return [
+        judge(own, lighting, is_recorded, limits, is_unvetted)
+        for own, (lighting, is_recorded, is_unvetted) in takes
+    ]

@@ -32,6 +32,8 @@ class ClipOutcome:
     split: str = ""
     checked: CheckResult = field(default_factory=CheckResult)
     misreads: list[Finding] = field(default_factory=list)
+    needs_recutting: bool = False
+    """Whether it was rejected for its faces or cuts, so that a part of it might yet be built."""
 
     @property
     def is_built(self) -> bool:
@@ -44,7 +46,7 @@ class ClipOutcome:
         return IndexEntry(self.take, self.split, self.shard.name, self.stored, self.video_digest)
 
     def __str__(self) -> str:
-        return self.take.source
+        return self.take.name
 
 
 def records_of(outcomes: Sequence[ClipOutcome], limits: Thresholds) -> list[ClipRecord]:
@@ -62,7 +64,8 @@ def _result(outcome: ClipOutcome, limits: Thresholds) -> CheckResult:
         return CheckResult()
     if not (outcome.stored and outcome.is_built):
         return CheckResult(
-            [finding for finding in outcome.misreads if finding.fails] or [unusable(outcome.reason)]
+            [finding for finding in (*outcome.checked.findings, *outcome.misreads) if finding.fails]
+            or [unusable(outcome.reason)]
         )
     counts = outcome.stored.flag_counts
     flagged = [f"{counts[name]} {text}" for name, text in _FLAG_WARNINGS.items() if counts[name]]

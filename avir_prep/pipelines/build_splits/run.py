@@ -9,6 +9,7 @@ import msgspec
 from avir_prep import __version__
 from avir_prep.corpus import Corpus, Take, ledger
 from avir_prep.corpus.consent import confirm_consent
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import write_record
 from avir_prep.corpus.splits import Splits
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
@@ -32,7 +33,7 @@ from avir_prep.runtime.files import atomic_write
 from avir_prep.runtime.progress import OnProgress, Stage
 from avir_prep.runtime.wording import count
 from avir_prep.runtime.workers import Workers
-from avir_prep.sources import read_corpus
+from avir_prep.sources import decided, read_undecided
 from avir_prep.speech.dictionary import read_dictionary
 from avir_prep.vision.model_card import read_card, refuse_seen
 from avir_protocols.text import noting_encodings
@@ -83,12 +84,17 @@ class Build:
         earlier = EarlierBuild(options.out)
         if not (options.decisions or options.forget_decisions):
             options = self.options = msgspec.structs.replace(options, decisions=earlier.decisions_file())
-        corpus = read_corpus(options.source, self.protocol.layout, self.protocol.pattern, options.decisions)
+        added_words = {word for word, _ in self._dictionary or ()}
+        corpus = read_undecided(options.source, self.protocol, added_words)
+        decisions = Decisions(options.source, options.decisions)
+        corpus = decided(corpus, decisions)
         self._notes += corpus.all_notes
         with claim_folder(options.out) as folder:
             if earlier.is_outdated():  # Another build ended meanwhile.
                 earlier = EarlierBuild(options.out)
-            splits = open_splits(options.splits, options.out, options.split_by, self.protocol, self._notes)
+            splits = open_splits(
+                options.splits, options.out, options.split_by, self.protocol, corpus.takes, self._notes
+            )
             planner = Planner(
                 options.source, [self._placed(take, splits) for take in corpus.takes], self.settings
             )
@@ -105,7 +111,7 @@ class Build:
                 arguments=setup.shared_arguments(options),
             ) as making:
                 confirm_consent(planner.takes)
-                self._make_clips(folder, planner, workers)
+                self._make_clips(folder, planner, decisions, workers)
                 if not any(outcome.is_built for outcome in self.outcomes):
                     # Such a run says more about the source or the machine than about an earlier dataset.
                     self.records = records_of(self.outcomes, self.settings.limits)
@@ -128,7 +134,9 @@ class Build:
                 making.finish()
         return True
 
-    def _make_clips(self, folder: DatasetFolder, planner: Planner, workers: Workers) -> None:
+    def _make_clips(
+        self, folder: DatasetFolder, planner: Planner, decisions: Decisions, workers: Workers
+    ) -> None:
         stored = folder.stored(self._stage("Verifying the earlier shards"))
         if folder.damaged:
             self._notes.append(
@@ -140,13 +148,27 @@ class Build:
         if not calibration and own.exists() and any(take.may_be_paired for take in planner.takes):
             calibration = own
         planner.calibrate(calibration, {clip.key for clips in stored.values() for clip in clips}, workers)
+        planner.fit_mouths(self.options.fps is None and self.options.protocol is None, workers)
+        if planner.settings.fps != self.settings.fps:
+            self._notes.append(
+                f"The videos' own {planner.settings.fps:g} frames a second were kept; see --fps."
+            )
         self.settings = planner.settings
-        outcomes = {take.id: ClipOutcome(take, take.rejection) for take in planner.takes}
+        planner.place_parts(self._dictionary, workers, self._stage("Finding the utterances"))
         builder = ShardBuilder(folder, stored, self.settings)
-        for outcome in builder.build(planner.jobs(), workers, self._stage("Building clips")):
-            outcomes[outcome.take.id] = outcome
-        self.outcomes = list(outcomes.values())
-        judge_clips(self.outcomes, self.settings, workers, self._stage("Checking"))
+
+        def build(takes: list[Take], title: str) -> dict[str, ClipOutcome]:
+            outcomes = {take.id: ClipOutcome(take, take.rejection) for take in takes}
+            for outcome in builder.build(planner.jobs(takes), workers, self._stage(title)):
+                outcomes[outcome.take.id] = outcome
+            judge_clips(list(outcomes.values()), self.settings, workers, self._stage("Checking"))
+            return outcomes
+
+        outcomes = build(planner.takes, "Building clips")
+        failed = [outcome.take for outcome in outcomes.values() if outcome.needs_recutting]
+        if again := planner.recut(failed, decisions, workers, self._stage("Finding shots")):
+            outcomes |= build(again, "Building parts")
+        self.outcomes = [outcomes[take.id] for take in planner.takes]
         if self._dictionary is not None:
             aligning = self._stage("Aligning words")
             self._notes += add_word_times(self.outcomes, self._dictionary, self.settings, workers, aligning)
@@ -192,8 +214,10 @@ class Build:
             "split_by": options.split_by,
             "crop": settings.crop,
             "max_gap_s": settings.limits.longest_gap_s,
-            "landmarks": "mesh" if tracking.model.is_dir() else "dlib",
-            "landmark_model_sha256": digests[tracking.model],
+            "crop_size": (settings.pixels.width, settings.pixels.height),
+            "store": options.store,
+            "landmarks": tracking.model and ("mesh" if tracking.model.is_dir() else "dlib"),
+            "landmark_model_sha256": tracking.model and digests[tracking.model],
             "ir_predictor_sha256": tracking.ir_model and digests[tracking.ir_model],
             "calibration": tracking.calibration,
         }

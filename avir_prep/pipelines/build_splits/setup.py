@@ -6,17 +6,19 @@ from msgspec.structs import replace
 
 from avir_prep.dataset.origins import as_arguments
 from avir_prep.errors import OptionError
-from avir_prep.pipelines.options import BuildOptions, find_model, find_protocol, open_cache, require_extra
+from avir_prep.pipelines.options import BuildOptions, model_for, open_cache, protocol_of, require_extra
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.workers import Workers
-from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.vision.presets import CROPS
 from avir_prep.vision.settings import TrackingSettings
 from avir_protocols.protocol import SPLITS, Label, Protocol
 
 _USED_BY_WORKERS = "source", "out", "cache", "ir_predictor", "landmark_model"
 _SHARED = (
     "pattern",
+    "language",
+    "source_fps",
     "windows",
     "grey",
     "cache",
@@ -42,7 +44,7 @@ def for_any_machine(options: BuildOptions) -> BuildOptions:
 
 def protocol_for(options: BuildOptions, notes: list[str]) -> Protocol:
     """Load the protocol, with labels for the windows that were asked for."""
-    protocol = find_protocol(options.protocol, options.source, options.pattern)
+    protocol = protocol_of(options)
     labels = protocol.labels
     if options.split_by == "clip" and protocol.speakers and labels:
         notes.append(
@@ -59,17 +61,16 @@ def protocol_for(options: BuildOptions, notes: list[str]) -> Protocol:
 def settings_for(options: BuildOptions, protocol: Protocol) -> Settings:
     """Settle the crop, the thresholds, the models and the cache."""
     crop = protocol.crops.get(options.crop, options.crop)
-    if crop not in CROP_SIZES:
-        raise OptionError(f"--protocol: its crop {crop!r} is none of {', '.join(CROP_SIZES)}.")
+    if crop not in CROPS:
+        raise OptionError(f"--protocol: its crop {crop!r} is none of {', '.join(CROPS)}.")
     limits = load_thresholds(options.source, options.thresholds, options.max_gap)
     tracking = TrackingSettings(
-        find_model(options.landmarks, options.landmark_model),
+        model_for(options.crop, options.landmarks, options.landmark_model),
         options.fps or protocol.fps,
         options.ir_predictor,
     )
-    return Settings(
-        crop, options.grey, options.compress, tracking, open_cache(options.cache, options.no_cache), limits
-    )
+    cache = open_cache(options.cache, options.no_cache)
+    return Settings(crop, options.grey, options.compress, tracking, cache, limits, options.store == "video")
 
 
 def open_workers(options: BuildOptions, settings: Settings) -> Workers:
@@ -88,4 +89,9 @@ def shared_arguments(options: BuildOptions) -> list[str]:
     protocol: str | Path | None = options.protocol
     if protocol and Path(protocol).is_file():
         protocol = Path(protocol)
-    return list(as_arguments({"protocol": protocol} | {name: getattr(options, name) for name in _SHARED}))
+    shared = {name: getattr(options, name) for name in _SHARED}
+    return list(
+        as_arguments(
+            {"protocol": protocol} | shared | {"store": None if options.store == "raw" else options.store}
+        )
+    )

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from math import ceil
 from pathlib import Path
 
+from avir_prep.corpus import Take
 from avir_prep.dataset.folder import DatasetFolder
 from avir_prep.dataset.shard import StoredClip
 from avir_prep.errors import Rejected
@@ -14,6 +16,7 @@ from avir_prep.pipelines.build_splits.task import BuiltShard, ShardTask, build_s
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Workers
+from avir_prep.vision.gaps import NoSpeaker, UnclearSpeaker
 
 # An interruption loses the shards that are being written, and a reader is quicker with few.
 _MOST_CLIPS, _MOST_SOURCE_BYTES = 128, 10**9
@@ -40,7 +43,7 @@ class ShardBuilder:
             elif own:  # The other clips' pixels must not stay in the dataset.
                 tasks.append(self._task(own, wanted))
                 repacked_bytes += path.stat().st_size
-        sizes = {job: job.take.video.stat().st_size for job in to_do.values()}
+        sizes = {job: _source_bytes(job.take) for job in to_do.values()}
         if sizes:
             check_disk_space(self._folder.path, sizes, repacked_bytes, self._settings, workers)
         tasks += [self._task(batch, {}) for batch in _batches(sizes, workers.count)]
@@ -49,7 +52,9 @@ class ShardBuilder:
         for task, shard in self._run(tasks, workers):
             for job, result in zip(task.jobs, shard.results, strict=True):
                 if isinstance(result, Rejected):
-                    yield ClipOutcome(job.take, reason=str(result))
+                    is_unclear = job.take.part and isinstance(result, UnclearSpeaker)
+                    lacks_face = isinstance(result, NoSpeaker) and not is_unclear
+                    yield ClipOutcome(job.take, str(result), needs_recutting=lacks_face)
                 else:
                     yield self._outcome(job, result.clip, task.path, job not in sizes, result.was_tracked)
                 if job in sizes:
@@ -80,6 +85,11 @@ class ShardBuilder:
     ) -> ClipOutcome:
         reason = job.take.overrun(clip.frame_count / self._settings.fps)
         return ClipOutcome(job.take, reason, clip, path, job.video_digest, job.sound_key, reused, tracked)
+
+
+def _source_bytes(take: Take) -> int:
+    size = take.video.stat().st_size * max(len(take.pictures), 1)
+    return ceil(size * (take.part.end_s - take.part.start_s) / take.part.video_s) if take.part else size
 
 
 def _batches(sizes: dict[Job, int], worker_count: int) -> Iterator[list[Job]]:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from avir_prep.corpus import UNKNOWN_SPEAKER, Take
 from avir_prep.corpus.splits import Splits, Unit
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome
@@ -19,17 +20,24 @@ def own_splits_file(out: Path, unit: Unit) -> Path:
     return out / f"splits-by-{unit}.csv"
 
 
-def open_splits(named: Path | None, out: Path, unit: Unit, protocol: Protocol, notes: list[str]) -> Splits:
-    """Read the splits that the user named, or else the dataset's own, which must agree with the protocol."""
+def open_splits(
+    named: Path | None, out: Path, unit: Unit, protocol: Protocol, takes: Sequence[Take], notes: list[str]
+) -> Splits:
+    """Read the splits that the user named, or else the dataset's own, which must agree with any others."""
     path = named or own_splits_file(out, unit)
     splits = Splits(path, unit, protocol, own_splits_file(out, unit))
     if named and not named.exists():
         notes.append(f"{named} did not exist, so it was made.")
-    if moved := splits.against_protocol():
-        fault = f"{path} and the {protocol.name} protocol disagree about {', '.join(moved)}."
-        if not named:
-            raise AvirError(f"{fault} Delete it to follow the protocol, or pass it as --splits to keep it.")
-        notes.append(fault)
+    rivals = {
+        f"the {protocol.name} protocol": splits.against_protocol(),
+        "the source's own splits": splits.against_corpus(takes),
+    }
+    for rival, moved in rivals.items():
+        fault = f"{path} and {rival} disagree about {_some_of(moved)}."
+        if moved and not named:
+            raise AvirError(f"{fault} Delete it to follow {rival}, or pass it as --splits to keep it.")
+        if moved:
+            notes.append(fault)
     return splits
 
 
@@ -49,16 +57,18 @@ def assign_splits(
     for outcome in sorted(built, key=lambda outcome: outcome.take.id not in earlier_ids):
         assert outcome.stored
         by_content[outcome.stored.content_digest].append(outcome)
-    copies = [group for group in by_content.values() if len(group) > 1]
+    copies = [group for group in by_content.values() if len({o.take.source for o in group}) > 1]
     splits.assign((outcome.take for outcome in built), ([o.take for o in group] for group in copies))
     for outcome in outcomes:
         outcome.split = splits.split_of(outcome.take)
     notes = list(_keep_together(copies, unit))
     if absent := splits.absent(outcome.take for outcome in outcomes):
-        names = ", ".join([*absent[:_MOST_NAMED], "..."] if absent[_MOST_NAMED:] else absent)
-        notes.append(f"The splits name {unit}s that are not in the source: {names}.")
+        notes.append(f"The splits name {unit}s that are not in the source: {_some_of(absent)}.")
     sizes = Counter(outcome.split for outcome in built)
-    if empty := [split for split in SPLITS if not sizes[split] and protocol.shares.get(split)]:
+    empty = [split for split in SPLITS if not sizes[split] and protocol.shares.get(split)]
+    if any(outcome.take.split for outcome in built):
+        notes += _of_official_splits(built, empty)
+    elif empty:
         note = f"Too few {unit}s to fill every split: {' and '.join(empty)} got none."
         if unit == "speaker":
             if fixed := " and ".join(protocol.speakers):
@@ -68,17 +78,38 @@ def assign_splits(
     return notes
 
 
+def _some_of(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_MOST_NAMED], "..."] if names[_MOST_NAMED:] else names)
+
+
+def _of_official_splits(built: Sequence[ClipOutcome], empty: Sequence[str]) -> Iterator[str]:
+    splits_of = defaultdict(set)
+    for outcome in built:
+        splits_of[outcome.take.speaker].add(outcome.split)
+    if shared := [name for name, own in splits_of.items() if len(own) > 1 and name != UNKNOWN_SPEAKER]:
+        yield (
+            f"The source's own splits put {count(len(shared), 'speaker')} in more than one split: "
+            f"{_some_of(shared)}. They were obeyed, so a test is not of unseen speakers."
+        )
+    if empty:
+        yield f"The source's own splits leave {' and '.join(empty)} empty; see --splits."
+
+
 def _keep_together(copies: list[list[ClipOutcome]], unit: Unit) -> Iterator[str]:
     moved = []
     for original, *others in copies:
-        for copy in others:
-            if copy.split != original.split:
-                moved.append(copy.take.source)
+        for copy in (other for other in others if other.take.source != original.take.source):
+            # Neither an official split nor a video's other parts may be left.
+            if copy.split != original.split and not (copy.take.split or copy.take.part):
+                moved.append(copy.take.name)
                 copy.split = original.split
-            warning = f"it is a copy of {original.take.source}, and shares its split"
+            place = (
+                "and shares its split" if copy.split == original.split else f"which is in {original.split}"
+            )
+            warning = f"it is a copy of {original.take.name}, {place}"
             copy.take = replace(copy.take, copy_of=original.take.id, warnings=(*copy.take.warnings, warning))
     if copies:
-        number = sum(len(group) - 1 for group in copies)
+        number = len({other.take.source for _, *others in copies for other in others})
         yield f"The source has {count(number, 'duplicate video')}. See copy_of in clips.csv."
     if moved:
         yield (

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from avir_prep.corpus import Take
 from avir_prep.dataset.shard import read_sound
 from avir_prep.errors import Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome
@@ -16,6 +17,7 @@ from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Workers
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import NOT_INSTALLED, is_installed
+from avir_protocols.languages import is_english
 
 _VERSION = 4  # Raise it whenever the aligner's output changes.
 
@@ -32,9 +34,7 @@ def add_word_times(
     Returns notes for the user.
     """
     to_do = [
-        o
-        for o in outcomes
-        if o.is_built and o.stored and o.stored.sample_count and o.take.text and not o.take.words
+        o for o in outcomes if o.is_built and o.stored and o.stored.sample_count and _is_to_be_heard(o.take)
     ]
     if to_do and not is_installed():
         return [NOT_INSTALLED]
@@ -44,7 +44,11 @@ def add_word_times(
         workers,
         partial(hear_clip, extra=extra, limits=limits),
         to_do,
-        place=lambda own: ("words", own.take.speaker, digest_of(shared, own.sound_key, own.take.text)),
+        place=lambda own: (
+            "words",
+            own.take.speaker,
+            digest_of(shared, own.sound_key, own.take.text, own.take.words),
+        ),
         kind=Alignment,
         name=str,
         progress=progress,
@@ -59,7 +63,14 @@ def add_word_times(
     return []
 
 
+def _is_to_be_heard(take: Take) -> bool:
+    are_words_given = take.words and not (take.part and take.part.is_aligned)
+    return bool(take.text) and is_english(take.language) and not are_words_given
+
+
 def hear_clip(outcome: ClipOutcome, extra: Pronunciations, limits: Thresholds) -> Alignment:
     """Align one stored clip. This runs in a worker."""
     assert outcome.shard and outcome.stored
-    return hear(read_sound(outcome.shard, outcome.stored), outcome.take.text, extra, limits)
+    return hear(
+        read_sound(outcome.shard, outcome.stored), outcome.take.text, extra, limits, outcome.take.words
+    )

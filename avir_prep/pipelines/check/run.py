@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from avir_prep.corpus import WORK_FOLDER, Corpus, Take, ledger
+from avir_prep.corpus import WORK_FOLDER, Take, ledger
 from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.splits import Splits
 from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.check.task import CheckedTake, check_take
-from avir_prep.pipelines.options import CheckOptions, find_model, find_protocol, open_cache
+from avir_prep.pipelines.cutting.by_faces import needs_recutting
+from avir_prep.pipelines.options import CheckOptions, model_for, open_cache, protocol_of
 from avir_prep.pipelines.planning import Planner
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.clip_record import ClipRecord, failure_of
@@ -22,6 +23,7 @@ from avir_prep.quality.findings import CheckResult, Finding, from_source, unusab
 from avir_prep.quality.log import FindingsLog
 from avir_prep.quality.report.page import REPORT, Subject, render_report
 from avir_prep.quality.report.tables import FINDINGS_TABLE, checks_rows, write_findings_table, write_rows
+from avir_prep.quality.report.timeline import TIMELINE, describe_timeline, write_timeline
 from avir_prep.quality.rules.sync import with_sittings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.checksums import relative_name, write_checksums
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHECKS_TABLE, SOURCE_LIST = "checks.csv", "source.sha256"
-OUTPUTS = CHECKS_TABLE, FINDINGS_TABLE, REPORT, SOURCE_LIST
+OUTPUTS = CHECKS_TABLE, FINDINGS_TABLE, TIMELINE, REPORT, SOURCE_LIST
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,11 +67,11 @@ def run_check(options: CheckOptions, on_progress: OnProgress) -> CheckReport:
     """Check every take, and write the report and its tables."""
     notes: list[str] = []
     with noting_encodings(notes):
-        protocol = find_protocol(options.protocol, options.source, options.pattern)
+        protocol = protocol_of(options)
         limits = load_thresholds(options.source, options.thresholds)
         cache = open_cache(options.cache, options.no_cache)
         settings = Settings.for_checking(
-            find_model(options.landmarks, options.landmark_model), protocol.fps, cache, limits
+            model_for(options.crop, options.landmarks, options.landmark_model), protocol.fps, cache, limits
         )
         _refuse_foreign(options.out)
         with Workers(options.jobs) as workers:
@@ -86,19 +88,20 @@ def _check(
     notes: list[str],
 ) -> list[ClipRecord]:
     source, out = options.source, options.out
-    undecided = read_undecided(source, protocol.layout, protocol.pattern)
-    corpus = decided(undecided, Decisions(source, options.decisions))
+    dictionary = read_dictionary(options.dictionary)
+    undecided = read_undecided(source, protocol, {word for word, _ in dictionary})
+    decisions = Decisions(source, options.decisions)
+    corpus = decided(undecided, decisions)
     notes += corpus.all_notes
-    dictionary = None if options.no_misread else read_dictionary(options.dictionary)
-    if dictionary is not None and not is_installed() and any(take.text for take in corpus.takes):
+    if not (options.no_misread or is_installed()) and any(take.text for take in corpus.takes):
         notes.append(NOT_INSTALLED)
-        dictionary = None
     splits = Splits(options.splits or out / "no splits file", "speaker", protocol)
     # An attempt that is not the chosen one is checked too, so that a reviewer can prefer it.
     attempts = [
         replace(take, rejection=own.rejection)
         for take, own in zip(corpus.takes, undecided.takes, strict=True)
     ]
+    set_aside = {take.name: take.rejection for take in corpus.takes if take.set_aside}
     origins, people = ledger.origins_of(source, attempts), ledger.people_in(attempts)
     with ledger.making("check", out, origins, people, cache=settings.cache.root) as making:
         confirm_consent(attempts)
@@ -106,57 +109,82 @@ def _check(
         planner = Planner(source, attempts, settings)
         try:
             planner.calibrate(options.calibration, (), workers)
-            checked = _check_takes(planner, dictionary, workers, progress)
+            planner.fit_mouths(options.protocol is None, workers)
+            planner.place_parts(dictionary, workers, progress)
+            heard_with = None if options.no_misread or not is_installed() else dictionary
+            checked = _check_takes(planner, planner.takes, heard_with, workers, progress)
+            wholes = {take.name: take for take in planner.takes}
+            failed = [
+                take for take in planner.takes if checked[take.name].needs_recutting and not take.set_aside
+            ]
+            checked |= _check_takes(
+                planner, planner.recut(failed, decisions, workers, progress), heard_with, workers, progress
+            )
         finally:  # A withdrawal also explains why files have vanished.
             confirm_consent(attempts)
-        own_results = [checked[take.source].result for take in attempts]
-        results = without_universal(with_sittings(attempts, own_results, settings.limits))
-        records = _records(corpus, results, splits)
+        takes = [
+            replace(take, rejection=set_aside[take.name]) if take.name in set_aside else take
+            for take in planner.takes
+        ]
+        own_results = [checked[take.name].result for take in takes]
+        results = without_universal(with_sittings(takes, own_results, settings.limits))
+        records = _records(takes, results, splits)
+        write_timeline(out, records)
         write_rows(out / CHECKS_TABLE, checks_rows(records))
         write_findings_table(out / FINDINGS_TABLE, records)
         files = {path for take in planner.takes for path in take.files} & planner.digests.keys()
         write_checksums(
-            out / SOURCE_LIST, {relative_name(source, path): planner.digests[path] for path in files}
+            out / SOURCE_LIST,
+            {
+                relative_name(source.parent if source.is_file() else source, path): planner.digests[path]
+                for path in files
+            },
         )
         enrolled = Store(source).consenting() if corpus.is_recorded else []
         subject = Subject("corpus", protocol, corpus.simulated, corpus.plan, enrolled)
         with atomic_write(out / REPORT, durable=False) as page:
-            page.write_bytes(render_report(subject, records, lambda record: checked[record.source].picture))
-        pairs = list(zip(corpus.takes, results, strict=True))
+            page.write_bytes(render_report(subject, records, lambda record: checked[record.name].picture))
+        pairs = list(zip(takes, results, strict=True))
         if folder := settings.cache.findings_folder(source):
-            FindingsLog(folder).replace((take, result.findings) for take, result in pairs)
+            # A reviewer may yet accept the whole of a video that fell into stretches.
+            cut = [
+                (wholes[name], checked[name].result) for name in wholes.keys() - {take.name for take in takes}
+            ]
+            FindingsLog(folder).replace((take, result.findings) for take, result in [*pairs, *cut])
         making.finish()
-    if unheard := [f"{take.source}: {result.unheard}" for take, result in pairs if result.unheard]:
+    if unheard := [f"{take.name}: {result.unheard}" for take, result in pairs if result.unheard]:
         notes.append(f"The words of {count(len(unheard), 'take')} could not be checked, as {unheard[0]}.")
+    notes += describe_timeline(records)
     return records
 
 
 def _check_takes(
-    planner: Planner, dictionary: Pronunciations | None, workers: Workers, progress: Stage
+    planner: Planner,
+    takes: Sequence[Take],
+    dictionary: Pronunciations | None,
+    workers: Workers,
+    progress: Stage,
 ) -> dict[str, CheckedTake]:
-    settings, jobs = planner.settings, planner.jobs()
+    settings, jobs = planner.settings, planner.jobs(takes)
 
     def place(job: Job) -> tuple[str, str, str]:
         take = job.take
-        return (
-            "checks",
-            take.speaker,
-            digest_of(job.key, settings.judging_key, take.lighting, take.is_recorded, take.text, dictionary),
-        )
+        conditions = take.lighting, take.is_recorded, take.text, take.language, take.part
+        return "checks", take.speaker, digest_of(job.key, settings.judging_key, conditions, dictionary)
 
     task = partial(check_take, settings=settings, extra=dictionary, threads=workers.threads_for(len(jobs)))
     results = settings.cache.map(
         workers, task, jobs, place=place, kind=CheckedTake, name=str, progress=progress
     )
-    by_source = {job.take.source: result for job, result in zip(jobs, results, strict=True)}
+    by_name = {job.take.name: result for job, result in zip(jobs, results, strict=True)}
     checked = {}
-    for take in planner.takes:
-        own = by_source.get(take.source, Rejected(take.rejection))
-        result, picture = (
-            CheckedTake(CheckResult([unusable(str(own))]), b"") if isinstance(own, Rejected) else own
-        )
-        checked[take.source] = CheckedTake(
-            result.plus(_of_text(take, result), settings.limits.ignore), picture
+    for take in takes:
+        own = by_name.get(take.name, Rejected(take.rejection))
+        if isinstance(own, Rejected):
+            own = CheckedTake(CheckResult([unusable(str(own))]), b"")
+        result = own.result.plus(_of_text(take, own.result), settings.limits.ignore)
+        checked[take.name] = CheckedTake(
+            result, own.picture, own.needs_recutting or needs_recutting(take, result.findings)
         )
     return checked
 
@@ -167,10 +195,10 @@ def _of_text(take: Take, result: CheckResult) -> Iterator[Finding]:
         yield unusable(overrun)
 
 
-def _records(corpus: Corpus, results: Sequence[CheckResult], splits: Splits) -> list[ClipRecord]:
+def _records(takes: Sequence[Take], results: Sequence[CheckResult], splits: Splits) -> list[ClipRecord]:
     rows = [
         (take, result, take.rejection or failure_of(take, result.findings))
-        for take, result in zip(corpus.takes, results, strict=True)
+        for take, result in zip(takes, results, strict=True)
     ]
     splits.assign(take for take, _, reason in rows if not reason)
     return [ClipRecord.of(take, result, reason, splits.split_of(take)) for take, result, reason in rows]
@@ -187,7 +215,7 @@ def _summary(records: Sequence[ClipRecord], notes: list[str], options: CheckOpti
         f"{count(len(records), 'take')}: {counts}.",
         *listed("Findings", [f"{number:>5}  {code}" for code, number in codes.most_common()], most=None),
         *listed(
-            "Failed", [f"{own.source}: {own.findings[0].fact}" for own in current if own.verdict == "fail"]
+            "Failed", [f"{own.name}: {own.findings[0].fact}" for own in current if own.verdict == "fail"]
         ),
         *listed("Notes", notes, most=None),
         f"\nEvery take is listed in {options.out / CHECKS_TABLE}. To watch and decide, "

@@ -9,12 +9,15 @@ from avir_landmarks.drawing import jpeg
 from avir_landmarks.shape import Image
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.audio import Samples
+from avir_prep.pipelines.cutting.by_faces import has_loose_margins
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.analysis import TakeAnalysis, analyse
 from avir_prep.quality.findings import CheckResult, from_source
+from avir_prep.quality.measurements import Measurements
 from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
 from avir_prep.speech.dictionary import Pronunciations
+from avir_protocols.languages import is_english
 
 _THUMBNAIL_WIDTH = 160
 _THUMBNAILS_A_SECOND = 4
@@ -26,6 +29,7 @@ class CheckedTake(NamedTuple):
 
     result: CheckResult
     picture: bytes
+    needs_recutting: bool = False
 
 
 def check_take(job: Job, settings: Settings, extra: Pronunciations | None, threads: int) -> CheckedTake:
@@ -38,23 +42,27 @@ def _check(
     analysis: TakeAnalysis, take: Take, settings: Settings, extra: Pronunciations | None
 ) -> CheckedTake:
     pictures = _thumbnails(analysis, settings.fps)
-    result, _ = conclude(analysis, take, settings, extra)
+    result, _, measurements = conclude(analysis, take, settings, extra)
+    is_loose = has_loose_margins(take, measurements)
     if not result.findings:
-        return CheckedTake(result, b"")
+        return CheckedTake(result, b"", is_loose)
     worst = result.findings[0].middle_s * settings.fps
-    return CheckedTake(result, jpeg(pictures[min(pictures, key=lambda number: abs(number - worst))], 70))
+    return CheckedTake(
+        result, jpeg(pictures[min(pictures, key=lambda number: abs(number - worst))], 70), is_loose
+    )
 
 
 def conclude(
     analysis: TakeAnalysis, take: Take, settings: Settings, extra: Pronunciations | None
-) -> tuple[CheckResult, Samples]:
-    """Read the sound of a take whose frames have all been read, and give its findings with that sound."""
+) -> tuple[CheckResult, Samples, Measurements]:
+    """Read the sound of a take whose frames have all been read. Give its findings, sound and measurements."""
     sound = np.concatenate([np.zeros(0, np.int16), *analysis.sound()])
-    result = judge(analysis.measurements(), take.lighting, take.is_recorded, settings.limits)
+    measurements = analysis.measurements()
+    result = judge(measurements, take.lighting, take.is_recorded, settings.limits, take.is_unvetted)
     result = result.plus(map(from_source, analysis.warnings), settings.limits.ignore)
-    if extra is not None:
+    if extra is not None and is_english(take.language):
         result = with_words_checked(result, sound, take.text, extra, settings.limits)
-    return result, sound
+    return result, sound, measurements
 
 
 def _thumbnails(analysis: TakeAnalysis, fps: float) -> dict[int, Image]:

@@ -17,6 +17,7 @@ from avir_prep.media.take_reader import FrameSet, TakeReader
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.media.writer import Mp4, wav_writer
 from avir_prep.runtime.files import digest_of, scratch_folder
+from avir_protocols.languages import UNDETERMINED
 
 FPS = 30
 
@@ -57,6 +58,7 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
         speaker=take.person,
         take=take.source if take.origin else "",
         attributes=dict(take.attributes),
+        language="" if take.language == UNDETERMINED else take.language,
     )
     reader = TakeReader(take, full_range=full_range)
     with scratch_folder(folder) as scratch:

@@ -25,6 +25,7 @@ from avir_prep.runtime.progress import OnProgress, Stage, log
 from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count, listed
 from avir_prep.runtime.workers import Workers
+from avir_prep.vision.presets import CROP_SIZES, NO_CROP
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,6 +153,7 @@ def _manifest_row(item: ExportItem) -> dict[str, object]:
         "findings": clip.record.codes,
         "decision": clip.decision,
         "corrected": clip.record.is_corrected,
+        "language": clip.language,
     }
     return with_attributes(cells, clip.attributes)
 
@@ -159,6 +161,16 @@ def _manifest_row(item: ExportItem) -> dict[str, object]:
 def _check_crop(dataset: Dataset, exporter: Exporter, format_name: str) -> None:
     crop, fps = dataset.provenance["crop"], exporter.fps or dataset.fps
     wanted = crop if not exporter.crops or crop in exporter.crops else exporter.crops[0]
+    if crop == NO_CROP and wanted != crop:
+        size, needed = tuple(dataset.provenance["crop_size"]), CROP_SIZES[wanted]
+        if size != needed:
+            raise AvirError(
+                "{} needs crops of {}x{}, and this dataset's videos are {}x{}. ".format(
+                    format_name, *needed, *size
+                )
+                + "Scale them, or build from videos of whole faces."
+            )
+        wanted = crop
     if (wanted, fps) != (crop, dataset.fps):
         raise AvirError(
             f"{format_name} needs the {wanted} crop at {fps:g} fps, "

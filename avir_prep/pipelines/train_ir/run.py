@@ -32,7 +32,7 @@ def run_train_ir(
     if out.exists() and not card_path(out).exists():
         raise AvirError(f"{out} was not made by train-ir, so it was left alone. Choose another --out.")
     found, model = find_protocol(protocol, source), find_predictor(landmark_model)
-    corpus = read_corpus(source, found.layout, found.pattern)
+    corpus = read_corpus(source, found)
     takes = [take for take in corpus.takes if not take.rejection]
     splits_file = splits or out.with_name(f"{out.stem}-splits.csv")
     assigned = Splits(splits_file, "speaker", found)

@@ -98,6 +98,7 @@ class PredictorTrainer:
             (failure,) = self.workers.map(task, [examples], lambda _: "the training")
             if failure:
                 raise AvirError(f"Training failed: {failure}. Try fewer --frames.")
+            assert self.tracking.model
             models = {"trained": model, "stock": self.tracking.model} if held_out else {}
             predicted = {name: training.predictions(path, held_out) for name, path in models.items()}
             errors = {

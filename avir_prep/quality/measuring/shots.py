@@ -63,7 +63,7 @@ class ShotMeter:
             self._views = [self._view(plane)]
 
     def cuts(self, picture_changes: Series) -> list[int]:
-        """Give the first frame of each later shot, once. `picture_changes` has a value for every frame."""
+        """Give the first frame of each later shot. `picture_changes` has a value for every frame."""
         self._compare()
         if len(self._numbers) < 2:
             return []
@@ -92,7 +92,7 @@ class ShotMeter:
         if len(self._views) < 2:
             return
         self._differences.append(_differences(self._views))
-        self._views = []
+        self._views = self._views[-1:]
 
     def _is_dissolving(self, glance: Image) -> bool:
         """In a dissolve the middle frame is the mean of the two ends, which no large movement gives."""

@@ -35,10 +35,7 @@ class TakeMeter:
             streams=[self._stream(place, name) for place, name in enumerate(video.streams)],
             face_counts=np.array(video.face_counts, np.uint8),
             speaker_doubt=speaker_doubt,
-            cuts_s=[
-                video.times_s[number]
-                for number in video.shots.cuts(np.array(video.changes[video.streams[-1]]))
-            ],
+            cuts_s=[video.times_s[number] for number in video.cuts()],
             face=face,
             lips=lips,
             sound=sound,

@@ -85,6 +85,10 @@ class VideoMeter:
             self._note(item)
             yield item
 
+    def cuts(self) -> list[int]:
+        """Give the number of the first frame of each shot but the first."""
+        return self.shots.cuts(np.array(self.changes[self.streams[-1]]))
+
     def last_plane(self) -> Plane:
         """Give the latest picture of the last stream, at 8 bits."""
         frame = self._last.frames[self.streams[-1]]

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from avir_prep import __version__
-from avir_prep.corpus import Plan, in_turn
+from avir_prep.corpus import UNKNOWN_SPEAKER, Plan, in_turn
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.findings import MEASURES, gravity_of
 from avir_prep.quality.report import counts
@@ -63,7 +63,7 @@ def render_report(
         histograms={title: counts.histogram(values) for title, values in series.items() if values},
         flagged=flagged[:MOST_LISTED],
         unlisted=max(len(flagged) - MOST_LISTED, 0),
-        pictures={record.source: b64encode(picture_of(record)).decode() for record in pictured},
+        pictures={record.name: b64encode(picture_of(record)).decode() for record in pictured},
     )
 
 
@@ -82,7 +82,10 @@ def render_datasheet(
         texts=texts,
         in_two_splits=len({(record.speaker, record.split) for record in usable})
         > len({record.speaker for record in usable}),
-        vocabulary=len({word for text in texts for word in spoken_words(text)}),
+        vocabulary=len(
+            {word for own in {(r.text, r.language) for r in usable} for word in spoken_words(*own)}
+        ),
+        has_unknown=any(record.speaker == UNKNOWN_SPEAKER for record in usable),
         lightings=Counter(record.lighting for record in usable if record.lighting),
         streams=Counter(" and ".join(record.streams) for record in usable),
     )

@@ -40,6 +40,8 @@ def checks_rows(records: Sequence[ClipRecord]) -> list[dict[str, object]]:
             "decision": record.decision,
             "set_aside": record.reason if record.set_aside else "",
             **{name: record.measures.get(name) for name in MEASURES},
+            "start_s": record.span and record.span[0],
+            "end_s": record.span and record.span[1],
         }
         for record in records
     ]

@@ -14,10 +14,13 @@ from avir_prep.quality.thresholds import Thresholds
 _USUAL_FRAME_S = 0.04
 
 
-def judge(take: Measurements, lighting: str, is_recorded: bool, limits: Thresholds) -> CheckResult:
+def judge(
+    take: Measurements, lighting: str, is_recorded: bool, limits: Thresholds, is_unvetted: bool = False
+) -> CheckResult:
     """Put a take through every rule but those of its words and of its sitting.
 
-    `lighting` is the name of its condition. A studio's limits hold only if it `is_recorded` with AVIR.
+    `lighting` is the name of its condition. A studio's limits hold only if it `is_recorded` with AVIR. If it
+    `is_unvetted`, its speaker may be out of view.
     """
     levels = SoundLevels(take.sound.steps) if take.sound else None
     is_dim, is_studio = limits.is_dim(lighting), is_recorded or limits.studio
@@ -25,6 +28,8 @@ def judge(take: Measurements, lighting: str, is_recorded: bool, limits: Threshol
         *_of_pictures(take, is_dim, is_studio, limits),
         *_of_time_and_sound(take, levels, is_dim, is_studio, limits),
     ]
+    if is_unvetted and take.lips:
+        findings += sync.off_screen(take.lips)
     names = [stream.name for stream in take.streams]
     scores = take.lips.by_syllable.astype(np.float16).tobytes() if take.lips else b""
     return CheckResult([], names, _measures(take, levels), lip_scores=scores).plus(findings, limits.ignore)
@@ -35,7 +40,8 @@ def _of_pictures(take: Measurements, is_dim: bool, is_studio: bool, limits: Thre
     yield from face.one_person(take)
     for stream in take.streams:
         yield from picture.integrity(take, stream, is_dim, limits)
-        yield from picture.exposure(stream, is_dim, limits)
+        if not take.is_mouth_only:
+            yield from picture.exposure(stream, is_dim, limits)
     if take.face:
         yield from face.partly_covered(take.face, limits)
         yield from picture.focus(take.face, is_studio, limits)
@@ -47,7 +53,8 @@ def _of_time_and_sound(
     take: Measurements, levels: SoundLevels | None, is_dim: bool, is_studio: bool, limits: Thresholds
 ) -> Iterator[Finding]:
     for stream in take.streams:
-        yield from timing.cadence(stream.name, stream.source_times_s, is_dim and stream.name == "rgb", limits)
+        may_be_slow = take.is_mouth_only or (is_dim and stream.name == "rgb")
+        yield from timing.cadence(stream.name, stream.source_times_s, may_be_slow, limits)
     if take.lips:
         yield from sync.of_one_take(take.lips, is_studio, limits)
     if not (levels and take.sound and take.sound.recorded_s):

@@ -32,15 +32,18 @@ def missing_mouth(take: Measurements, limits: Thresholds) -> Iterator[Finding]:
 def one_person(take: Measurements) -> Iterator[Finding]:
     """Find a cut and a second face. A cut fails the take, as does any doubt about who speaks."""
     if take.cuts_s:
-        more = f", and {len(take.cuts_s) - 1} more after it" if take.cuts_s[1:] else ""
-        fact = f"there is a cut to another shot at {take.cuts_s[0]:.2f} s{more}"
-        yield found(
-            "face_changes", (take.cuts_s[0], take.cuts_s[0] + 1 / take.fps), len(take.cuts_s), fact, True
-        )
+        yield cut_finding(take.cuts_s, take.fps)
     if take.speaker_doubt:
         yield found("second_face", (0, 0), take.face_counts.max(), take.speaker_doubt, fails=True)
     else:
         yield from beyond("second_face", take.times_s, take.face_counts, 1, "there are {} faces")
+
+
+def cut_finding(cuts_s: list[float], fps: float) -> Finding:
+    """Make the finding of a take that has cuts at those times."""
+    more = f", and {len(cuts_s) - 1} more after it" if cuts_s[1:] else ""
+    fact = f"there is a cut to another shot at {cuts_s[0]:.2f} s{more}"
+    return found("face_changes", (cuts_s[0], cuts_s[0] + 1 / fps), len(cuts_s), fact, True)
 
 
 def partly_covered(face: FaceMeasurements, limits: Thresholds) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from avir_prep.corpus import Take
 from avir_prep.quality.findings import CheckResult, Finding, found
 from avir_prep.quality.measurements import LAGS_S, LipMeasurements
+from avir_prep.quality.speaker import seems_to_speak
 from avir_prep.quality.thresholds import Thresholds
 
 _SHORTEST_TAKE_S = 1.5
@@ -36,6 +37,13 @@ def of_one_take(lips: LipMeasurements, is_studio: bool, limits: Thresholds) -> I
         and scores.max() > in_step + _CLEARLY_BETTER
     ):
         yield found("out_of_step", whole, lag_s, f"its sound seems to come {_lateness(lag_s)}")
+
+
+def off_screen(lips: LipMeasurements) -> Iterator[Finding]:
+    """Fail a take whose face is a listener's: its lips are quiet, and do not go with the speech."""
+    if not seems_to_speak(lips):
+        fact = "the face does not seem to speak, so the speaker may be out of view"
+        yield found("off_screen", (lips.start_s, lips.end_s), lips.motion, fact, fails=True)
 
 
 def with_sittings(

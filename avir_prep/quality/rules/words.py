@@ -1,5 +1,6 @@
 """The rule about a take's words: when each was said, and whether they are the text's."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,12 +33,17 @@ class Alignment(NamedTuple):
     findings: list[Finding]
 
 
-def hear(samples: Samples, text: str, extra: Pronunciations, limits: Thresholds) -> Alignment:
-    """Find the times of the text's words in 16 kHz sound, and any places where something else was said."""
+def hear(
+    samples: Samples, text: str, extra: Pronunciations, limits: Thresholds, aligned: Sequence[Word] = ()
+) -> Alignment:
+    """Find the times of the text's words in 16 kHz sound, and any places where something else was said.
+
+    If the words have been `aligned` already, that is not done again.
+    """
     recogniser, whole = recogniser_for(extra), (0, len(samples) / SAMPLE_RATE)
     words, failure = [], ""
     try:
-        words = align(recogniser, samples, text)
+        words = list(aligned) or align(recogniser, samples, text)
         expected = [recogniser.entry(word.word) for word in words]
     except Mismatch as mismatch:
         failure, expected = str(mismatch), mismatch.expected

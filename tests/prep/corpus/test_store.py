@@ -65,11 +65,11 @@ def test_a_speaker_in_use_is_neither_opened_nor_salvaged(store):
 def test_the_last_complete_attempt_is_built_and_the_rest_are_explained(store):
     for number, status in [(1, "complete"), (2, "abandoned"), (10, "complete"), (11, "interrupted")]:
         attempt(store, number, status)
-    assert [(take.id, take.rejection) for take in read_corpus(store.root, "folders").takes] == [
+    assert [(take.id, take.rejection) for take in read_corpus(store.root).takes] == [
         ("Ann/low/a-01/1", "it was redone, as attempt 10"),
         ("Ann/low/a-01/2", "the take was abandoned: why"),
         ("Ann/low/a-01", ""),
         ("Ann/low/a-01/11", "the take was interrupted: why"),
     ]
     (store.root / "speakers/Ann.json").unlink()
-    assert all("consent" in take.rejection for take in read_corpus(store.root, "folders").takes)
+    assert all("consent" in take.rejection for take in read_corpus(store.root).takes)

@@ -15,7 +15,7 @@ def test_litter_is_ignored_and_other_files_are_mentioned(tmp_path):
         "p/x.wav",
         "top.mov",
     ]
-    corpus = read_corpus(tree(tmp_path, dict.fromkeys(names, "")), "folders")
+    corpus = read_corpus(tree(tmp_path, dict.fromkeys(names, "")))
     assert [(take.id, take.speaker) for take in corpus.takes] == [
         ("Zoë K/day 1/A", "Zoë K"),
         ("top", "unknown"),
@@ -72,7 +72,7 @@ def test_ambiguous_transcripts_name_the_cause(tmp_path, content, message):
 
 def test_extra_columns_and_stray_rows(tmp_path):
     table = "file,text,speaker,lighting,set\na.mp4,one,P7,low,digits\nb.mp4,two,p7,,\ngone.mp4,x,,,\n"
-    corpus = read_corpus(tree(tmp_path, {"a.mp4": "", "b.mp4": "", "transcripts.csv": table}), "folders")
+    corpus = read_corpus(tree(tmp_path, {"a.mp4": "", "b.mp4": "", "transcripts.csv": table}))
     assert [(t.speaker, t.lighting, t.prompt_set) for t in corpus.takes] == [
         ("P7", "low", "digits"),
         ("P7", "", ""),

@@ -15,7 +15,7 @@ from avir_prep.sources.timings import read_timings
 from avir_prep.speech.aligner import Unaligned, align
 from avir_prep.speech.dictionary import read_dictionary
 from avir_prep.speech.recogniser import recogniser_for
-from avir_protocols.protocol import load_protocol
+from avir_protocols.protocol import Protocol, load_protocol
 from avir_protocols.script import Prompt
 from avir_protocols.windows import windows
 from avir_protocols.words import DIGITS, spoken_words, tokens_of
@@ -23,6 +23,10 @@ from helpers import build, clips_of, needs_aligner, rows_of, sound, takes, tree
 from xm2vts_tree import PHRASE, spoken, write_dv, write_wav
 
 PATTERN = load_protocol("xm2vts").pattern
+
+
+def xm2vts_named(pattern):
+    return Protocol("xm2vts", layout="xm2vts", pattern=pattern)
 
 
 def readings(text):
@@ -49,10 +53,10 @@ def test_a_numeral_is_spelled_as_the_aligner_reads_it_or_left_whole(text, said):
 
 def test_a_take_recorded_with_a_split_numeral_gets_its_right_label():
     assert (
-        Prompt("a-01", "a", "3.5 or 1,000", "three five or one 000").spoken
+        Prompt("a-01", "a", "3.5 or 1,000", "three five or one 000").text("en")
         == "three point five or one thousand"
     )
-    assert Prompt("a-01", "a", "3.5", "three and a half").spoken == "three and a half"
+    assert Prompt("a-01", "a", "3.5", "three and a half").text("en") == "three and a half"
 
 
 def test_numbers_have_several_readings():
@@ -254,14 +258,14 @@ def test_the_lausanne_roles():
 def test_a_pattern_of_ones_own(tmp_path):
     names = ["S8/v2-2.AVI", "S8/v2-1.avi", "S8/v2-3.avi", "S8/v3-2.avi", "other.avi"]
     found = read_corpus(
-        tree(tmp_path, dict.fromkeys(names, "")), "xm2vts", "S<subject>/v<session>-<sentence>"
+        tree(tmp_path, dict.fromkeys(names, "")), xm2vts_named("S<subject>/v<session>-<sentence>")
     ).takes
     assert [
         (take.id, len(take.text.split()), len(take.later_videos)) for take in found if not take.rejection
     ] == [("008/008_2", 20, 1), ("008/008_3", 10, 0)]
     assert sum(bool(take.rejection) for take in found) == 2
     with pytest.raises(AvirError, match="must have <subject>"):
-        read_corpus(tmp_path, "xm2vts", "<speaker>_<shot>")
+        read_corpus(tmp_path, xm2vts_named("<speaker>_<shot>"))
 
 
 @needs_aligner
@@ -352,7 +356,7 @@ def test_a_textgrid_cut_anywhere_is_refused(tmp_path, whole):
 @pytest.mark.parametrize("name", ["001_1_{}.avi", "001_1_1_{}.avi"])
 def test_the_second_xm2vts_reading_may_be_sentences_4_and_5(tmp_path, name):
     found = read_corpus(
-        tree(tmp_path, {name.format(number): "" for number in range(1, 7)}), "xm2vts", PATTERN
+        tree(tmp_path, {name.format(number): "" for number in range(1, 7)}), xm2vts_named(PATTERN)
     )
     readings = {
         take.id: [path.name for path in (take.rgb, *take.later_videos)]

@@ -5,13 +5,12 @@ import subprocess
 import time
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import psutil
 
 from avir_prep import open_dataset
-from common import as_1080p, decoded, encode, on_cores, prep_command, session, timed_prep
+from common import as_1080p, decoded, encode, looped, on_cores, prep_command, session, timed_prep
 
 
 def reruns(source: Path, scratch: Path) -> None:
@@ -45,25 +44,11 @@ def reads(dataset: Path, scratch: Path) -> None:
     print(f"Random 96x96 grey clips a second: {ours:.0f}, and {theirs:.0f} from MP4; {ours / theirs:.1f}x")
 
 
-def looped(clip: Path, path: Path, times: int) -> None:
-    path.parent.mkdir(parents=True)
-    with av.open(path, "w") as target:
-        for turn in range(times):
-            with av.open(clip) as source:
-                if turn == 0:
-                    stream = target.add_stream_from_template(source.streams.video[0])
-                shift = turn * source.streams.video[0].duration
-                for packet in source.demux():
-                    if packet.size:
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
-                        target.mux(packet)
-
-
 def memory(video: Path, scratch: Path) -> None:
     clip = as_1080p(video, scratch / "1080p.mp4")
     for times in (10, 200):
         source, out = scratch / f"long-{times}", scratch / f"long-{times}-out"
-        looped(clip, source / "s" / "long.mp4", times)
+        looped(clip, source / "s" / "long.mp4", times, 3)
         peak, start = 0, time.perf_counter()
         process = psutil.Popen(
             prep_command("build-splits", source, "--out", out, "--no-cache"), stdout=subprocess.DEVNULL

@@ -90,6 +90,22 @@ def encode(path: Path, frames: Iterable[np.ndarray], **options: str) -> Path:
     return path
 
 
+def looped(clip: Path, path: Path, times: int, seconds: float) -> None:
+    """A clip of that length, again and again, without encoding it anew."""
+    path.parent.mkdir(parents=True)
+    with av.open(path, "w") as target:
+        for turn in range(times):
+            with av.open(clip) as source:
+                if turn == 0:
+                    streams = [target.add_stream_from_template(stream) for stream in source.streams]
+                for packet in source.demux():
+                    if packet.size and 0 <= packet.pts * packet.time_base < seconds:
+                        shift = round(turn * seconds / packet.time_base)
+                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                        packet.stream = streams[packet.stream_index]
+                        target.mux(packet)
+
+
 def with_noise(picture: np.ndarray, sigma: float) -> np.ndarray:
     noise = cv2.randn(np.empty(picture.shape[:2], np.int16), 0, sigma)
     return cv2.add(picture, cv2.merge([noise] * 3), dtype=cv2.CV_8U)

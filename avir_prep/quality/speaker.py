@@ -22,7 +22,7 @@ from avir_prep.vision.tracking import Cast, tracker_for
 
 _STAYS_SHARE, _STAYS_S = 1 / 3, 3  # A face that is seen for less than both is passing by.
 _IN_STEP = (LAGS_S >= -0.065) & (LAGS_S <= 0.085)
-_STILL_LIPS, _MOVING_LIPS, _BUSY_LIPS = 0.003, 0.006, 0.009  # Outer eye distances.
+_STILL_LIPS, MOVING_LIPS, _BUSY_LIPS = 0.003, 0.006, 0.009  # Outer eye distances.
 # On GRID a speaker scores 0.4 to 0.8, and a listener up to 0.3. Chance differences shrink with the length.
 _LEAST_SCORE, _LEAD_IN_A_SECOND, _LEAST_LEAD = 0.25, 0.45, 0.15
 _TURN_S, _SHORTEST_TURN_S, _SCORE_OF_A_TURN = 3, 1.8, 0.45
@@ -65,6 +65,13 @@ def seems_to_speak(lips: LipMeasurements) -> bool:
     return lips.motion > _BUSY_LIPS or _score(lips) >= _LEAST_SCORE
 
 
+def seems_to_listen(lips: LipMeasurements) -> bool:
+    """Tell whether those lips are quiet, and do not go with the sound. The quieter, the more they must."""
+    return lips.motion <= _BUSY_LIPS and _score(lips) < (
+        _LEAST_LEAD if lips.motion > MOVING_LIPS else _LEAST_SCORE
+    )
+
+
 def _tracks(scenes: list[Scene], fps: float) -> dict[int, _Track]:
     """Give the faces that are seen for long enough to say anything."""
     frames = defaultdict(list)
@@ -94,7 +101,7 @@ def _choose(
     scores = {number: _score(own) for number, own in lips.items()}
     best, *others = sorted(lips, key=lambda number: (scores[number], number in moving), reverse=True)
     # Beside photographs, it is enough that the lips move, and do not go against any speech.
-    is_alone = moving == [best] and (own := lips[best]) is not None and own.motion > _MOVING_LIPS
+    is_alone = moving == [best] and (own := lips[best]) is not None and own.motion > MOVING_LIPS
     if not (sound and sound.has_speech):
         return best, "" if is_alone or not others else "no speech to tell the speaker by"
     if not others:

@@ -213,7 +213,11 @@ def noisy(clip, random):
 
 
 def speech_cut(clip, random):
-    start_s, end_s = clip.speech_s
+    # GRID's first and last words often take in half a second of silence, and cutting that is no fault.
+    levels = (np.diff(clip.audio)[: (len(clip.audio) - 1) // 640 * 640].reshape(-1, 640) ** 2.0).mean(1)
+    loud_s = np.flatnonzero(levels > levels.max() / 1000) / 25
+    loud_s = loud_s[(loud_s >= clip.speech_s[0] - 0.04) & (loud_s <= clip.speech_s[1])]
+    start_s, end_s = loud_s[0], loud_s[-1] + 0.04
     inside_s = random.uniform(0.2, 0.45)
     first, stop = (
         (round(25 * (start_s + inside_s)), None)

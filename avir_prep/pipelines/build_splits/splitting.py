@@ -79,7 +79,8 @@ def assign_splits(
 
 
 def _some_of(names: Sequence[str]) -> str:
-    return ", ".join([*names[:_MOST_NAMED], "..."] if names[_MOST_NAMED:] else names)
+    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _of_official_splits(built: Sequence[ClipOutcome], empty: Sequence[str]) -> Iterator[str]:

@@ -34,6 +34,7 @@ from avir_prep.vision.tracking import follow
 _VERSION = 1  # Raise it whenever the output of `_survey` changes.
 _LOST_FACE = "face_changes", "no_face", "grey_frames", "covered_mouth"
 _SHORTEST_S = 1
+_TRANSITION_S = 0.2  # A flash or a fade spoils the frames on either side of its cut.
 _PIECE_S = 40
 _LEAD_IN_S, _LEAD_OUT_S = 1.4, 0.2  # A cut or a dissolve is known by the frames around it.
 
@@ -184,6 +185,8 @@ def _stretches(
     ]
     if not kept or kept == [(0, len(counts))]:
         return []
+    edge = round(_TRANSITION_S * fps)
+    kept = [(first and first + edge, stop - edge if stop < len(counts) else stop) for first, stop in kept]
     parts, starts = [], {first for first, _ in kept}
     for first, stop in pairwise(sorted({0, len(counts), *(edge for span in kept for edge in span)})):
         end_s = video_s if stop == len(counts) else stop / fps
@@ -207,7 +210,7 @@ def _why_dropped(counts: Series, fps: float) -> str:
     causes = {
         "no face with a visible mouth": counts == 0,
         "several faces": counts > 1,
-        f"one face in shots of under {_SHORTEST_S} s": counts == 1,
+        "one face, but beside a cut or too briefly,": counts == 1,
     }
     facts = (f"{cause} for {marks.sum() / fps:.2f} s" for cause, marks in causes.items() if marks.any())
     return f"it shows {', and '.join(facts)}"

@@ -10,7 +10,7 @@ from avir_prep.speech.recogniser import FRAMES_A_SECOND
 
 Span = tuple[float, float]
 
-_PAUSE_KEPT_S = 0.25  # The lips move before a word is heard, and after.
+_LEAST_PAUSE_S, _MOST_PAUSE_S = 0.3, 0.5  # The lips move before a word is heard, and after.
 _USUAL_ERROR_S = 0.3
 _UNALIGNED_MARGIN_S = _USUAL_ERROR_S + 0.15
 _FAINT_END_S = 0.05  # A cut may fall this far within a word's aligned span, and still lose nothing of it.
@@ -22,14 +22,23 @@ def choose_ends(cues: Sequence[CueToHear], heard: Sequence[HeardCue]) -> list[tu
     """Give each cue's span, and the span of its speech within that. The cues are in time order."""
     starts_s, ends_s = [], []
     for cue, (words, *_) in zip(cues, heard, strict=True):
-        starts_s.append(words[0].start_s - _PAUSE_KEPT_S if words else cue.start_s - _UNALIGNED_MARGIN_S)
-        ends_s.append(words[-1].end_s + _PAUSE_KEPT_S if words else cue.end_s + _UNALIGNED_MARGIN_S)
+        if words:
+            starts_s.append(words[0].start_s - _pause_s(words[0].start_s - cue.start_s))
+            ends_s.append(words[-1].end_s + _pause_s(cue.end_s - words[-1].end_s))
+        else:
+            starts_s.append(cue.start_s - _UNALIGNED_MARGIN_S)
+            ends_s.append(cue.end_s + _UNALIGNED_MARGIN_S)
     for one, two in pairwise(range(len(cues))):
         if ends_s[one] > starts_s[two] and cues[one].end_s < cues[two].end_s:
             between_s = _boundary(cues[one], heard[one], cues[two], heard[two])
             ends_s[one], starts_s[two] = min(ends_s[one], between_s), max(starts_s[two], between_s)
     spans = zip(starts_s, ends_s, strict=True)
     return [(span, _speech(cue, own, span)) for cue, own, span in zip(cues, heard, spans, strict=True)]
+
+
+def _pause_s(claimed_s: float) -> float:
+    """Say how much to keep beyond the words, where the cue claims that much."""
+    return min(max(claimed_s, _LEAST_PAUSE_S), _MOST_PAUSE_S)
 
 
 def _boundary(first: CueToHear, of_first: HeardCue, second: CueToHear, of_second: HeardCue) -> float:

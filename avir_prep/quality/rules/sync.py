@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from avir_prep.corpus import Take
 from avir_prep.quality.findings import CheckResult, Finding, found
 from avir_prep.quality.measurements import LAGS_S, LipMeasurements
-from avir_prep.quality.speaker import seems_to_speak
+from avir_prep.quality.speaker import MOVING_LIPS, seems_to_listen
 from avir_prep.quality.thresholds import Thresholds
 
 _SHORTEST_TAKE_S = 1.5
@@ -40,10 +40,10 @@ def of_one_take(lips: LipMeasurements, is_studio: bool, limits: Thresholds) -> I
 
 
 def off_screen(lips: LipMeasurements) -> Iterator[Finding]:
-    """Fail a take whose face is a listener's: its lips are quiet, and do not go with the speech."""
-    if not seems_to_speak(lips):
+    """Find a face that is a listener's. It fails the take if its lips hardly move at all."""
+    if seems_to_listen(lips):
         fact = "the face does not seem to speak, so the speaker may be out of view"
-        yield found("off_screen", (lips.start_s, lips.end_s), lips.motion, fact, fails=True)
+        yield found("off_screen", (lips.start_s, lips.end_s), lips.motion, fact, lips.motion <= MOVING_LIPS)
 
 
 def with_sittings(

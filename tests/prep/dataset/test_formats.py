@@ -1,6 +1,7 @@
 """Corpora and datasets that released versions stored. Never make these fixtures again: add new ones."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 from hashlib import sha256
@@ -61,8 +62,8 @@ def test_a_stored_corpus_builds_over_its_dataset_and_can_be_withdrawn_from(tmp_p
 def test_a_newer_format_is_refused(tmp_path, command):
     root = shutil.copytree(STORED, tmp_path / "stored")
     with h5py.File(root / "dataset/index.h5", "r+") as index:
-        index.attrs["format_version"] = 2
-    (root / "corpus/corpus.json").write_text('{"format": "avir-corpus", "format_version": 2}')
+        index.attrs["format_version"] = 3
+    (root / "corpus/corpus.json").write_text('{"format": "avir-corpus", "format_version": 3}')
     arguments = [root / "dataset", "--format", "clips"] if command == "export" else [root / "corpus"]
     output = prep(command, *arguments, "--out", tmp_path / "out", status=1)
-    assert "in format 2, and this AVIR reads up to 1. Upgrade AVIR" in output
+    assert re.search(r"in format 3, and this AVIR reads up to \d\. Upgrade AVIR", output)

@@ -159,9 +159,9 @@ def test_real_damage_is_rejected_or_marked(data, tmp_path):
 
 
 def test_real_awkward_files_are_accounted_for(data, tmp_path):
-    assert "4 clips: 2 built, 0 reused, 2 rejected" in (output := build(data / "awkward", tmp_path))
-    assert "it has 2 faces, and no speech to tell the speaker by" in output
-    assert "from 2.40 s" in rows_of(tmp_path)["face_noface.mov"]["reason"]
+    assert "it has 2 faces, and no speech to tell the speaker by" in build(data / "awkward", tmp_path)
+    spans = {name: clip.span for name, clip in clips_of(tmp_path).items()}
+    assert spans == {"eat": None, "face_noface@part-0000.00": (0, 2.2), "single_face": None}
 
 
 def test_a_new_splits_file_starts_from_the_datasets_own_deal(small_corpus, small_dataset, tmp_path):

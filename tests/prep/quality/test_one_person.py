@@ -46,6 +46,17 @@ def test_no_clip_is_built_across_a_cut_a_blank_or_a_dissolve(clips, data, tmp_pa
     joined(first, first, second.pictures[:2]).write(tmp_path / "in/p/brief.mp4")
     joined(first, first, [0 * first.pictures[0]] * 3).write(tmp_path / "in/p/one.mp4")
     shutil.copy(data / "cases/cut-to-another.mp4", tmp_path / "in/p")
+    build(tmp_path / "in", tmp_path / "parts")
+    spans = [
+        clip.span
+        for name, clip in clips_of(tmp_path / "parts").items()
+        if "@" in name and "another" not in name
+    ]
+    assert len(spans) >= 8
+    assert all(end_s <= 1.3 or start_s >= 1.28 for start_s, end_s in spans)
+
+    rows = "".join(f"{path.name},bin blue\n" for path in (tmp_path / "in/p").iterdir())
+    (tmp_path / "in/transcripts.csv").write_text(f"file,text\n{rows}")
     build(tmp_path / "in", tmp_path / "out")
     assert list(clips_of(tmp_path / "out")) == ["p/one"]
     rows = rows_of(tmp_path / "out")

@@ -58,7 +58,7 @@ def test_transcripts_as_people_save_them(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("name,words\na,b\n", "names the columns file and text"),
+        ("name,words\na,b\n", "names the column file"),
         ("file,text\np/a.mp4,one, two\n", "line 2: more cells"),
         ("file,text\na.mp4,one\n", "could be p/a.mp4 or q/a.mp4"),
         ("file,text\np/a,one\np/a.mp4,two\n", "line 3: .* also on line 2"),

@@ -28,23 +28,21 @@ MINUTES = float(os.environ.get("MINUTES", 60))
 SMALL = "--crop", "auto-avsr", "--grey", "--no-cache"
 
 
-def as_720p(clips: list[Path], path: Path) -> Path:
-    """Clips of one speaker end to end, enlarged, with sensor noise, at 2 Mbit/s and a key frame in 10 s."""
-    pictures = [
+def as_720p(pictures: list[np.ndarray], audio: np.ndarray, path: Path) -> Path:
+    """GRID's pictures enlarged, with sensor noise, at 2 Mbit/s and a key frame in 10 s."""
+    wide = [
         with_noise(cv2.copyMakeBorder(cv2.resize(own, (900, 720)), 0, 0, 190, 190, cv2.BORDER_REPLICATE), 2)
-        for clip in clips
-        for own in pictures_of(clip)
+        for own in pictures
     ]
 
     def quick(stream: av.VideoStream) -> None:
         stream.codec_context.options = {"preset": "veryfast", "sc_threshold": "0"}
 
-    audio = np.concatenate([sound(clip) for clip in clips]) / 2**15
-    return write_video(path, pictures, audio=audio, rate=16000, prepare=quick)
+    return write_video(path, wide, audio=audio / 2**15, rate=16000, prepare=quick)
 
 
-def watched(name: str, source: Path, out: Path, cores: int) -> float:
-    """Give the milliseconds that a build takes for each frame that it stores."""
+def watched(name: str, source: Path, out: Path, cores: int, frames: float) -> float:
+    """Give the seconds that a build of that many frames takes."""
     with on_cores(cores):
         peak, start_s = 0, time.perf_counter()
         process = psutil.Popen(
@@ -57,14 +55,14 @@ def watched(name: str, source: Path, out: Path, cores: int) -> float:
                 continue
             time.sleep(0.25)
     seconds, table = time.perf_counter() - start_s, open_dataset(out).table()
-    cost_ms = 1000 * seconds / table["frames"].sum()
     print(
         f"{name}, on {cores}: {table['frames'].count()} of {len(table)} clips in {seconds:.0f} s;",
-        f"{cost_ms:.2f} ms a stored frame; the largest process held {peak / 1e6:.0f} MB",
+        f"{1000 * seconds / frames:.2f} ms a frame, of which {table['frames'].sum() / frames:.0%} were stored;",
+        f"the largest process held {peak / 1e6:.0f} MB",
         flush=True,
     )
     shutil.rmtree(out)
-    return cost_ms
+    return seconds
 
 
 def long_videos(data: Path, scratch: Path) -> None:
@@ -74,7 +72,7 @@ def long_videos(data: Path, scratch: Path) -> None:
         cues.append(
             (" ".join(own.word for own in words), 3 * number + words[0].start_s, 3 * number + words[-1].end_s)
         )
-        short = as_720p([clip], scratch / f"{number}.mp4")
+        short = as_720p(pictures_of(clip), sound(clip), scratch / f"{number}.mp4")
         for copy in range(10):
             (link := scratch / f"short/s/{number}-{copy}.mp4").parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(short)
@@ -82,16 +80,25 @@ def long_videos(data: Path, scratch: Path) -> None:
     length_s = 3 * len(clips)
     turns = round(60 * MINUTES / length_s)
     video = scratch / "long/s/talk.mp4"
-    looped(as_720p(clips, scratch / "all.mp4"), video, turns, length_s)
+    pictures, audio = (
+        [own for clip in clips for own in pictures_of(clip)],
+        np.concatenate([*map(sound, clips)]),
+    )
+    looped(as_720p(pictures, audio, scratch / "all.mp4"), video, turns, length_s)
     every = [
         (text, *(turn * length_s + own for own in span)) for turn in range(turns) for text, *span in cues
     ]
     video.with_suffix(".srt").write_text(srt(mistimed(every)))
-    watched("Clips of 3 s", scratch / "short", scratch / "out", 1)
-    one, two = (
-        watched(f"{MINUTES:g} minutes with subtitles", video, scratch / "out", cores) for cores in (1, 2)
+    # Forwards and backwards, so that it is one shot.
+    shot = as_720p(
+        pictures[:75] + pictures[74::-1], np.r_[audio[:48000], audio[47999::-1]], scratch / "shot.mp4"
     )
-    print(f"Two cores are {one / two:.2f}x as fast as one.")
+    looped(shot, scratch / "whole/talk.mp4", round(10 * MINUTES), 6)
+    watched("Clips of 3 s", scratch / "short", scratch / "out", 1, 80 * 75)
+    for name, source in ("with subtitles", video), ("with no text", scratch / "whole"):
+        title, frames = f"{MINUTES:g} minutes {name}", MINUTES * 60 * 25
+        one, two = (watched(title, source, scratch / "out", cores, frames) for cores in (1, 2))
+        print(f"Two cores are {one / two:.2f}x as fast as one.")
 
 
 def video_store(data: Path, scratch: Path) -> None:

@@ -1,9 +1,12 @@
 """Stream a video's frames with their times."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, dropwhile, groupby
+from math import prod
 from pathlib import Path
 
 import av
@@ -20,6 +23,7 @@ from avir_prep.media.picture import Geometry, Picture
 from avir_prep.media.timing import Frame, check_length
 from avir_prep.runtime.files import printable
 
+_PIXELS_AHEAD, _MOST_FRAMES_AHEAD = 20_000_000, 64
 _MISSING_END_S = 0.2  # Headers round their lengths, and count the padding of audio codecs.
 _MISSING_GREY = 127, 129  # What a decoder shows in place of a picture that it lacks.
 _MISSING_SHARE, _SMEARED_SHARE = 0.99, 0.25
@@ -30,9 +34,27 @@ def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterato
 
     Rejected is raised after the last frame at the latest.
     """
+    frames = _all_frames(path, threads, mirrored)
+    return _read_ahead(frames) if threads > 1 else frames
+
+
+def _all_frames(path: Path, threads: int, mirrored: bool) -> Iterator[Frame]:
     with open_media(path) as container, decoding():
         check_length((container.duration or 0) / av.time_base)
         yield from VideoDecoder(container, threads, mirrored).frames()
+
+
+def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decode in another thread, or the decoder's own would idle while a block of frames is tracked."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        coming = deque([pool.submit(next, frames, None)])
+        while frame := coming.popleft().result():
+            depth = min(max(_PIXELS_AHEAD // prod(frame.picture.geometry.stored_size), 1), _MOST_FRAMES_AHEAD)
+            coming.extend(pool.submit(next, frames, None) for _ in range(depth - len(coming)))
+            yield frame
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class VideoDecoder:
@@ -43,7 +65,8 @@ class VideoDecoder:
         self.stream = stream = video_stream(container)
         _check_limits(stream)
         decoder = stream.codec_context
-        decoder.thread_type, decoder.thread_count = "AUTO", threads
+        # One more than the cores, as FFmpeg itself would take, since its threads wait for each other.
+        decoder.thread_type, decoder.thread_count = "AUTO", threads + 1 if threads > 1 else 1
         decoder.options = dict(PIXEL_LIMIT)
         # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
         self._delay = None if container.format.name == "avi" and decoder.has_b_frames else 0

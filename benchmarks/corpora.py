@@ -57,7 +57,7 @@ def watched(name: str, source: Path, out: Path, cores: int, frames: float) -> fl
     seconds, table = time.perf_counter() - start_s, open_dataset(out).table()
     print(
         f"{name}, on {cores}: {table['frames'].count()} of {len(table)} clips in {seconds:.0f} s;",
-        f"{1000 * seconds / frames:.2f} ms a frame, of which {table['frames'].sum() / frames:.0%} were stored;",
+        f"{1000 * seconds / frames:.2f} ms a frame, with {table['frames'].sum() / frames:.0%} stored;",
         f"the largest process held {peak / 1e6:.0f} MB",
         flush=True,
     )

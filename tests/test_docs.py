@@ -9,13 +9,14 @@ from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import pytest
 
 import avir_prep
 from avir_prep.simulate.kinect import Scene
 from avir_prep.simulate.performance import drawn_performance
 from avir_prep.simulate.takes import samples
-from helpers import build, prep, prep_command
+from helpers import build, prep, prep_command, talking, tree
 from studio import wait_for
 from xef_writer import events_of, write_xef
 
@@ -59,7 +60,19 @@ def inputs(small_corpus, recorded_corpus):
         events = events_of(samples(Scene(shown.size, 620), shown, "even"))
         write_xef(path if path.suffix else path / "take.xef", events)
 
+    def pictures(path):
+        encoded = (cv2.imencode(".png", picture[..., ::-1])[1].tobytes() for picture in talking(5))
+        tree(path, {f"p/a/{number}.png": content for number, content in enumerate(encoded)})
+
+    def lecture(path):
+        shutil.copy(small_corpus / "p0/c0.mp4", path)
+        path.with_suffix(".srt").write_text("1\n00:00:00,200 --> 00:00:00,800\none\n")
+
     return {
+        "lecture.mp4": lecture,
+        "pictures": pictures,
+        "CREMA-D": renamed(["1001_DFA_ANG_XX.mp4", "1002_DFA_ANG_XX.mp4"]),
+        "LRS3": renamed(["trainval/a/50001.mp4", "test/b/00001.mp4"]),
         "videos": copy_of(small_corpus),
         "corpus": copy_of(recorded_corpus),
         "backup": lambda path: shutil.copytree(path.with_name("corpus"), path),

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 
 from avir_prep import open_dataset
@@ -32,6 +33,17 @@ def contents(path):
 def test_a_stored_dataset_reads_as_it_did(tmp_path):
     assert contents(STORED / "dataset") == json.loads((STORED / "contents.json").read_text())
     assert "Exported 2 clips" in prep("export", STORED / "dataset", "--format", "hdf5", "--out", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["video", "mouths"])
+def test_a_stored_dataset_of_format_2_reads_as_it_did(name):
+    folder = STORED.with_name("format-2")
+    expected = np.load(folder / f"{name}.npz")
+    (clip,) = open_dataset(folder / name).clips
+    assert (clip.text, clip.spoken_text, clip.span) == ("Gleis 7", "gleis sieben", (0.2, 0.4))
+    assert np.abs(clip.rgb.astype(int) - expected["rgb"]).mean() < 1  # Colour conversion may round otherwise.
+    assert (clip.rgb_landmarks is None) == (name == "mouths")
+    assert "match their checksums" in prep("verify", folder / name)
 
 
 def test_a_stored_dataset_knows_its_verdicts_and_attributes_and_verifies():

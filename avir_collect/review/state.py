@@ -40,8 +40,9 @@ class Review:
     def __init__(self, source: Path, protocol: Protocol, decisions_file: Path | None, cache: Cache) -> None:
         corpus = read_undecided(source, protocol)
         self.decisions, self.is_recorded = Decisions(source, decisions_file), corpus.is_recorded
-        self.decisions.match(corpus.takes)
-        takes = [take for take in with_known_parts(corpus.takes, cache) if take.rejection != NO_CONSENT]
+        takes = list(with_known_parts(corpus.takes, cache))
+        self.decisions.match(takes)
+        takes = [take for take in takes if take.rejection != NO_CONSENT]
         if not takes:
             raise AvirError(
                 f"No speaker in {source} has their consent on record, so there is nothing to review."

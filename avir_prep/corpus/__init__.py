@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from avir_protocols.languages import is_english
+
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
 UNKNOWN_SPEAKER = "unknown"
@@ -149,6 +151,8 @@ class Take:
     pictures: tuple[Path, ...] = ()
     """If it is a folder of pictures, these are its frames, and `rgb` is the first."""
     pictures_fps: float = 0
+    is_keyword: bool = False
+    """Whether its text is only the word in the middle of more speech, as in LRW."""
 
     @classmethod
     def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
@@ -176,6 +180,11 @@ class Take:
     def is_unvetted(self) -> bool:
         """Whether AVIR cut it from a longer video, so that nobody has seen that its face is the speaker's."""
         return self.part is not None and self.part.kind != "given"
+
+    @property
+    def may_be_heard(self) -> bool:
+        """Whether its sound can be compared with its text, which must be English and all that is said."""
+        return bool(self.text) and is_english(self.language) and not self.is_keyword
 
     @property
     def may_be_cut(self) -> bool:

@@ -7,6 +7,7 @@ comes on top of either.
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,7 @@ _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
 _COLUMNS = ["source", "decision", "text", "fingerprint", "face"]
 _SAMPLED_BYTES = 2**16
+_FARTHEST_MOVE_S = 0.5
 
 
 class Key(NamedTuple):
@@ -65,6 +67,7 @@ class Decisions:
         self._beneath = None if is_usual else Decisions(corpus)
         self._is_shared = is_usual and not self._is_recorded
         self._typed: dict[str, list[Key]] = {}  # By source, the rows that name a take in some other way.
+        self._moved: dict[str, Key] = {}  # By name, the rows about parts that now start a little elsewhere.
         self._read()
 
     def of(self, take: Take) -> Decision:
@@ -89,6 +92,7 @@ class Decisions:
         is_strict = are_all and not self._is_shared
         if typed := [key for key in unused if not key.fingerprint]:
             self._match_typed(typed, takes, is_strict)
+        self._follow(takes)
         if number := sum(any(self._own(take)) or any(self._own(replace(take, part=None))) for take in takes):
             notes.append(f"{count(number, 'take')} had a reviewer's decision, from {self.path}.")
         if is_strict and (stale := [self._rows[key]["source"] for key in unused if key.fingerprint]):
@@ -97,18 +101,51 @@ class Decisions:
             )
         return notes
 
-    def confirm_parts(self, takes: Sequence[Take]) -> None:
-        """Once the videos are cut, raise AvirError if a typed row names a part that its video lacks."""
-        if self._is_shared or not (named := [key for key in self._rows if key.part and not key.fingerprint]):
-            return
-        used = {key for take in takes for key in self._keys(take)}
-        aside = {key[:2] for take in takes if take.set_aside and not take.part for key in self._keys(take)}
-        for key in named:
-            if key not in used and key[:2] not in aside and any(_decision(self._rows[key])):
+    def match_parts(self, takes: Sequence[Take]) -> list[str]:
+        """Once the videos are cut, work out which part each row means, and give notes for the user.
+
+        A typed row that names a part which its video lacks is an error.
+        """
+        notes = self._beneath.match_parts(takes) if self._beneath else []
+        for key in self._follow(takes):
+            if not (key.fingerprint or self._is_shared):
                 raise AvirError(
                     f"{self.path}, line {self._lines[key]}: that video has no part {key.part}. "
                     "Write its id as clips.csv has it, or delete that line."
                 )
+            notes.append(
+                f"The decision about {self._rows[key]['source']} in {self.path} was not applied, since that "
+                "video has no such part now. Review it again, and delete that line."
+            )
+        if number := sum(any(self._own(take)) for take in takes if take.part and take.part.kind == "stretch"):
+            notes.append(f"{count(number, 'part')} with no text had a reviewer's decision, from {self.path}.")
+        return notes
+
+    def _follow(self, takes: Sequence[Take]) -> list[Key]:
+        """Tie each row to its part if that has moved, as retimed subtitles do. Give the rows left over."""
+        self._moved = {}
+        if not (loose := [key for key, row in self._rows.items() if key.part and any(_decision(row))]):
+            return []
+        used, undecided = set[Key](), defaultdict[tuple[str, str], list[Take]](list)
+        for take in takes:
+            keys = list(self._keys(take))
+            used.update(keys)
+            if take.part or not take.set_aside:
+                is_free = take.part and self._rows.keys().isdisjoint(keys)
+                for key in (*keys, *self._typed.get(take.source, ())):
+                    undecided[key[:2]] += [take] if is_free else []
+        left = []
+        for key in (key for key in loose if key not in used and key[:2] in undecided):
+            moves = {
+                take.name: abs(_start_s(take.name) - _start_s(key.part))
+                for take in undecided[key[:2]]
+                if take.name not in self._moved
+            }
+            if moves and min(moves.values()) <= _FARTHEST_MOVE_S:
+                self._moved[min(moves, key=moves.__getitem__)] = key
+            else:
+                left.append(key)
+        return left
 
     def change(self, changes: Mapping[Take, Decision]) -> None:
         """Save these decisions. Other columns, such as a reviewer's notes, are kept."""
@@ -197,6 +234,8 @@ class Decisions:
             yield Key(name, self._fingerprint(take), part)
         yield Key(source, "", part)
         yield from (key for key in self._typed.get(take.source, ()) if key.part == part)
+        if take.name in self._moved:
+            yield self._moved[take.name]
 
     def _fingerprint(self, take: Take) -> str:
         if self._is_recorded:  # Its takes never change.
@@ -264,6 +303,10 @@ def obeying(take: Take, decision: Decision) -> Take:
     if decision.choice == "reject":
         return replace(take, decision="reject", rejection=REJECTED, set_aside=True)
     return replace(take, decision="accept") if decision.choice else take
+
+
+def _start_s(part_name: str) -> float:
+    return float(re.findall(r"\d+\.\d\d", part_name)[-1])
 
 
 def _key(row: dict[str, str]) -> Key:

@@ -26,6 +26,7 @@ class Planner:
 
     def __init__(self, source: Path, takes: Sequence[Take], settings: Settings) -> None:
         self.settings = settings
+        self.notes: list[str] = []
         found = settings.cache.digests(
             source, {path for take in takes if not take.rejection for path in take.files}
         )
@@ -53,15 +54,15 @@ class Planner:
         """Put whatever can be kept of these takes in their place, and give the new takes."""
         takes = [take for take in failed if may_be_recut(take)]
         replacements = recut(takes, self.digests, self.settings, workers, progress)
-        for own in replacements.values():
-            own[:] = [
-                obeying(take, decisions.of(take)) if take.part and take.part.kind == "stretch" else take
-                for take in own
-            ]
-        self.takes = [own for take in self.takes for own in replacements.get(take.id, [take])]
-        decisions.confirm_parts(self.takes)
+        takes = [own for take in self.takes for own in replacements.get(take.id, [take])]
+        self.notes += decisions.match_parts(takes)
+        self.takes = [
+            obeying(take, decisions.of(take)) if take.part and take.part.kind == "stretch" else take
+            for take in takes
+        ]
         remember_parts(self.takes, self.settings.cache)
-        return [take for own in replacements.values() for take in own]
+        new_ids = {take.id for own in replacements.values() for take in own}
+        return [take for take in self.takes if take.id in new_ids]
 
     def calibrate(self, path: Path | None, done_keys: Container[str], workers: Workers) -> None:
         """Use the given calibration, if it fits the takes that are not done yet, or else fit one."""

@@ -18,7 +18,7 @@ from avir_prep.sources.lrs import read_lrs2, read_lrs3
 from avir_prep.sources.lrw import read_lrw
 from avir_prep.sources.recorded import choose_attempts, read_attempts
 from avir_prep.sources.sidecars import with_sidecars, with_sound
-from avir_prep.sources.transcripts import apply_ctm
+from avir_prep.sources.transcripts import apply_ctm, find_transcripts
 from avir_prep.sources.xm2vts import read_xm2vts
 from avir_protocols.protocol import Protocol
 
@@ -81,6 +81,8 @@ def read_undecided(root: Path, protocol: Protocol, added_words: Collection[str] 
     corpus = _READERS[protocol.layout](listing, protocol)
     if not corpus.takes:
         raise AvirError(f"{root} holds no videos. Put them in one folder a speaker, as SPEAKER/NAME.mp4.")
+    if protocol.layout != "folders" and (table := find_transcripts(listing, [])):
+        corpus.notes.append(f"{table.source} was not read. To use it, pass --protocol folders.")
     _apply_shared_ctms(corpus, listing)
     corpus.takes = [_with_sitting(take) for take in as_their_corpora_have_them(corpus.takes, listing)]
     corpus.notes += listing.notes(corpus.takes)

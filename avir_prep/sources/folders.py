@@ -12,7 +12,7 @@ from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.pictures import PictureRun, find_picture_runs
 from avir_prep.sources.sidecars import with_sidecars, with_sound
 from avir_prep.sources.transcripts import apply_transcripts, find_transcripts, with_fields
-from avir_prep.sources.utterances import SubtitleFinder
+from avir_prep.sources.utterances import Utterances
 from avir_protocols.protocol import Protocol
 
 _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
@@ -21,16 +21,22 @@ _USUAL_SUFFIXES = ".mp4", ".mkv", ".nut", ".avi", ".mov"
 def read_folders(listing: Listing, protocol: Protocol) -> Corpus:
     """Make a take of each video, subtitle, run of pictures, and folder that holds rgb and ir files."""
     videos = [video for video in listing.videos if listing.is_one_video or _is_a_take(listing, video)]
-    runs = find_picture_runs(listing)
+    runs, notes = find_picture_runs(listing), []
+    if runs and videos and not protocol.source_fps:  # They may be photographs, or the videos' own frames.
+        notes.append(
+            f"Passed over {count(len(runs), 'run')} of numbered pictures, as {runs[0].name}. "
+            "To build them as clips beside the videos, give their rate with --source-fps."
+        )
+        runs = []
     # The folder around rgb.mp4 is the take's own, and names no speaker.
     names = [v.source.rpartition("/")[0] or v.bare if _name(v) in PICTURES else v.bare for v in videos]
     takes = [_take(listing, *row) for row in zip(videos, unique_ids(videos, names), strict=True)]
     taken = {take.id for take in takes}
     takes += [_take_of_pictures(listing, run, taken, protocol) for run in runs]
     names += [run.name for run in runs]
-    corpus = Corpus(
-        [replace(take, language=protocol.language) for take in takes] if protocol.language else takes
-    )
+    if protocol.language:
+        takes = [replace(take, language=protocol.language) for take in takes]
+    corpus = Corpus(takes, notes)
     if runs and not protocol.source_fps:
         corpus.notes.append(
             f"The pictures of {count(len(runs), 'clip')} were taken to come at {protocol.fps:g} a second. "
@@ -47,15 +53,15 @@ def read_folders(listing: Listing, protocol: Protocol) -> Corpus:
     if not protocol.pattern:
         naming.question_repeated_folders((name for name, _ in by_name_alone), corpus.notes)
 
-    bare_names, subtitles = {video.source: video.bare for video in videos}, SubtitleFinder(listing)
+    bare_names, utterances = {video.source: video.bare for video in videos}, Utterances(listing)
     takes, corpus.takes = corpus.takes, []
     for take in takes:
         own_names = bare_names.get(take.source, take.source), by_path[take.source][0]
         if take.part:
-            corpus.takes.append(take)
+            corpus.takes.append(_with_unused_text_named(take, listing, own_names))
         else:
-            corpus.takes += subtitles.utterances(with_sidecars(take, listing, *own_names), own_names[0])
-    corpus.notes += subtitles.notes()
+            corpus.takes += utterances.of(with_sidecars(take, listing, *own_names), own_names[0])
+    corpus.notes += utterances.notes()
     if unknown := {
         take.source for take in corpus.takes if take.speaker == UNKNOWN_SPEAKER and not take.rejection
     }:
@@ -67,14 +73,23 @@ def read_folders(listing: Listing, protocol: Protocol) -> Corpus:
     return corpus
 
 
+def _with_unused_text_named(part: Take, listing: Listing, bare_names: tuple[str, ...]) -> Take:
+    if part.text or not with_sidecars(part, listing, *bare_names).text:
+        return part
+    warning = "the text beside its video is about all of that, so it was not used; give its row a text"
+    return replace(part, warnings=(*part.warnings, warning))
+
+
 def _apply_paths(corpus: Corpus, names: list[str], pattern: str) -> None:
     """Give the takes what their paths say of them."""
-    by_folders = naming.fields_by_folders(names, corpus.notes)
+    by_folders = naming.fields_by_folders(names, corpus.notes, bool(pattern))
     by_pattern = naming.fields_by_pattern(names, pattern) if pattern else [{}] * len(names)
     for index, (take, usual, own) in enumerate(zip(corpus.takes, by_folders, by_pattern, strict=True)):
         if own is None:
             corpus.takes[index] = replace(take, rejection=f"its path does not follow the pattern {pattern}")
             continue
+        if usual.get("speaker") in own.values():  # The pattern says what that folder is.
+            del usual["speaker"]
         fields = usual | {name: value for name, value in own.items() if value}
         if "text" in fields:
             fields["text"] = fields["text"].replace("_", " ")

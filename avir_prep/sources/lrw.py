@@ -2,18 +2,18 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from avir_prep.corpus import UNKNOWN_SPEAKER, Corpus, Take, Word
-from avir_prep.sources.listing import File, Listing, unique_ids
+from avir_prep.sources.listing import Listing, unique_ids
 from avir_protocols.protocol import SPLIT_SPELLINGS, Protocol
 
-_MIDDLE_S = 29 / 25 / 2
 _DURATION = re.compile(rb"Duration:\s*(\d*\.?\d+)")
 _LONGEST_NOTES = 4096  # Bytes.
 
 
 def read_lrw(listing: Listing, protocol: Protocol) -> Corpus:
-    """Make a take of each video, with its word as the text. The word is in the middle of the clip."""
+    """Make a take of each video, with its word as the text."""
     corpus = Corpus()
     corpus.notes.append(
         "This was read as LRW: each clip's text is its word, and its folder gives its split. Its speakers "
@@ -23,8 +23,7 @@ def read_lrw(listing: Listing, protocol: Protocol) -> Corpus:
     for video, take_id in zip(listing.videos, ids, strict=True):
         folder, name = f"/{video.bare}".split("/")[-2:]
         word, split, path = name.rpartition("_")[0], SPLIT_SPELLINGS.get(folder.lower(), ""), video.path
-        reach_s = min(_duration_s(listing.find(f"{video.bare}.txt")) / 2, _MIDDLE_S)
-        words = (Word(word, round(_MIDDLE_S - reach_s, 3), round(_MIDDLE_S + reach_s, 3)),) if reach_s else ()
+        fault = "" if word and split else "it does not lie as WORD/SPLIT/WORD_NUMBER"
         corpus.takes.append(
             Take(
                 take_id,
@@ -33,19 +32,22 @@ def read_lrw(listing: Listing, protocol: Protocol) -> Corpus:
                 path,
                 path,
                 word,
-                words,
-                rejection="" if word and split else "it does not lie as WORD/SPLIT/WORD_NUMBER",
+                rejection=fault,
                 language=protocol.language,
                 split=split,
+                is_keyword=True,
             )
         )
     return corpus
 
 
-def _duration_s(notes: File | None) -> float:
-    """The notes are ASCII, and there are half a million, so they are searched as bytes."""
-    if notes:
-        with suppress(OSError), open(notes, "rb", buffering=0) as file:  # noqa: PTH123
-            if match := _DURATION.search(file.read(_LONGEST_NOTES)):
-                return float(match[1])
-    return 0
+def with_keyword_time(take: Take, seconds: float) -> Take:
+    """Time the word in the middle of a clip of that length, by the Duration in the notes beside it.
+
+    A listing leaves this out, since it would have to open half a million files.
+    """
+    with suppress(OSError), take.video.with_suffix(".txt").open("rb") as notes:
+        if match := _DURATION.search(notes.read(_LONGEST_NOTES)):
+            pause_s = max(seconds - float(match[1]), 0) / 2
+            return replace(take, words=(Word(take.text, round(pause_s, 3), round(seconds - pause_s, 3)),))
+    return take

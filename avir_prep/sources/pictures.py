@@ -9,8 +9,10 @@ from typing import NamedTuple
 from avir_prep.sources.listing import File, Listing
 
 _SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
-_FEWEST = 2
+_NUMBER = re.compile(r"(\d{6,}\.\d+|\d+)")  # The first is a time in seconds.
+_FEWEST, _MOST_CAMERAS = 2, 4
+
+_Frames = list[tuple[float, File]]
 
 
 class PictureRun(NamedTuple):
@@ -25,16 +27,19 @@ class PictureRun(NamedTuple):
 def find_picture_runs(listing: Listing) -> list[PictureRun]:
     """List the runs of pictures. Those beside videos are taken for stills, and depth maps are passed over."""
     with_videos = {video.source.rpartition("/")[0] for video in listing.videos}
-    folders: dict[str, dict[str, list[tuple[int, File]]]] = defaultdict(lambda: defaultdict(list))
+    alike: dict[tuple[str, ...], list[tuple[list[str], File]]] = defaultdict(list)
     for file in () if listing.is_one_video else listing.files:
         if file.suffix in _SUFFIXES:
             folder, _, stem = file.bare.rpartition("/")
-            if (
-                folder not in with_videos
-                and (match := _NUMBERED.fullmatch(stem))
-                and "depth" not in stem.lower()
-            ):
-                folders[folder][(match[1] + match[3]).strip(" _-.")].append((int(match[2]), file))
+            parts = _NUMBER.split(stem)
+            if parts[1:] and folder not in with_videos and "depth" not in stem.lower():
+                alike[folder, *parts[::2]].append((parts, file))
+    folders: dict[str, dict[str, _Frames]] = defaultdict(lambda: defaultdict(list))
+    for (folder, *_), named in alike.items():
+        changing = _changing_places([parts for parts, _ in named])
+        for parts, file in named:
+            shared = "".join(part for place, part in enumerate(parts) if place not in changing)
+            folders[folder][shared.strip(" _-.")].append((float(parts[changing[0]]), file))
     runs = []
     for folder, groups in folders.items():
         long_enough = {shared: frames for shared, frames in groups.items() if len(frames) >= _FEWEST}
@@ -46,9 +51,19 @@ def find_picture_runs(listing: Listing) -> list[PictureRun]:
     return runs
 
 
-def _irregularities(frames: list[tuple[int, File]]) -> tuple[str, ...]:
+def _changing_places(names: list[list[str]]) -> list[int]:
+    """Give the place of the frame's number in these split names, and then of any time that goes with it."""
+    values = {place: len({parts[place] for parts in names}) for place in range(1, len(names[0]), 2)}
+    if own := [place for place, number in values.items() if number == len(names) > 1]:
+        return own
+    # The last number is the frame's, unless it has so few values that it is a camera's.
+    many = [place for place, number in values.items() if number > _MOST_CAMERAS]
+    return many[-1:] or [max(reversed(values), key=values.__getitem__)]
+
+
+def _irregularities(frames: _Frames) -> tuple[str, ...]:
     steps = [(later - earlier, file) for (earlier, _), (later, file) in pairwise(frames)]
-    if median_low(step for step, _ in steps) <= 1:  # Otherwise the numbers may be times.
+    if median_low(step for step, _ in steps) in (0, 1):  # Otherwise the numbers may be times.
         for step, file in steps:
             if step != 1:
                 return (f"its pictures' numbers {'skip' if step else 'repeat'} at {file.name}",)

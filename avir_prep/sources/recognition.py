@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from avir_prep.runtime.files import is_litter
+from avir_prep.sources.listing import VIDEO_SUFFIXES
 from avir_prep.sources.lrs import LRS2_SUBSETS, LRS3_SPLITS
 from avir_protocols.protocol import SPLIT_SPELLINGS
 
@@ -16,11 +17,17 @@ _LRS_NOTES = re.compile(rb"^(Text|Conf|Ref):", re.MULTILINE)
 
 
 def recognise_layout(root: Path) -> str:
-    """Give lrs2, lrs3, lrw or folders. The corpus may be the only folder in `root`, as when unpacked."""
+    """Give lrs2, lrs3, lrw or folders. The corpus may be the only folder of videos in `root`."""
     folders = list(_folders(root))
     if layout := _layout_of(folders):
         return layout
-    return (len(folders) == 1 and _layout_of(list(_folders(folders[0])))) or "folders"
+    filled = list(islice(filter(_holds_a_video, folders), 2))
+    return (len(filled) == 1 and _layout_of(list(_folders(filled[0])))) or "folders"
+
+
+def _holds_a_video(folder: Path) -> bool:
+    names = (name for _, _, own in os.walk(folder) for name in own)
+    return any(name[name.rfind(".") :].lower() in VIDEO_SUFFIXES for name in names)
 
 
 def _layout_of(folders: list[Path]) -> str:
@@ -29,10 +36,12 @@ def _layout_of(folders: list[Path]) -> str:
         return ""
     if all(map(_is_of_lrw, samples)):
         return "lrw"
-    if not all(video.stem.isdecimal() for video in samples):
+    has_notes = any(map(_has_lrs_notes, samples))
+    if not all(
+        video.stem.isdecimal() and (has_notes or len(video.stem) == len("00001")) for video in samples
+    ):
         return ""
     subsets = {folder.name.lower() for folder in folders if any(map(_videos, _some(folder)))}
-    has_notes = any(map(_has_lrs_notes, samples))
     if subsets <= set(LRS2_SUBSETS) and "main" in subsets and (has_notes or "pretrain" in subsets):
         return "lrs2"
     if subsets <= LRS3_SPLITS.keys() and (has_notes or subsets != {"test"}):

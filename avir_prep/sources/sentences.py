@@ -9,7 +9,11 @@ from avir_prep.sources.timings import Words, checked_words
 
 _LRS_TEXT = re.compile(r"^Text:(.*)$", re.MULTILINE)
 _LRS_WORDS = re.compile(r"^WORD\s+START\s+END\b.*$", re.MULTILINE)
-_TIMIT_SAMPLES = re.compile(r"\s*\d+\s+\d{4,}\s+(?=[^\W\d]|[\"'])")
+# TIMIT's samples, which start at 0, or the seconds of an Audacity label.
+_TIMES = re.compile(r"\s*(?:0\s+\d{4,}|\d+\.\d{2,}\s+\d+\.\d{2,})\s+(?=[^\W\d]|[\"'])")
+_DETAIL = re.compile(
+    r"\s*(duration|length|fps|frames?|conf|ref|id|size|start|end)\s*[:=]\s*\d", re.IGNORECASE
+)
 _FIELD = re.compile(r"\s*(?P<name>[^\W\d][\w ]{0,24})\s*[:=]\s*\S")
 _ROW = re.compile(r"(?:^|[\s,;])-?(?:\d*\.\d+|\d{3,}|0)[\s,;]+-?(?:\d*\.\d+|\d{3,})(?:$|[\s,;])")
 _DATA = re.compile(r"""\s*(?:\{\s*["']|\[\s*[\[{"]|<\?xml|<\w+>.*</\w+>\s*$|https?://\S+\s*$)""", re.DOTALL)
@@ -32,8 +36,8 @@ def read_sentence(content: str) -> Sentence:
         return _lrs_sentence(one_line(labelled[1]), content)
     if kind := _other_content(content):
         return Sentence("", doubt=f"holds {kind}, so it was not used as the text")
-    samples = _TIMIT_SAMPLES.match(content)
-    return Sentence(one_line(content[samples.end() if samples else 0 :]))
+    times = _TIMES.match(content)
+    return Sentence(one_line(content[times.end() if times else 0 :]))
 
 
 def _lrs_sentence(text: str, content: str) -> Sentence:
@@ -59,6 +63,6 @@ def _other_content(content: str) -> str:
     if 2 * rows >= len(lines) and (rows > 1 or (rows and has_one_row)) and not is_a_few_numbers:
         return "a table of numbers"
     fields = {match["name"] for line in lines if (match := _FIELD.match(line))}
-    if len(fields) > 1 and 2 * len(fields) > len(lines):
+    if (len(fields) > 1 or _DETAIL.match(content)) and 2 * len(fields) > len(lines):
         return "details, one to a line"
     return ""

@@ -2,41 +2,25 @@
 
 import html
 import re
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
-
-from avir_prep.corpus import Word
 from avir_prep.runtime.files import one_line
-from avir_prep.sources.timings import Words
+from avir_prep.sources.cues import Cue, Subtitles
+from avir_prep.sources.whisper import read_whisper
 from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 # What captions add to the speech: (Laughter), music signs, and who speaks.
 _ASIDE = re.compile(r"\([^()]*\)|[♪♫]|\{\\[^{}]*\}")
-_TURN = re.compile(r"^\s*(?:>>+\s*|[-\N{EN DASH}\N{EM DASH}](?!\d)\s*)")
-_NAME = re.compile(r"^[A-Z][A-Z .'-]{1,24}:\s")
+_DASH = r"[-\N{EN DASH}\N{EM DASH}](?!\d)"
+_TURN = re.compile(rf"^\s*(?:>>+|{_DASH})\s*")
+_LABEL = re.compile(r"([^\W\d_][\w.'#-]*(?: [\w.'#-]+){0,3}) ?:(?: |$)")
+_SENTENCE_END = re.compile(r"(?<=[.?!…])(?<!\b[MD][RrSs]\.) ")
+_LANGUAGE = re.compile(r"WEBVTT.*(?:\n.+)*?\nLanguage: *(\S+)")
 _SHORTEST_SHOWN_S, _ROLLING_OVERLAP_S = 0.05, 0.7
-
-
-class Cue(NamedTuple):
-    """A text, with the rough times between which it is spoken."""
-
-    start_s: float
-    end_s: float
-    text: str
-    voices: int = 1
-    words: Words = ()
-    """Any word times, from the start of the video."""
-
-
-class Subtitles(NamedTuple):
-    """The cues of a file in time order, and its language if it states one."""
-
-    cues: list[Cue]
-    language: str = ""
+_FEWEST_USES_OF_A_NAME = 3
 
 
 class _Caption(NamedTuple):
@@ -46,34 +30,18 @@ class _Caption(NamedTuple):
     voices: int = 1
 
 
-class _WhisperWord(Struct):
-    word: str
-    start: float | None = None
-    end: float | None = None
-
-
-class _WhisperSegment(Struct):
-    start: float
-    end: float
-    text: str
-    words: list[_WhisperWord] | None = None
-
-
-class _Whisper(Struct):
-    segments: list[_WhisperSegment]
-    language: str | None = None
-
-
 def read_subtitles(path: Path) -> Subtitles | None:
     """Read a .srt, .vtt or .json file. JSON that is not Whisper's gives None."""
     content = read_text(path, LARGEST_TABLE_MB)
     if path.suffix.lower() == ".json":
-        return _whisper(content) if '"segments"' in content else None
+        return read_whisper(content)
     captions = _webvtt(content) if content.lstrip().startswith("WEBVTT") else _srt(content)
     if not captions:
         raise ValueError("it has no cues, or is neither SRT nor WebVTT; mend it, or move it away")
     captions.sort(key=lambda caption: caption.start_s)
-    return Subtitles([_cue(caption) for caption in _unrolled(captions)])
+    captions = _unrolled(captions)
+    names, language = _speakers_names(captions), _LANGUAGE.match(content.lstrip())
+    return Subtitles([_cue(caption, names) for caption in captions], language[1] if language else "")
 
 
 def _srt(content: str) -> list[_Caption]:
@@ -120,33 +88,43 @@ def _unrolled(captions: list[_Caption]) -> list[_Caption]:
             lines = two.lines[1:] if two.lines[:1] == one.lines[-1:] else two.lines
             fresh.append(two._replace(lines=lines))
         return [own for own in fresh if own.lines and own.end_s - own.start_s > _SHORTEST_SHOWN_S]
-    if len(pairs) > 2 and 2 * sum(one.end_s - two.start_s > _ROLLING_OVERLAP_S for one, two in pairs) > len(
-        pairs
-    ):
+    overlaps = sum(one.end_s - two.start_s > _ROLLING_OVERLAP_S for one, two in pairs)
+    if len(pairs) > 2 and 2 * overlaps > len(pairs):
         return [*(one._replace(end_s=min(one.end_s, two.start_s)) for one, two in pairs), captions[-1]]
     return captions
 
 
-def _cue(caption: _Caption) -> Cue:
-    later_turns = sum(bool(_TURN.match(line)) for line in caption.lines[1:])
-    text = " ".join(_NAME.sub("", _TURN.sub("", line)) for line in caption.lines)
-    voices = max(caption.voices, 1 + later_turns + text.count(">>"))
-    return Cue(caption.start_s, caption.end_s, one_line(_ASIDE.sub(" ", text)), voices)
+def _speakers_names(captions: list[_Caption]) -> set[str]:
+    """Tell the names before a colon from speech such as "Note:" by how the whole file uses them."""
+    lines = [_TURN.sub("", one_line(_ASIDE.sub(" ", line))) for own in captions for line in own.lines]
+    uses = Counter(match[1] for line in lines if (match := _LABEL.match(line)))
+    speech = " ".join(_LABEL.sub("", line, 1) if _LABEL.match(line) else line for line in lines)
+    is_all_capitals = speech.isupper()
+    ordinary = {word.lower() for word in re.findall(r"\w+", speech) if is_all_capitals or word.islower()}
+    is_the_habit = uses.total() > max(len(captions) / 2, 1)
+
+    def is_name(label: str) -> bool:
+        first, *others = words = label.split()
+        if label.isupper() and not (is_all_capitals and others):
+            return True
+        if first[0].islower() or words[-1][0].islower():
+            return False
+        is_likely = bool(others) or uses[label] >= _FEWEST_USES_OF_A_NAME
+        return (is_the_habit and not is_all_capitals) or (is_likely and first.lower() not in ordinary)
+
+    return set(filter(is_name, uses))
 
 
-def _whisper(content: str) -> Subtitles:
-    try:
-        transcript = msgspec.json.decode(content, type=_Whisper, strict=False)
-    except msgspec.DecodeError as error:
-        raise ValueError(f"it is not as Whisper writes it ({error}); write it again") from error
-    cues = []
-    for segment in sorted(transcript.segments, key=lambda segment: segment.start):
-        written = segment.words or []
-        words = [
-            Word(own.word.strip(), own.start, own.end)
-            for own in written
-            if own.start is not None and own.end is not None
-        ]
-        timed = tuple(words) if len(words) == len(written) else ()
-        cues.append(Cue(segment.start, segment.end, one_line(segment.text), words=timed))
-    return Subtitles(cues, transcript.language or "")
+def _cue(caption: _Caption, names: set[str]) -> Cue:
+    lines = _filled(_ASIDE.sub(" ", "\n".join(caption.lines)).splitlines())
+    is_dialogue = bool(lines and _TURN.match(lines[0]))
+    parts, speaker, voices = list[str](), "", 1
+    for line in lines:
+        for place, sentence in enumerate(_SENTENCE_END.split(line)):
+            words = _TURN.sub("", sentence) if is_dialogue or not place else sentence
+            is_turn = words != sentence
+            if (label := _LABEL.match(words)) and (label[1] in names or (speaker and label[1].isupper())):
+                is_turn, speaker, words = label[1] != speaker, label[1], words[label.end() :]
+            voices += (is_turn and any(parts)) + words.count(">>")
+            parts.append(words)
+    return Cue(caption.start_s, caption.end_s, one_line(" ".join(parts)), max(caption.voices, voices))

@@ -106,6 +106,8 @@ def _rows_by_take(
     """Give the line and fields of each take's rows, and describe the rows that match no take."""
     names, unmatched = TakeNames(takes, table.path.parent), []
     time_columns = {match[1]: name for name in table.columns if (match := _TIME_COLUMN.fullmatch(name))}
+    if len(time_columns) == 1:  # A start_time alone is the hour of the recording.
+        time_columns = {end: name for end, name in time_columns.items() if not name.endswith("_time")}
     given: dict[int, dict[Span, tuple[int, Fields]]] = defaultdict(dict)
     for line, row in table.rows.items():
         matches = names.matching(row["file"], row.get("speaker", ""))

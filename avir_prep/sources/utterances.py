@@ -1,9 +1,7 @@
 """Turn a long video into the takes of its utterances, by its subtitles or by its word times."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from math import inf
@@ -11,46 +9,38 @@ from math import inf
 from msgspec import structs
 
 from avir_prep.corpus import Part, Take, Word, part_name
-from avir_prep.runtime.files import loosely
 from avir_prep.runtime.wording import count
+from avir_prep.sources.cues import Cue
 from avir_prep.sources.listing import File, Listing
-from avir_prep.sources.subtitles import Cue, Subtitles, read_subtitles
+from avir_prep.sources.subtitle_files import SubtitleFiles
 from avir_prep.sources.timings import Words
-from avir_protocols.languages import UNDETERMINED, base_of, language_code
+from avir_protocols.languages import UNDETERMINED
 from avir_protocols.words import spoken_words
 
-_FALLING_RANK = ".srt", ".vtt", ".json"  # The first two are the likelier to have been corrected.
-_TAGGED = re.compile(r"(.*)\.([a-z]{2})((?:[-_][a-z0-9]{2,4})?)(?:-orig)?")
 _MOST_OVERLAP_S = 0.7  # Subtitles are often 0.3 s off, either way.
 _LONGEST_S, _SHORTEST_S, _PAUSE_KEPT_S = 15, 3, 0.4
 
 
-class SubtitleFinder:
-    """Finds the subtitles of a source's videos, as NAME.srt or NAME.de.vtt."""
+class Utterances:
+    """Cuts a source's videos by their subtitles, and counts what it finds."""
 
     def __init__(self, listing: Listing) -> None:
-        self._files: dict[str, list[tuple[str, File]]] = defaultdict(list)
+        self._files = SubtitleFiles(listing)
         self._counts: Counter[str] = Counter()
-        files = (file for file in listing.files if file.suffix in _FALLING_RANK)
-        for file in sorted(files, key=lambda file: _FALLING_RANK.index(file.suffix)):
-            self._files[loosely(file.bare)].append(("", file))
-            if tagged := _TAGGED.fullmatch(loosely(file.bare)):
-                self._files[tagged[1]].append((_as_code(tagged[2] + tagged[3]) or tagged[2], file))
+        self._overruled: list[str] = []
 
-    def utterances(self, take: Take, bare_name: str) -> list[Take]:
+    def of(self, take: Take, bare_name: str) -> list[Take]:
         """Give a take for each cue of the video's subtitles, or else the take itself.
 
         Subtitles outrank a text with no times, but not word times.
         """
-        found = self._files.get(loosely(bare_name)) if self._files else None
-        if not found or take.words:
-            return [take]
         try:
-            file, subtitles = _chosen(found, take.language)
+            chosen = None if take.words else self._files.choose(bare_name, take.language)
         except ValueError as error:
             return [replace(take, rejection=take.rejection or str(error))]
-        if not (file and subtitles.cues):
+        if not (chosen and chosen[1].cues):
             return [take]
+        file, subtitles = chosen
         if not take.may_be_cut:
             warning = f"{file.source} was not used, since only a single colour video can be cut"
             return [replace(take, warnings=(*take.warnings, warning))]
@@ -58,16 +48,26 @@ class SubtitleFinder:
         self._counts["overlap"] += sum(
             one.end_s > two.start_s + 0.05 for one, two in pairwise(subtitles.cues)
         )
+        said = " ".join(cue.text for cue in subtitles.cues)
+        if take.text and spoken_words(take.text, UNDETERMINED) != spoken_words(said, UNDETERMINED):
+            self._overruled.append(file.source)
         whole = replace(take, language=take.language or subtitles.language, warnings=())
         faults = _faults(subtitles.cues, file)
         return with_distinct_names([_of_cue(whole, *row) for row in zip(subtitles.cues, faults, strict=True)])
 
     def notes(self) -> list[str]:
         """Say what was found."""
-        if not (counts := self._counts):
-            return []
-        note = f"The subtitles of {count(counts['video'], 'video')} have {count(counts['cue'], 'cue')}."
-        return [f"{note} Cues that overlap the next: {counts['overlap']}." if counts["overlap"] else note]
+        notes = self._files.notes()
+        if counts := self._counts:
+            note = f"The subtitles of {count(counts['video'], 'video')} have {count(counts['cue'], 'cue')}."
+            overlaps = f" Cues that overlap the next: {counts['overlap']}." if counts["overlap"] else ""
+            notes.append(note + overlaps)
+        if self._overruled:
+            notes.append(
+                f"Subtitles outranked the different text of {count(len(self._overruled), 'video')}. "
+                f"To use the text instead, move away such files as {self._overruled[0]}."
+            )
+        return notes
 
 
 def with_distinct_names(takes: list[Take]) -> list[Take]:
@@ -117,35 +117,6 @@ def _runs(words: Words) -> Iterator[Words]:
         yield words[:place]
         words = words[place:]
     yield words
-
-
-def _chosen(found: list[tuple[str, File]], language: str) -> tuple[File | None, Subtitles]:
-    """Subtitles in another language than the speech are a translation, and no label."""
-    languages = sorted({base_of(tag) for tag, _ in found if tag})
-    fitting = [
-        (tag, file) for tag, file in found if not (tag and language) or base_of(tag) == base_of(language)
-    ]
-    if len(languages) > 1 and not language:
-        fitting = [(tag, file) for tag, file in fitting if not tag]
-    for tag, file in fitting:
-        try:
-            if subtitles := read_subtitles(file.path):
-                return file, subtitles._replace(language=tag or _as_code(subtitles.language))
-        except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise ValueError(f"{file.source} cannot be read ({cause})") from error
-    if len(fitting) < len(found):
-        raise ValueError(
-            f"its subtitles are in {' and '.join(languages)}; name the language that is spoken with "
-            "--language, and give it subtitles in that"
-        )
-    return None, Subtitles([])
-
-
-def _as_code(language: str) -> str:
-    with suppress(ValueError):
-        return language_code(language)
-    return ""
 
 
 def _faults(cues: list[Cue], file: File) -> list[str]:

@@ -1,18 +1,23 @@
 """Spell out the numerals of a language other than English."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
 from avir_protocols.languages import base_of
 
 _NAMES_IN_NUM2WORDS = {"kk": "kz", "nb": "no"}
-_DECIMAL_POINT = {"am", "ar", "bn", "cy", "fa", "he", "ja", "kn", "ko", "te", "th"}  # The rest use a comma.
 _ORDINAL_DOT = {"cs", "da", "de", "fi", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "sr", "tr"}
 _UNSPACED = {"ja", "ko", "th"}  # In these, letters follow a numeral directly.
 _LONGEST_NAMED = 12  # Digits.
 _YEARS = range(1100, 2100)
 
-NUMERAL = re.compile(r"((?:(?<!\S)[-\N{MINUS SIGN}])?\d+(?:[.,:/]\d+|[\u00a0\u202f]\d{3}(?!\d))*)")
+NUMERAL = re.compile(
+    r"""((?:(?<!\S)[-\N{MINUS SIGN}])?
+        (?: \d{1,3} (?:[ \u00a0\u202f']\d{3}(?!\d))+ | \d+ ) (?:[.,:/]\d+)*
+    )""",
+    re.VERBOSE,
+)
 
 
 def can_spell(language: str) -> bool:
@@ -36,8 +41,11 @@ def spell_numerals(text: str, language: str) -> str:
 def _reading(numeral: str, language: str) -> str:
     from num2words import num2words
 
-    point, group = (r"\.", ",") if base_of(language) in _DECIMAL_POINT else (",", r"\.")
-    match = re.fullmatch(rf"(\d{{1,3}}(?:[{group}\s]\d{{3}})+|\d+)(?:{point}(\d{{1,6}}))?", numeral)
+    point, usual_group = _marks(language)
+    # Elsewhere a plain space may as well part two numbers, unless a zero follows it.
+    space = " " if usual_group.isspace() else " (?=0)"
+    group = rf"[{'.' if point == ',' else ','}'\u00a0\u202f]|{space}"
+    match = re.fullmatch(rf"(\d{{1,3}}(?:(?:{group})\d{{3}})+|\d+)(?:[{point}](\d{{1,6}}))?", numeral)
     if not match:
         return ""
     digits, name = re.sub(r"\D", "", match[1]), _converter(language)
@@ -47,18 +55,24 @@ def _reading(numeral: str, language: str) -> str:
         if len(digits) > _LONGEST_NAMED or int(digits[0]) == 0:
             return " ".join(num2words(int(digit), lang=name) for digit in digits)
         reading = str(num2words(int(digits), lang=name))
-    except (
-        ArithmeticError,
-        LookupError,
-        NotImplementedError,
-        TypeError,
-        ValueError,
-    ):  # It varies by language.
+    except (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError):
         return ""
     is_a_year_too = (
         numeral == digits and int(digits) in _YEARS and _as_year(int(digits), name) not in ("", reading)
     )
     return "" if is_a_year_too else reading
+
+
+@cache
+def _marks(language: str) -> tuple[str, str]:
+    """The decimal mark, and the one between thousands."""
+    from babel import Locale, UnknownLocaleError
+
+    for name in (language, base_of(language)):
+        with suppress(UnknownLocaleError):
+            symbols = Locale.parse(name, sep="-").number_symbols["latn"]
+            return symbols["decimal"], symbols["group"]
+    return ",", "."
 
 
 def _as_year(number: int, name: str) -> str:

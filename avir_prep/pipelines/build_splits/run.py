@@ -169,6 +169,7 @@ class Build:
         if again := planner.recut(failed, decisions, workers, self._stage("Finding shots")):
             outcomes |= build(again, "Building parts")
         self.outcomes = [outcomes[take.id] for take in planner.takes]
+        self._notes += planner.notes
         if self._dictionary is not None:
             aligning = self._stage("Aligning words")
             self._notes += add_word_times(self.outcomes, self._dictionary, self.settings, workers, aligning)

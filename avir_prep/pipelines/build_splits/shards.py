@@ -16,6 +16,7 @@ from avir_prep.pipelines.build_splits.task import BuiltShard, ShardTask, build_s
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Workers
+from avir_prep.sources.lrw import with_keyword_time
 from avir_prep.vision.gaps import NoSpeaker, UnclearSpeaker
 
 # An interruption loses the shards that are being written, and a reader is quicker with few.
@@ -83,8 +84,11 @@ class ShardBuilder:
     def _outcome(
         self, job: Job, clip: StoredClip, path: Path, reused: bool, tracked: bool = False
     ) -> ClipOutcome:
-        reason = job.take.overrun(clip.frame_count / self._settings.fps)
-        return ClipOutcome(job.take, reason, clip, path, job.video_digest, job.sound_key, reused, tracked)
+        seconds = clip.frame_count / self._settings.fps
+        take = with_keyword_time(job.take, seconds) if job.take.is_keyword else job.take
+        return ClipOutcome(
+            take, take.overrun(seconds), clip, path, job.video_digest, job.sound_key, reused, tracked
+        )
 
 
 def _source_bytes(take: Take) -> int:

@@ -17,7 +17,6 @@ from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Workers
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import NOT_INSTALLED, is_installed
-from avir_protocols.languages import is_english
 
 _VERSION = 4  # Raise it whenever the aligner's output changes.
 
@@ -65,7 +64,7 @@ def add_word_times(
 
 def _is_to_be_heard(take: Take) -> bool:
     are_words_given = take.words and not (take.part and take.part.is_aligned)
-    return bool(take.text) and is_english(take.language) and not are_words_given
+    return take.may_be_heard and not are_words_given
 
 
 def hear_clip(outcome: ClipOutcome, extra: Pronunciations, limits: Thresholds) -> Alignment:

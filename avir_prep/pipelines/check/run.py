@@ -120,6 +120,7 @@ def _check(
             checked |= _check_takes(
                 planner, planner.recut(failed, decisions, workers, progress), heard_with, workers, progress
             )
+            notes += planner.notes
         finally:  # A withdrawal also explains why files have vanished.
             confirm_consent(attempts)
         takes = [

@@ -17,7 +17,6 @@ from avir_prep.quality.measurements import Measurements
 from avir_prep.quality.rules import judge
 from avir_prep.quality.rules.words import with_words_checked
 from avir_prep.speech.dictionary import Pronunciations
-from avir_protocols.languages import is_english
 
 _THUMBNAIL_WIDTH = 160
 _THUMBNAILS_A_SECOND = 4
@@ -60,7 +59,7 @@ def conclude(
     measurements = analysis.measurements()
     result = judge(measurements, take.lighting, take.is_recorded, settings.limits, take.is_unvetted)
     result = result.plus(map(from_source, analysis.warnings), settings.limits.ignore)
-    if extra is not None and is_english(take.language):
+    if extra is not None and take.may_be_heard:
         result = with_words_checked(result, sound, take.text, extra, settings.limits)
     return result, sound, measurements
 

@@ -15,9 +15,9 @@ _MENDING_CHANGE = 12  # Grey levels. Speech changes a picture by 2 or 3.
 _BY_OPENING, _BY_TURN, _BY_USUAL_CHANGE = 0.2, 0.3, 0.7
 
 
-def upright(points: Points) -> Points:
-    """Give (frames, 68) points with each face's outer eye corners at -0.5 and 0.5."""
-    return (points - points[:, 36:37]) / (points[:, 45:46] - points[:, 36:37]) - 0.5
+def upright(points: Points, chosen: slice = slice(None)) -> Points:
+    """Give the chosen of (frames, 68) points, with each face's outer eye corners at -0.5 and 0.5."""
+    return (points[:, chosen] - points[:, 36:37]) / (points[:, 45:46] - points[:, 36:37]) - 0.5
 
 
 class FaceTrack:
@@ -89,8 +89,9 @@ def _mouth_changes(skins: Series, faces: Points) -> Series:
     Each place is compared with its own usual shade, as a share of the cheeks' brightness, so that neither a
     beard nor the skin's tone counts.
     """
-    skins = skins / (skins[:, RINGS:].mean((1, 2), keepdims=True) + 4)
-    departures = np.abs(skins - middle(skins))
+    departures = skins / (skins[:, RINGS:].mean((1, 2), keepdims=True) + 4)
+    departures -= middle(departures)  # In place, since an hour has 30,000 samples.
+    np.abs(departures, departures)
     # Fingers cover only a part of the rings.
     around = np.sort(departures[:, :RINGS].reshape(len(skins), -1))[:, -AROUND:].mean(1)
     by_light = departures[:, RINGS:].mean((1, 2))  # What the cheeks share.

@@ -11,7 +11,8 @@ from avir_prep.quality.signals import Series
 _LEAST_FPS, _SHORTEST_S = 14, 0.5
 _LIPS_LEAD_S = 0.015
 _SYLLABLE_S = 0.4
-_UPPER_LIP, _LOWER_LIP, _OUTER_LIPS = slice(50, 53), slice(56, 59), slice(48, 60)
+_OUTER_LIPS = slice(48, 60)
+_UPPER_LIP, _LOWER_LIP = slice(2, 5), slice(8, 11)  # Within the outer lips.
 
 
 def measure_lips(
@@ -23,15 +24,15 @@ def measure_lips(
     """
     if fps < _LEAST_FPS or len(times_s) < _SHORTEST_S * fps:
         return None
-    faces, instants = upright(points), np.arange(times_s[0], times_s[-1], LAG_STEP_S)
-    opening = np.interp(instants, times_s, (faces[:, _LOWER_LIP] - faces[:, _UPPER_LIP]).imag.mean(1))
+    lips, instants = upright(points, _OUTER_LIPS), np.arange(times_s[0], times_s[-1], LAG_STEP_S)
+    opening = np.interp(instants, times_s, (lips[:, _LOWER_LIP] - lips[:, _UPPER_LIP]).imag.mean(1))
     opening -= _smoothed(opening)
     by_syllable = by_activity = np.zeros(2 * LONGEST_LAG_STEPS + 1, np.float32)
     if sound and sound.has_speech:
         levels = sound.levels_db.clip(sound.speech_db - 30, sound.speech_db)
         loudness = np.interp(instants + _LIPS_LEAD_S, np.arange(len(levels)) * STEP_S, levels)
         usual_loudness = _smoothed(loudness)
-        speed = np.interp(instants, times_s, np.abs(np.gradient(faces[:, _OUTER_LIPS], axis=0)).mean(1))
+        speed = np.interp(instants, times_s, np.abs(np.gradient(lips, axis=0)).mean(1))
         by_syllable = _correlations(opening, loudness - usual_loudness)
         by_activity = _correlations(_smoothed(speed) ** 0.5, usual_loudness)
     return LipMeasurements(times_s[0], times_s[-1] + 1 / fps, float(opening.std()), by_syllable, by_activity)

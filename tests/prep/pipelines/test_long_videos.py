@@ -115,17 +115,19 @@ def test_faulty_cues_get_rows_that_name_the_cause(tmp_path):
     assert_adds_up(tmp_path / "out", 10)
 
 
-def test_a_cue_over_a_listener_is_rejected(data, tmp_path):
+def test_a_cue_over_a_listener_is_rejected_or_flagged_if_their_lips_stir(data, tmp_path):
     from helpers import sound
 
     speaking = data / "grid/s2/swwp2s.mpg"
     still = pictures_of(data / "grid/s22/lbbc2a.mpg")[:4]
-    listener = [still[(0, 1, 2, 3, 2, 1)[n % 6]] for n in range(75)]
-    for name, pictures in ("speaker", pictures_of(speaking)), ("listener", listener):
+    listener = [still[n % 2] for n in range(75)]
+    restless = [still[(0, 1, 2, 3, 2, 1)[n % 6]] for n in range(75)]
+    for name, pictures in ("speaker", pictures_of(speaking)), ("listener", listener), ("restless", restless):
         write_video(tmp_path / f"in/{name}.mp4", pictures, audio=sound(speaking) / 2**15, rate=16000)
         (tmp_path / f"in/{name}.srt").write_text(srt([("set white with p two soon", 0.5, 2.3)]))
-    listening, talking_to = avir_prep.build_splits(tmp_path / "in", tmp_path / "out").records
-    assert talking_to.usable
+    listening, stirring, talking_to = avir_prep.build_splits(tmp_path / "in", tmp_path / "out").records
+    assert talking_to.verdict == "pass"
+    assert "off_screen" in [finding.code for finding in stirring.findings]
     assert "the speaker may be out of view" in listening.reason
 
 

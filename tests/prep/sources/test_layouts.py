@@ -40,7 +40,8 @@ def test_lrs3_is_recognised_and_its_long_clips_are_cut_at_pauses(tmp_path):
         ["lrs3/test/cD/00002"], BOXES
     )
     files |= clips(["lrs3/pretrain/Ab/00001"], f"Text:  MANY\nConf:  3\n\nWORD START END ASDSCORE\n{rows}")
-    corpus = read(tmp_path, files)
+    corpus = read(tmp_path, files | {"lists/all.txt": "", "transcripts.csv": "file,text"})
+    assert "transcripts.csv was not read" in corpus.notes[1]
     first, second, *_ = corpus.takes
     assert [(take.speaker, take.split) for take in corpus.takes] == [
         *[("Ab", "train")] * 2,
@@ -93,6 +94,13 @@ def test_lrw_builds_with_its_words_and_claims_no_disjoint_speakers(tmp_path):
         (["train/a", "test/b"], [("unknown", "test"), ("unknown", "train")]),
         (["Val/a", "ann/b", "dev/c"], [("Val", ""), ("ann", ""), ("dev", "")]),
         (["s1/day1/a", "s2/day1/a"], [("s1", ""), ("s2", "")]),
+        (["TEST/DR1/FAKS0/a", "TRAIN/DR1/FCJF0/a"], [("FAKS0", "test"), ("FCJF0", "train")]),
+        (["lipspeakers/Lipspkr1/a", "volunteers/01M/Clips/a"], [("Lipspkr1", ""), ("01M", "")]),
+        (["dev/mp4/id00012/x/1", "dev/mp4/id00015/y/1"], [("id00012", ""), ("id00015", "")]),
+        (["extra/a", "train/ann/a"], [("extra", ""), ("ann", "train")]),
+        (["ann/test/yes/a", "bob/train/yes/a"], [("ann", "test"), ("bob", "train")]),
+        (["Seth/x/a", "Sets/y/a"], [("Seth", ""), ("Sets", "")]),
+        (["trainval/ann/1"], [("ann", "train")]),
     ],
 )
 def test_folders_named_for_splits(tmp_path, names, expected):
@@ -147,6 +155,8 @@ def test_patterns(tmp_path):
         tmp_path / "b", {"day1/ann/thank_you/1.mp4": "", "day2/ann/no/1.mp4": ""}, "*/<speaker>/<text>/*"
     )
     assert facts(words) == [("ann", "", "thank you"), ("ann", "", "no")]
+    words = read(tmp_path / "c", {"train/yes/1.mp4": "", "test/yes/1.mp4": ""}, "<split>/<text>/*")
+    assert facts(words) == [("unknown", "test", "yes"), ("unknown", "train", "yes")]
     with pytest.raises(AvirError, match="No video's path follows"):
         read(tmp_path / "b", {}, "<speaker>-*")
     with pytest.raises(AvirError, match="needs fields"):
@@ -160,6 +170,9 @@ def test_patterns(tmp_path):
         ("Note: it rains,\nand it pours.", "Note: it rains, and it pours."),
         ("0 1 2 3 4\n5 6 7 8 9\n", "0 1 2 3 4 5 6 7 8 9"),
         ("100 200", "100 200"),
+        ("7 1984 was the year", "7 1984 was the year"),
+        ("0.00\t1.20\thello there", "hello there"),
+        ("Duration: 0.53 seconds", ""),
         ("[laughs] 3.5 or 4.5", "[laughs] 3.5 or 4.5"),
         ("", ""),
         (LRW, ""),
@@ -203,7 +216,7 @@ def test_a_workbook_reads_as_its_table_does(tmp_path):
     [
         ("a,x,holdout,,", "line 2: the split is 'holdout'"),
         ("a,x,,soon,", "not a time"),
-        ("a,x,,,German", "not a code"),
+        ("a,x,,,Germanish", "not a code"),
     ],
 )
 def test_a_wrong_cell_names_its_line(tmp_path, row, message):
@@ -251,3 +264,32 @@ def test_real_mouths_and_pictures_build(data, tmp_path):
         assert avir_prep.export(dataset, tmp_path / name, name, split="test").counts == {"test": 26}
     (clip,) = avir_prep.build_splits(data / "cases/pictures", tmp_path / "pictures", source_fps=15).clips
     assert (clip.id, clip.frame_count) == ("F01/take", 12)
+
+
+@pytest.mark.parametrize(
+    ("form", "runs"),
+    [
+        ("{n:04}_cam{k}", ["p/cam1", "p/cam2"]),
+        ("take{k}_{n}", ["p/take1", "p/take2"]),
+        ("frame_{n:04}_1", ["p"]),
+        ("161234567{n}.033", ["p"]),
+    ],
+)
+def test_the_frames_number_is_found_among_others(tmp_path, form, runs):
+    takes = read(tmp_path, {f"p/{form.format(n=n, k=k)}.png": "" for n in range(6) for k in (1, 2)}).takes
+    assert [(take.id, len(take.pictures), take.warnings) for take in takes] == [(run, 6, ()) for run in runs]
+
+
+def test_pictures_among_videos_are_clips_only_when_given_a_rate(tmp_path):
+    corpus = read(tmp_path, dict.fromkeys(["p/a.mp4", "p/photos/IMG_1.jpg", "p/photos/IMG_2.jpg"], ""))
+    assert len(corpus.takes) == 1
+    assert "--source-fps" in corpus.notes[0]
+    assert len(read_corpus(tmp_path, find_protocol(None, tmp_path, source_fps=15)).takes) == 2
+
+
+def test_a_clock_time_cuts_nothing_and_a_part_names_the_text_it_cannot_use(tmp_path):
+    table = "file,start_time,language\na,14:32:10,English\n"
+    (take,) = read(tmp_path, clips(["p/a"], "Hello") | {"transcripts.csv": table}).takes
+    assert (take.part, take.language, take.attributes) == (None, "en", (("start_time", "14:32:10"),))
+    (take,) = read(tmp_path, {"transcripts.csv": "file,start\na,1\n"}).takes
+    assert "give its row a text" in take.warnings[0]

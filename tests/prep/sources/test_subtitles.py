@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from avir_prep.corpus.decisions import Decision, Decisions
 from avir_prep.pipelines.options import find_protocol
 from avir_prep.sources import read_corpus
 from helpers import tree
@@ -41,6 +42,11 @@ WHISPER = {
     "language": "en",
     "segments": [{"start": s, "end": e, "text": f" {text}", "id": 0} for text, s, e in CUES],
 }
+WHISPER_CPP = {
+    "transcription": [
+        {"offsets": {"from": int(1000 * s), "to": int(1000 * e)}, "text": t} for t, s, e in CUES
+    ]
+}
 
 
 def read(root, files, language=None):
@@ -61,11 +67,15 @@ def read(root, files, language=None):
         ("a.en.vtt", VTT),
         ("a.en-US.vtt", ROLLING),
         ("a.json", json.dumps(WHISPER)),
+        ("a.json", json.dumps(WHISPER_CPP)),
+        ("a.mp4.English.cc.srt", srt([(f"Zoë: {text}", *span) for text, *span in CUES])),
     ],
-    ids=["srt", "as saved", "markup", "vtt", "rolling", "whisper"],
+    ids=["srt", "as saved", "markup", "vtt", "rolling", "whisper", "whisper.cpp", "tags and names"],
 )
 def test_every_form_gives_the_same_utterances(tmp_path, name, content):
-    takes = read(tmp_path, {f"p/{name}": content, "p/a.txt": "All of it", "p/a.info.json": "{}"})
+    takes = read(
+        tmp_path, {f"p/{name}": content, "p/a.txt": "All of it", "p/a.info.json": '{"segments": [1]}'}
+    )
     assert [(take.text, take.part.start_s, take.part.end_s) for take in takes] == CUES
     assert [(take.id, take.source, take.rejection) for take in takes] == [
         ("p/a@0001.00", "p/a.mp4", ""),
@@ -104,3 +114,73 @@ def test_a_translation_is_never_taken_for_the_speech(tmp_path):
 def test_a_spoilt_file_loses_no_cue_silently(tmp_path, name, content, cause):
     (take,) = read(tmp_path, {f"p/{name}": content})
     assert cause in take.rejection
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces", "words"),
+    [
+        ("An e-mail, 3.5", [" An", " e", "-mail,", " 3", ".5"], ["An", "e-mail,", "3.5"]),
+        ("An e-mail", ["An", "e-mail"], ["An", "e-mail"]),
+        ("会いましょう", ["会", "いま", "しょう"], ["会いましょう"]),
+        ("A correction", [" A", " collection"], []),
+    ],
+)
+def test_whispers_pieces_never_change_the_text(tmp_path, text, pieces, words):
+    timed = [
+        {"word": piece, "start": n, "end": n + 1, "score": float("nan")} for n, piece in enumerate(pieces)
+    ]
+    content = {"segments": [{"start": 0, "end": 5, "text": text, "words": timed}]}
+    (take,) = read(tmp_path, {"p/a.json": json.dumps(content)})
+    assert [word.word for word in take.words] == words
+    assert not words or take.words[-1].end_s == len(pieces)
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("Jane Smith: Hello.", "Hello."),
+        ("SPEAKER 1: Hello.", "Hello."),
+        ("JOSÉ: Hello.", "Hello."),
+        ("MAN (O.S.): Hello.", "Hello."),
+        ("Remember: be kind.", "Remember: be kind."),
+        ("Die Frage: warum?", "Die Frage: warum?"),
+        ("Well. - I think - yes.", "Well. - I think - yes."),
+        ("JOHN: Hi.\nMARY: Hello.", None),
+        ("JOHN: Hi. MARY: Hello.", None),
+        ("- Hi. - Hello.", None),
+    ],
+)
+def test_names_are_no_speech_and_two_voices_are_no_clip(tmp_path, written, said):
+    cues = [(written, 1, 2), ("the man and die Frau", 3, 4), ("Yes.", 5, 6)]
+    take = read(tmp_path, {"p/a.srt": srt(cues)})[0]
+    assert (take.text, take.rejection) == (said, "") if said else "2 speakers" in take.rejection
+
+
+def test_the_language_comes_from_whichever_file_states_it(tmp_path):
+    heard = json.dumps({"language": "german", "segments": [{"start": 1, "end": 2, "text": "ein"}]})
+    cases = [
+        ({"p/a.json": heard, "p/a.en.srt": srt([("one", 1, 2)])}, "ein"),
+        ({"p/a.json": heard, "p/a.srt": srt([("eins", 1, 2)])}, "eins"),
+        ({"p/a.ger.srt": srt([("7", 1, 2)]), "p/a.en.forced.srt": srt([("one", 1, 2)])}, "7"),
+        ({"p/a.vtt": "WEBVTT\nLanguage: de\n\n00:01.000 --> 00:02.000\n7\n"}, "7"),
+    ]
+    for number, (files, text) in enumerate(cases):
+        assert [(take.text, take.language) for take in read(tmp_path / str(number), files)] == [(text, "de")]
+
+
+def test_unused_subtitles_and_overruled_text_are_named(tmp_path):
+    files = {"p/a.mp4": "", "p/a.srt": srt(CUES), "p/a.txt": "Other words", "p/b.srt": srt(CUES)}
+    notes = " ".join(read_corpus(tree(tmp_path, files)).notes)
+    assert "1 subtitle file, as p/b.srt" in notes
+    assert "different text of 1 video" in notes
+
+
+def test_a_decision_follows_its_cue_or_is_named(tmp_path):
+    first, _ = read(tmp_path, {"p/a.srt": srt(CUES)})
+    Decisions(tmp_path).change({first: Decision("reject")})
+    takes = read(tmp_path, {"p/a.srt": srt([("Oh.", 0.7, 1.1), ("Hello there.", 1.2, 2.5)])})
+    assert [take.decision for take in takes] == ["", "reject"]
+    takes = read(tmp_path, {"p/a.srt": srt([("Hello there.", 2, 3)])})
+    (note,) = Decisions(tmp_path).match_parts(takes)
+    assert "p/a.mp4@0001.00" in note
+    assert "was not applied" in note

@@ -35,6 +35,9 @@ SPOKEN = {
         ("3,5 oder 1.000, also 21 %", "de-AT", "drei komma fünf oder eintausend also einundzwanzig %"),
         ("Am 3. Mai 1984 um 8:30, Gate B2", "de", "am 3 mai 1984 um 8:30 gate b2"),
         ("L'an 2020, 07", "fr", "l'an deux mille vingt zéro sept"),
+        ("2 500 euros", "fr", "deux mille cinq cents euros"),
+        ("10 000 oder 25 500", "de", "zehntausend oder 25 500"),
+        ("1,500 y 3.5", "es-MX", "mil quinientos y tres punto cinco"),
         ("Gleis 7 & 50%", "und", "gleis 7 & 50 %"),
         ("我有3个", "zh", "我有3个"),
         ("IŞIK İKİ", "tr", "ışık iki"),  # noqa: RUF001
@@ -56,6 +59,9 @@ def test_numerals_are_spelled_in_their_language_or_left_alone(text, language, sa
         (["El tren sale a las 8"], ["und"]),
         (["7時に"], ["und"]),
         (["3.5"], ["en"]),
+        (["Un million de dollars, page 7"], ["und"]),
+        (["Gleis 7 um 8 Uhr", "Also die Band war in 7 Bars"], ["und", "und"]),
+        (["Hey Siri 7", "Alexa 7", "favourite colour 7", "organise centre 7"], ["en"] * 4),
     ],
 )
 def test_unnamed_text_is_english_only_if_it_looks_so(texts, expected):

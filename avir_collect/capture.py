@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from avir_collect.devices import Device
+from avir_collect.devices import STREAM_TITLES, Device
 from avir_prep.media.raw import Sample
 
 PRE_ROLL_S = 0.3
 _SILENCE_S = 0.8  # A stream that is quiet for this long has stopped.
 _RATE_WINDOW_S = 2
+_MOST_CLOCK_SPREAD_S = 0.5
 
 
 class Arrival(NamedTuple):
@@ -39,6 +40,8 @@ class StreamState:
     times: deque[float] = field(default_factory=deque)
     flowing_since_s: float = 0
     dropped: int = 0
+    restarts: int = 0
+    """It has stopped and come back this often, not counting its warm-up."""
 
 
 class Capture:
@@ -102,6 +105,27 @@ class Capture:
             return [name for name, state in self._streams.items() if self._is_silent(state)]
 
     @property
+    def restarts(self) -> int:
+        """This counts the times that the camera has stopped and come back."""
+        return self._streams["rgb"].restarts
+
+    @property
+    def advice(self) -> str:
+        """This tells the operator what to do about a device that has gone quiet."""
+        return self.device.restart_advice if self.restarts > 1 else self.device.profile.advice
+
+    def trouble(self) -> str:
+        """Say why the device cannot be recorded from now, and what to do. The text is empty if it can."""
+        if silent := self.silent_streams():
+            names = ", ".join(STREAM_TITLES[name] for name in silent)
+            return f"Nothing is coming from the {self.device.name} device ({names}). {self.advice}"
+        if not self.is_warm:
+            return "The sensor is warming up. Wait a moment."
+        if (spread_s := self.clock_spread_s()) > _MOST_CLOCK_SPREAD_S:
+            return f"The sensor's clocks are {spread_s:.1f} s apart. Unplug it, and plug it in again."
+        return ""
+
+    @property
     def is_warm(self) -> bool:
         """This is true once every stream has flowed without a break for the device's warm-up time."""
         since_s = max(state.flowing_since_s for state in self._streams.values())
@@ -127,6 +151,8 @@ class Capture:
             dropped = 0
             last = state.recent[-1].sample if state.recent else sample
             if self._is_silent(state) or not 0 < sample.time_s - last.time_s < _SILENCE_S:
+                if state.recent and state.recent[-1].host_s - state.flowing_since_s > self.device.warm_up_s:
+                    state.restarts += 1
                 state.flowing_since_s = now_s
                 state.recent.clear()
                 state.times.clear()

@@ -4,7 +4,8 @@ import os
 import platform
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -14,19 +15,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from avir_collect.capture import Capture
-from avir_collect.devices import Device
-from avir_collect.devices.simulated import SimulatedKinect
+from avir_collect.device_choice import DeviceChoice
+from avir_collect.devices import STREAM_TITLES
+from avir_collect.devices.microphone import list_inputs
 from avir_collect.sound import load_sounddevice
 from avir_collect.ui import check_qt
+from avir_landmarks.shape import Image
 from avir_prep.corpus.store import stream_path
 from avir_prep.errors import AvirError
-from avir_prep.media.raw import Sample, VideoFormat
+from avir_prep.media.raw import Sample, StreamFormat, VideoFormat
 from avir_prep.media.recording import StreamFile
-from avir_prep.runtime.wording import describe_os_error
+from avir_prep.runtime.wording import count, describe_os_error
 from avir_prep.runtime.workers import available_cores
-from avir_prep.simulate.performance import drawn_performance
 
-_WATCH_S = 2.5
 _STARTS_WITHIN_S = 10
 _SESSION_S = 15 * 60  # What the default script records of one speaker.
 _PACKAGES = (
@@ -38,7 +39,11 @@ _PACKAGES = (
     "sounddevice",
     "pykinect2024",
     "comtypes",
+    "pyrealsense2",
 )
+
+Footage = dict[str, tuple[StreamFormat, list[Image]]]
+"""For each picture stream, its format and about a second of its frames."""
 
 
 class Diagnosis(NamedTuple):
@@ -59,12 +64,17 @@ def describe_machine() -> Iterator[str]:
             yield f"{name} is not installed"
 
 
-def examine(open_device: Callable[[], Device], folder: Path, lossless: bool) -> Iterator[Diagnosis]:
+def examine(choice: DeviceChoice, folder: Path, lossless: bool) -> Iterator[Diagnosis]:
     """Test the window, the sensor, playback, the encoders and the disk that `folder` is on, in turn."""
     yield from _guarded("window", "FAIL", _window())
-    yield from _guarded("sensor", "FAIL", _sensor(open_device))
+    footage: Footage = {}
+    yield from _guarded("sensor", "FAIL", _sensor(choice, footage))
     yield from _guarded("playback", "warn", _playback())
-    yield from _guarded("disk", "FAIL", _storage(folder, lossless))
+    if not footage and choice.device == "kinect":  # What it will need is known without it.
+        stand_in = DeviceChoice().simulated()
+        footage = {name: (stand_in.streams[name], frames) for name, frames in stand_in.frames.items()}
+    if footage:
+        yield from _guarded("disk", "FAIL", _storage(footage, folder, lossless))
 
 
 def _guarded(
@@ -89,21 +99,21 @@ def _window() -> Iterator[Diagnosis]:
     yield Diagnosis("ok", "window", "Qt loads, and there is a display.")
 
 
-def _sensor(open_device: Callable[[], Device]) -> Iterator[Diagnosis]:
-    device = open_device()
+def _sensor(choice: DeviceChoice, footage: Footage) -> Iterator[Diagnosis]:
+    device = choice.open()
+    yield Diagnosis("ok", "sensor", f"{device.profile.name}: {device.describe()}.")
     with closing(Capture(device)) as capture:
-        deadline = time.monotonic() + _STARTS_WITHIN_S
-        while not capture.is_warm and time.monotonic() < deadline:
-            time.sleep(0.1)
-        peak = 0.0
-        for _ in range(round(_WATCH_S / 0.1)):
-            time.sleep(0.1)
-            for arrival in capture.recent("audio"):
-                peak = max(peak, float(np.abs(arrival.sample.data).max()))
-        advice = device.advice + (f" Its last error was: {device.last_error}" if device.last_error else "")
+        peak = _watch(capture, footage)
+        if capture.restarts:
+            measured = (
+                f"It stopped and came back {count(capture.restarts, 'time')} within {device.watch_s:g} s."
+            )
+            yield Diagnosis("FAIL", "restarts", f"{measured} {device.restart_advice}")
+            return
+        advice = capture.advice + (f" Its last error was: {device.last_error}" if device.last_error else "")
         for name, stream in device.streams.items():
             rate, dropped = capture.rate(name), capture.dropped(name)
-            topic = name if isinstance(stream, VideoFormat) else "microphone"
+            topic = STREAM_TITLES[name] if isinstance(stream, VideoFormat) else "microphone"
             if not rate:
                 yield Diagnosis("FAIL", topic, f"Nothing arrives. {advice}")
             elif not isinstance(stream, VideoFormat):
@@ -126,9 +136,35 @@ def _sensor(open_device: Callable[[], Device]) -> Iterator[Diagnosis]:
         yield _judge(spread_s < 0.2, "clocks", measured, "Unplug the sensor, and plug it in again.")
 
 
+def _watch(capture: Capture, footage: Footage) -> float:
+    """Let the device run, keep a second of its pictures, and give the peak of its sound."""
+
+    def wait_until_warm() -> None:
+        deadline = time.monotonic() + _STARTS_WITHIN_S
+        while not capture.is_warm and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+    wait_until_warm()
+    had_started, peak = capture.is_warm, 0.0
+    frames: dict[str, dict[float, Image]] = defaultdict(dict)
+    for _ in range(round(capture.device.watch_s / 0.1) if had_started else 1):
+        time.sleep(0.1)
+        for name, stream in capture.device.streams.items():
+            for sample, *_ in capture.recent(name):
+                if not isinstance(stream, VideoFormat):
+                    peak = max(peak, float(np.abs(sample.data).max()))
+                elif len(frames[name]) < stream.fps:
+                    frames[name][sample.time_s] = sample.data
+    if had_started:  # If it has just stopped, this shows whether it comes back.
+        wait_until_warm()
+    if "rgb" in frames:
+        footage |= {name: (capture.device.streams[name], list(own.values())) for name, own in frames.items()}
+    return peak
+
+
 def _playback() -> Iterator[Diagnosis]:
     devices = load_sounddevice().query_devices()
-    inputs = [f"{device['index']} {device['name']}" for device in devices if device["max_input_channels"]]
+    inputs = [f"{own.number} {own.name}" for own in list_inputs()]
     works = any(device["max_output_channels"] for device in devices)
     yield _judge(
         works,
@@ -141,25 +177,25 @@ def _playback() -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "inputs", f"For --microphone: {'; '.join(inputs)}")
 
 
-def _storage(folder: Path, lossless: bool) -> Iterator[Diagnosis]:
-    """Time the encoders and the disk on a simulated second at a Kinect's full size, with sensor noise."""
+def _storage(footage: Footage, folder: Path, lossless: bool) -> Iterator[Diagnosis]:
+    """Time the encoders and the disk on the device's own pictures."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.is_dir())
     with TemporaryDirectory(dir=existing, prefix=".avir-doctor-") as name:
-        scratch, source = Path(name), SimulatedKinect(drawn_performance())
-        busy = {}
-        for stream, frames in source.frames.items():
-            file = StreamFile(stream_path(scratch, stream), source.streams[stream], lossless)
-            start = time.perf_counter()
+        scratch, busy, needed = Path(name), {}, 0.0
+        for stream, (video, frames) in footage.items():
+            assert isinstance(video, VideoFormat)
+            file = StreamFile(stream_path(scratch, stream), video, lossless)
+            start, seconds = time.perf_counter(), len(frames) / video.fps
             for index, pixels in enumerate(frames):
-                file.write(Sample(stream, 0, 1 / 30, pixels), index / 30, 0, 0)
-            busy[stream] = time.perf_counter() - start
+                file.write(Sample(stream, 0, 1 / video.fps, pixels), index / video.fps, 0, 0)
+            busy[stream] = (time.perf_counter() - start) / seconds
             file.close()
-        needed = sum(path.stat().st_size for path in scratch.iterdir())
+            needed += stream_path(scratch, stream).stat().st_size / seconds
         cores = available_cores()
         yield _judge(
             max(busy.values()) < 0.9 and sum(busy.values()) < 0.8 * cores,
             "encoders",
-            f"A Kinect's streams need {sum(busy.values()):.2f} of {cores} cores, "
+            f"The streams need {sum(busy.values()):.2f} of {cores} cores, "
             f"and colour {busy['rgb']:.2f} of one.",
             "Close other programs, plug the PC into the mains, "
             + ("or leave out --lossless." if lossless else "or use a faster one."),
@@ -171,7 +207,7 @@ def _storage(folder: Path, lossless: bool) -> Iterator[Diagnosis]:
                 sink.write(block)
             os.fsync(sink.fileno())
             speed = sink.tell() / (time.perf_counter() - start)
-    measured = f"Writes {speed / 1e6:.0f} MB/s, and a Kinect needs {needed / 1e6:.0f}."
+    measured = f"Writes {speed / 1e6:.0f} MB/s, and recording needs {needed / 1e6:.1f}."
     yield _judge(speed > 1.5 * needed, "disk speed", measured, "Record to an SSD, and copy afterwards.")
     room_s = shutil.disk_usage(existing).free / needed
     yield _judge(

@@ -99,5 +99,7 @@ def _infrared_frames(path: Path, mirrored: bool) -> Iterator[tuple[float, Image]
         for frame in read_frames(path, mirrored=mirrored):
             plane = frame.picture.infrared
             pixels = plane.sample(np.eye(3), plane.size)
-            white = white or white_level(pixels)  # One level for the whole take, or it would flicker.
-            yield frame.time_s, to_8_bits(pixels, white)
+            if pixels.itemsize > 1:
+                white = white or white_level(pixels)  # One level for the whole take, or it would flicker.
+                pixels = to_8_bits(pixels, white)
+            yield frame.time_s, pixels

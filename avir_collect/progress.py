@@ -12,6 +12,7 @@ from avir_prep.errors import AvirError
 from avir_prep.quality.findings import Finding, unusable, verdict_of
 from avir_prep.quality.log import FindingsLog
 from avir_prep.sources.recorded import recorded_take
+from avir_protocols.cues import cues_in
 from avir_protocols.script import Lighting, Prompt, Script
 from avir_protocols.words import spoken_words
 
@@ -55,7 +56,12 @@ class Progress:
         first = ids.index(speaker.first_lighting) if speaker.first_lighting in ids else 0
         self.lightings, self.prompts = script.lighting[first:] + script.lighting[:first], script.prompts()
         self.language = script.spoken_language()
-        self.slots = [Slot(lighting, prompt) for lighting in self.lightings for prompt in self.prompts]
+        self.cues, self._store = cues_in(self.language, script.cues), store
+        self.slots = [
+            Slot(lighting, prompt)
+            for lighting in self.lightings
+            for prompt in script.in_order(self.prompts, speaker.id, lighting.id)
+        ]
         self._numbers = {(slot.lighting.id, slot.prompt.id): n for n, slot in enumerate(self.slots)}
         self.marks = [Mark.MISSING] * len(self.slots)
         self._attempts: dict[int, int] = defaultdict(int)
@@ -125,6 +131,15 @@ class Progress:
         """Withdraw a reviewer's acceptance of an earlier attempt, so that a build takes this new one."""
         if earlier := [files for files, number in self.accepted.items() if number == self.number_of(take)]:
             self.decisions.change({files: self.decisions.of(files)._replace(choice="") for files in earlier})
+
+    def note_on(self, take: TakeRecord) -> str:
+        """Give the note that somebody has made on a take, if any."""
+        return self.decisions.of(take_of(self._store, take, self.language)).note
+
+    def annotate(self, take: TakeRecord, note: str) -> None:
+        """Keep a note on a take, in place of any earlier one."""
+        files = take_of(self._store, take, self.language)
+        self.decisions.change({files: self.decisions.of(files)._replace(note=" ".join(note.split()))})
 
     def to_redo(self, lighting: str | None) -> list[int]:
         """List the flagged slots under that lighting, or under any if it is None. Failures come first."""

@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
+import psutil
 from msgspec.structs import replace
 
 from avir_collect.capture import Arrival
 from avir_collect.checking.client import TakeCheck
+from avir_collect.devices import STREAM_TITLES
 from avir_collect.priority import yield_to_capture
 from avir_prep.corpus.records import Status, StreamCounts, TakeRecord, write_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
@@ -18,9 +20,10 @@ from avir_prep.media.raw import StreamFormat, VideoFormat
 from avir_prep.media.recording import StreamFile
 from avir_prep.runtime.wording import describe_os_error
 
-_LONGEST_BACKLOG_S = 3.0  # About 450 MB of Kinect frames.
+_LONGEST_BACKLOG_S = 60.0
+_SHARE_OF_MEMORY = 0.7
 _MISSING_END_S = 0.35
-_STALL_S = 2.0
+_STALL_S = 30.0
 _SYNC_EVERY_S = 0.5
 
 
@@ -38,6 +41,9 @@ class Recording:
         self.fault = ""
         self.published = False
         self._store, self._origin_s, self._started_s = store, 0.0, time.perf_counter()
+        bytes_a_second = sum(own.bytes_a_second for own in streams.values() if isinstance(own, VideoFormat))
+        room_s = _SHARE_OF_MEMORY * psutil.virtual_memory().available / bytes_a_second
+        self._longest_backlog_s = min(max(room_s, 1), _LONGEST_BACKLOG_S)
         self._staged = store.stage(take)
         self._lanes = {
             name: _Lane(stream_path(self._staged, name), stream_format, lossless, self._fail)
@@ -72,7 +78,7 @@ class Recording:
         self._ending = status, reason
         for name, lane in self._lanes.items():
             if status == "complete" and time.perf_counter() - lane.offered_at_host_s > _MISSING_END_S:
-                self._fail(f"the {name} stream stopped before the take did. Check the sensor's cables")
+                self._fail(f"the {STREAM_TITLES[name]} stream stopped early. Check the sensor's cables")
             lane.queue.put(None)
         self._ended.set()
         if self.check:
@@ -84,13 +90,11 @@ class Recording:
 
     def _offer(self, arrival: Arrival) -> None:
         sample, lane = arrival.sample, self._lanes[arrival.sample.stream]
-        time_s = float(sample.time_s - self._origin_s)
+        time_s, title = float(sample.time_s - self._origin_s), STREAM_TITLES[sample.stream]
         if lane.offered_s is not None and not 0 < time_s - lane.offered_s < 0.8:
-            self._fail(f"the {sample.stream} stream broke off. Check the sensor's cables")
-        elif lane.queue.qsize() * sample.period_s > _LONGEST_BACKLOG_S:
-            self._fail(
-                f"the {sample.stream} encoder fell behind. Close other programs, or run avir-collect doctor"
-            )
+            self._fail(f"the {title} stream broke off. Check the sensor's cables")
+        elif lane.queue.qsize() * sample.period_s > self._longest_backlog_s:
+            self._fail(f"the {title} encoder fell behind. Close other programs, or run avir-collect doctor")
         elif not self.fault:
             dropped = 0 if lane.offered_s is None else arrival.dropped_before
             lane.offered_s, lane.offered_at_host_s = time_s, arrival.host_s
@@ -109,7 +113,7 @@ class Recording:
                 lane.sync()
         for name, lane in self._lanes.items():
             if not lane.drain():
-                self._fail(f"the {name} encoder stalled. Close other programs, or run avir-collect doctor")
+                self._fail(f"the {STREAM_TITLES[name]} encoder stalled. Close other programs")
         status, reason = ("interrupted", self.fault) if self.fault else self._ending
         take = replace(self.take, status=status, reason=reason, streams=self.counts())
         try:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from avir_collect.capture import Capture
 from avir_collect.checking.client import Checker
+from avir_collect.devices import STREAM_TITLES
 from avir_collect.progress import Mark, Progress, Slot, take_of
 from avir_collect.recording import Recording
 from avir_prep.corpus.records import Status, TakeRecord
@@ -25,9 +26,8 @@ SHORTEST_TAKE_S = 0.4  # A stop that comes sooner is the pedal bouncing.
 _RESERVE_BYTES = 200_000_000
 _LEAST_ROOM_S = 20
 _LAST_VERDICT_S = 3
-_MOST_CLOCK_SPREAD_S = 0.5
 # Bytes a pixel once encoded, a little above what noisy pictures take.
-_ENCODED_BYTES = {"yuyv422": 0.14, "bgr24": 0.14, "gray16le": 1.05}
+_ENCODED_BYTES = {"yuyv422": 0.14, "bgr24": 0.14, "rgb24": 0.14, "gray": 0.6, "gray16le": 1.05}
 _LOSSLESS_COLOUR_BYTES = 0.7
 
 
@@ -40,6 +40,8 @@ class State(Enum):
     RECORDING = auto()
     TAIL = auto()
     """The operator has pressed stop, and recording goes on for `TAIL_S` so as not to cut the last word."""
+    INTERRUPTED = auto()
+    """Only a redo goes on from here, so that the key that was meant to stop the take starts nothing."""
     DONE = auto()
 
 
@@ -48,6 +50,13 @@ class Notice(NamedTuple):
 
     level: Literal["info", "warning", "error"]
     text: str
+
+
+class Interruption(NamedTuple):
+    """The slot whose take was interrupted, with the cause and its mend."""
+
+    number: int
+    reason: str
 
 
 class Session:
@@ -86,6 +95,8 @@ class Session:
         self._saving: list[Recording] = []
         self._checking: list[Recording] = []
         self._lit: str | None = None
+        self.interruption: Interruption | None = None
+        self._announced: Recording | None = None
         self._tail_ends_s = 0.0
         self.last_recorded: int | None = None
         self._advance(after=-1)
@@ -132,13 +143,8 @@ class Session:
 
     def obstacle(self) -> str:
         """Say why no take can start now, and what to do about it. The text is empty if one can."""
-        device = self.capture.device
-        if silent := self.capture.silent_streams():
-            return f"Nothing is coming from the {device.name} device ({', '.join(silent)}). {device.advice}"
-        if not self.capture.is_warm:
-            return "The sensor is warming up. Wait a moment."
-        if (spread_s := self.capture.clock_spread_s()) > _MOST_CLOCK_SPREAD_S:
-            return f"The sensor's clocks are {spread_s:.1f} s apart. Unplug it, and plug it in again."
+        if trouble := self.capture.trouble():
+            return trouble
         if self.seconds_left_on_disk() < _LEAST_ROOM_S:
             return "The disk is full, or has been disconnected. Free some space to go on."
         return ""
@@ -152,16 +158,20 @@ class Session:
         elif self.state is State.RECORDING and self.recording and self.recording.elapsed_s >= SHORTEST_TAKE_S:
             self.state, self._tail_ends_s = State.TAIL, time.perf_counter() + TAIL_S
 
-    def redo(self) -> None:
+    def redo(self, reason: str = "the operator asked for a redo") -> None:
         """Give up the take in progress, or return to the one before. Every attempt is kept."""
         if self.recording:
-            self._end("abandoned", "the operator asked for a redo")
+            self.notice = None
+            self._end("abandoned", reason)
+        elif interruption := self.interruption:
+            self.interruption = None
+            self._return_to(interruption.number)
         elif self.last_recorded is not None:
             self._return_to(self.last_recorded)
 
     def redo_flagged(self) -> None:
         """Go to the next take that the checks flagged."""
-        if not self.recording and (numbers := self.to_redo()):
+        if not (self.recording or self.interruption) and (numbers := self.to_redo()):
             index = 0
             if self.state is State.READY and self.cursor in numbers:
                 index = (numbers.index(self.cursor) + 1) % len(numbers)
@@ -178,25 +188,33 @@ class Session:
             self.progress.skip(self.cursor)
             self._advance(after=self.cursor)
 
+    def annotate(self, take: TakeRecord, note: str) -> None:
+        """Keep a note on a saved take."""
+        try:
+            self.progress.annotate(take, note)
+        except (AvirError, OSError) as error:
+            self.notice = Notice("error", f"The note was not saved. {error}")
+        else:
+            self.notice = Notice("info", f"Saved the note on {take.prompt.id}.")
+
     def back(self) -> None:
         """Go to the previous slot or, once the session is done, reopen the current one."""
         self.go_to(self.cursor if self.state is State.DONE else max(self.cursor - 1, 0))
 
     def go_to(self, number: int) -> None:
-        """Move to a slot, asking for its lighting if that differs. This does nothing during a take."""
-        if not self.recording:
+        """Move to a slot, asking for its lighting if that differs. A take or an interruption holds it."""
+        if not (self.recording or self.interruption):
             self.cursor = number
             self.state = State.READY if self.slot.lighting.id == self._lit else State.LIGHTING
 
     def poll(self) -> None:
         """End the take if it is over or has failed, and collect the takes that were saved or checked."""
         if recording := self.recording:
-            device = self.capture.device
             if recording.fault:
                 self._end("interrupted", recording.fault)
             elif silent := self.capture.silent_streams():
-                advice = device.advice.removesuffix(".")
-                self._end("interrupted", f"the sensor stopped sending {', '.join(silent)}. {advice}")
+                names, advice = ", ".join(map(STREAM_TITLES.__getitem__, silent)), self.capture.advice
+                self._end("interrupted", f"the sensor stopped sending {names}. {advice.removesuffix('.')}")
             elif not self.seconds_left_on_disk():
                 self._end("interrupted", "the disk is full. Free some space")
             elif self.state is State.TAIL and time.perf_counter() >= self._tail_ends_s:
@@ -233,9 +251,8 @@ class Session:
     def _start(self) -> None:
         device, (lighting, prompt) = self.capture.device, self.slot
         attempt = self.progress.begin(self.cursor)
-        take = TakeRecord(
-            self.speaker.id, lighting.id, prompt, attempt, device.name, device.simulated, device.mirrored
-        )
+        equipment = device.name, device.simulated, device.profile.mirrored
+        take = TakeRecord(self.speaker.id, lighting.id, prompt, attempt, *equipment, sensor=device.profile)
         try:
             self.recording = Recording(self.store, take, device.streams, self._lossless)
         except OSError as error:
@@ -249,16 +266,26 @@ class Session:
             self.notice = None
 
     def _end(self, status: Status, reason: str = "") -> None:
-        assert self.recording
+        recording = self.recording
+        assert recording
         self.capture.detach()
-        self.recording.end(status, reason)
-        self._saving.append(self.recording)
+        recording.end(status, reason)
+        self._saving.append(recording)
         self.recording, self.state = None, State.READY
         self.progress.marks[self.cursor] = Mark.SAVING
-        if status == "complete":
+        if status == "interrupted":
+            self._announce(recording, reason)
+        elif self.interruption:  # An earlier take failed to save during this one.
+            self.state, self.cursor = State.INTERRUPTED, self.interruption.number
+        elif status == "complete":
             self._advance(after=self.cursor)
-        elif status == "interrupted":
-            self.notice = _interrupted(self.slot.prompt.id, reason)
+
+    def _announce(self, recording: Recording, reason: str) -> None:
+        self._announced, take = recording, recording.take
+        self.interruption = Interruption(self.progress.number_of(take), reason)
+        self.notice = Notice("error", f"Take {take.prompt.id} was interrupted: {reason}.")
+        if not self.recording:
+            self.state, self.cursor = State.INTERRUPTED, self.interruption.number
 
     def _advance(self, after: int) -> None:
         number = self.progress.next_to_do(after)
@@ -275,14 +302,14 @@ class Session:
             self._checking.append(recording)
         name = take.prompt.id + (f", attempt {take.attempt}" if take.attempt > 1 else "")
         if take.status == "interrupted":
-            self.notice = _interrupted(name, take.reason)
-            self.go_to(self.progress.number_of(take))
+            if recording is not self._announced:
+                self._announce(recording, take.reason)
         elif not recording.published:
             self.notice = Notice(
                 "warning", f"{name} is safe, but its folder is in use. The next start will file it."
             )
         elif take.status == "abandoned":
-            self.notice = Notice("info", f"Set {name} aside. Ready to record it again.")
+            self.notice = self.notice or Notice("info", f"Set {name} aside. Ready to record it again.")
         else:
             self.notice = _saved(name, take)
             try:
@@ -300,16 +327,14 @@ def salvage_notice(salvaged: list[TakeRecord]) -> Notice | None:
     return Notice("warning", text) if salvaged else None
 
 
-def _interrupted(name: str, reason: str) -> Notice:
-    return Notice("error", f"Take {name} was interrupted: {reason}. What there was is kept. Record it again.")
-
-
 def _saved(name: str, take: TakeRecord) -> Notice:
     colour, warnings = take.streams["rgb"], []
     if colour.slow:
         warnings.append("Colour ran at a lower rate, as it does in dim light.")
     if drops := ", ".join(
-        f"{counts.dropped} {stream}" for stream, counts in take.streams.items() if counts.dropped
+        f"{counts.dropped} {STREAM_TITLES[stream]}"
+        for stream, counts in take.streams.items()
+        if counts.dropped
     ):
         warnings.append(f"Dropped: {drops}. Press R to redo it.")
     text = " ".join([f"Saved {name}, {colour.last_s - colour.first_s:.1f} s.", *warnings])

@@ -1,5 +1,6 @@
 """Reach microphones and loudspeakers through PortAudio, which Linux machines may lack."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.errors import AvirError
+
+_PORTAUDIO = threading.Lock()
 
 
 def load_sounddevice() -> Any:
@@ -18,6 +21,15 @@ def load_sounddevice() -> Any:
     except OSError as error:
         raise AvirError("PortAudio is missing. On Debian or Ubuntu, install libportaudio2.") from error
     return sounddevice
+
+
+def look_again() -> None:
+    """Have PortAudio list its devices afresh, which it does only when it starts. No input may be open."""
+    sounddevice = load_sounddevice()
+    with _PORTAUDIO:
+        sounddevice.stop()
+        sounddevice._terminate()
+        sounddevice._initialize()
 
 
 class Loudspeaker:
@@ -38,15 +50,17 @@ class Loudspeaker:
             return 0
         levels = samples.astype(np.float32)
         try:
-            # A Kinect's microphones are quiet.
-            sounddevice.play(levels / max(1.5 * np.abs(levels).max(), 1000), SAMPLE_RATE)
+            with _PORTAUDIO:
+                # A Kinect's microphones are quiet.
+                sounddevice.play(levels / max(1.5 * np.abs(levels).max(), 1000), SAMPLE_RATE)
+                self._playing = sounddevice
+                return float(sounddevice.get_stream().latency)
         except sounddevice.PortAudioError as error:
             self.trouble = f"The sound cannot be played ({error})."
             return 0
-        self._playing = sounddevice
-        return float(sounddevice.get_stream().latency)
 
     def stop(self) -> None:
         """Stop the sound, if any is playing."""
         if self._playing:
-            self._playing.stop()
+            with _PORTAUDIO:
+                self._playing.stop()

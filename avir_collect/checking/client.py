@@ -47,6 +47,8 @@ class TakeCheck:
         if sample.stream == "audio":
             self._end.sound.append(sample)
             return
+        if sample.stream == "ir" and not self._needs_ir:
+            return
         self._end.frame_times_s[sample.stream].append(sample.time_s)
         if sample.stream == "ir":
             self._infrared = sample
@@ -67,7 +69,9 @@ class Checker:
     """A checker owns the checking process, sends it one take at a time, and restarts it if it dies."""
 
     def __init__(self, device: Device, model: Path, limits: Thresholds) -> None:
-        self._setup = Setup(model, limits, device.streams, device.mirrored)
+        # Two loose cameras are calibrated only afterwards, so until then colour is checked alone.
+        names = ("rgb", "audio", "ir") if device.profile.usual_calibration else ("rgb", "audio")
+        self._setup = Setup(model, limits, {name: device.streams[name] for name in names}, device.profile)
         self._checks: SimpleQueue[TakeCheck | None] = SimpleQueue()
         self._closed = False
         self._start_process()

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from avir_landmarks.shape import Image
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.media.raw import Sample, StreamFormat
 from avir_prep.quality.thresholds import Thresholds
 
@@ -16,7 +17,7 @@ class Setup(NamedTuple):
     model: Path
     limits: Thresholds
     streams: dict[str, StreamFormat]
-    mirrored: bool
+    profile: SensorProfile
 
 
 class Begin(NamedTuple):
@@ -31,7 +32,7 @@ class SampledFrames(NamedTuple):
 
     time_s: float
     pictures: dict[str, Image]
-    """The checker gets "rgb" shrunk, as (H, W, 3) uint8 RGB, and "ir" as the sensor's (H, W) uint16."""
+    """The checker gets "rgb" shrunk, as (H, W, 3) uint8 RGB, and "ir" as the sensor's (H, W) grey."""
 
 
 class End(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from avir_collect.checking.messages import SAMPLES_A_SECOND, Begin, End, Setup
-from avir_landmarks.calibration import Calibration
 from avir_landmarks.face_model import load_model
 from avir_landmarks.infrared import white_level
 from avir_landmarks.shape import eye_distance
@@ -51,8 +50,8 @@ class _Take:
             TakeMeter(streams, SAMPLES_A_SECOND),
             TrackingSettings(setup.model, SAMPLES_A_SECOND),
         )
-        # No crop is cut here, so a typical Kinect's calibration will do.
-        transfer = Transfer(Calibration.nominal(self._colour.width)) if "ir" in streams.streams else None
+        # No crop is cut here, so a typical calibration will do.
+        transfer = Transfer(usual) if (usual := setup.profile.usual_calibration) else None
         for _ in meter.video.watch(follow(self._frame_sets(), streams, tracking, transfer, self._seated)):
             pass  # The meter measures the frames as they go by.
         if not (self._end.frame_times_s and meter.video.times_s):
@@ -73,9 +72,9 @@ class _Take:
         return None if self._number is None else scene.get(self._number)
 
     def _frame_sets(self) -> Iterator[FrameSet]:
-        stills = Stills(self._colour.width, self._setup.mirrored)
+        stills = Stills(self._colour.width, self._setup.profile.mirrored)
         while not isinstance(message := self._connection.recv(), End):
-            if "ir" in message.pictures:
+            if "ir" in message.pictures and self._setup.profile.ir_bits == 16:
                 self._streams.white = self._streams.white or white_level(message.pictures["ir"])
             frames = {name: stills.frame(pixels, message.time_s) for name, pixels in message.pictures.items()}
             yield FrameSet(message.time_s, frames)

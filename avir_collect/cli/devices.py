@@ -1,20 +1,12 @@
-"""Define the options that choose a device, and open the one that was chosen."""
+"""Define the options that choose a device."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from avir_collect.devices import Device
-    from avir_collect.devices.simulated import SimulatedKinect
-
-_FAULTS: dict[str, dict[str, Any]] = {
-    "15fps": {"colour_at_15_fps": True},
-    "drops": {"dropped_frames": 0.02, "lost_audio": 0.02},
-    "drift": {"audio_drift": 0.001},
-}
+from avir_collect.device_choice import DEVICES, FAULTS, RATES, SETTINGS, SIZES, DeviceChoice
 
 lossless_option = click.option(
     "--lossless", is_flag=True, help="Keep colour bit for bit too. Needs more CPU and disk."
@@ -27,25 +19,36 @@ video_option = click.option(
 fault_option = click.option(
     "--fault",
     "faults",
-    type=click.Choice(list(_FAULTS)),
+    type=click.Choice(list(FAULTS)),
     multiple=True,
     help="Give the simulated Kinect this fault.",
 )
 
 
 def device_choice(command: Callable[..., None]) -> Callable[..., None]:
-    """Add to a command the options that `open_device` takes."""
+    """Add to a command the options that `chosen` takes."""
+    number = click.IntRange(0, 99)
     for option in [
         fault_option,
         video_option,
         click.option("--full-range", is_flag=True, help="Mark Kinect colour as 0-255, not 16-235."),
-        click.option("--microphone", metavar="NAME|N", help="For the webcam.  [default: the system's]"),
         click.option(
-            "--camera", type=click.IntRange(0), default=0, metavar="N", help="Which webcam, from 0."
+            "--fps", type=click.Choice(RATES), default=30, help="For a webcam or RealSense.  [default: 30]"
         ),
         click.option(
+            "--size",
+            type=click.Choice(list(SIZES), case_sensitive=False),
+            default="720p",
+            help="For a webcam or RealSense.  [default: 720p]",
+        ),
+        click.option(
+            "--microphone", metavar="NAME|N", help="For a webcam or RealSense.  [default: the system's]"
+        ),
+        click.option("--ir-camera", type=number, metavar="N", help="A second webcam, which sees infrared."),
+        click.option("--camera", type=number, default=0, metavar="N", help="Which webcam, from 0."),
+        click.option(
             "--device",
-            type=click.Choice(["kinect", "webcam", "simulated"], case_sensitive=False),
+            type=click.Choice(list(DEVICES), case_sensitive=False),
             default="kinect",
             show_default=True,
         ),
@@ -54,29 +57,12 @@ def device_choice(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def open_device(
-    device: str,
-    camera: int,
-    microphone: str | None,
-    full_range: bool,
-    video: Path | None,
-    faults: tuple[str, ...],
-) -> "Device":
-    """Open the device that the options name. AvirError is raised if it is absent."""
-    from avir_collect.devices.kinect import Kinect
-    from avir_collect.devices.webcam import Webcam
-
-    if device == "simulated":
-        return simulated_kinect(video, faults)
-    if video or faults:
-        raise click.UsageError("--video and --fault are for --device simulated.")
-    return Webcam(camera, microphone) if device == "webcam" else Kinect(full_range)
-
-
-def simulated_kinect(video: Path | None, faults: tuple[str, ...]) -> "SimulatedKinect":
-    """Make a simulated Kinect with the named faults, which sees `video` or else a drawn face."""
-    from avir_collect.devices.simulated import Faults, SimulatedKinect
-    from avir_prep.simulate.performance import drawn_performance, video_performance
-
-    settings = {name: value for fault in faults for name, value in _FAULTS[fault].items()}
-    return SimulatedKinect(video_performance(video) if video else drawn_performance(), Faults(**settings))
+def chosen(**options: Any) -> DeviceChoice:
+    """Gather the options, and refuse any that the device would ignore."""
+    choice = DeviceChoice(**options)
+    for name, value in options.items():
+        owners = [device for device, names in SETTINGS.items() if name in names]
+        if owners and choice.device not in owners and value != getattr(DeviceChoice(), name):
+            option = name.replace("_", "-").replace("faults", "fault")
+            raise click.UsageError(f"--{option} is for --device {' or '.join(owners)}.")
+    return choice

@@ -1,6 +1,5 @@
 """Define avir-collect doctor, which checks that a PC can record."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ def doctor(corpus: Path, report: Path | None, lossless: bool, **device_options: 
     from avir_collect.doctor import describe_machine, examine
 
     lines, verdicts = [], []
-    for diagnosis in examine(partial(devices.open_device, **device_options), corpus, lossless):
+    for diagnosis in examine(devices.chosen(**device_options), corpus, lossless):
         line = f"{diagnosis.verdict:<5} {diagnosis.topic:<11} {diagnosis.text}"
         click.echo(line)
         lines.append(line)

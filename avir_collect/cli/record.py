@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from avir_collect.cli import devices
+from avir_collect.device_choice import DeviceChoice
 from avir_prep.cli import options
 from avir_prep.cli.options import FOLDER, Number
 from avir_prep.errors import AvirError
@@ -26,6 +27,16 @@ _script = click.option(
 @click.command()
 @_corpus
 @_script
+@options.language
+@click.option("--shuffle", type=int, metavar="SEED", help="Give each speaker their own order of prompts.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME[=A,B]",
+    help="Ask this at enrolment, with any choices. May be repeated.",
+)
+@click.option("--hands-free", is_flag=True, help="Stop on silence, go on, and repeat what fails.")
 @devices.lossless_option
 @options.thresholds
 @options.face_model
@@ -33,6 +44,10 @@ _script = click.option(
 def record(
     corpus: Path,
     script_name: str | None,
+    language: str | None,
+    shuffle: int | None,
+    fields: tuple[str, ...],
+    hands_free: bool,
     lossless: bool,
     thresholds: Path | None,
     landmarks: str | None,
@@ -46,19 +61,20 @@ def record(
     \b
     Examples:
       avir-collect record corpus
-      avir-collect record corpus --device webcam --script prompts.txt
+      avir-collect record corpus --device webcam --script prompts.xlsx --language de --hands-free
     """
     from avir_collect.ui import check_qt
+    from avir_prep.corpus.scripts import adjusted
+    from avir_prep.corpus.store import check_recordable
 
-    script, checks = (
-        _choose_script(corpus, script_name),
-        _checks(corpus, thresholds, landmarks, landmark_model),
-    )
-    device = devices.open_device(**device_options)
+    choice = devices.chosen(**device_options)
+    check_recordable(corpus)
+    script = adjusted(_choose_script(corpus, script_name), language, shuffle, fields)
+    checks = _checks(corpus, thresholds, landmarks, landmark_model)
     check_qt()
     from avir_collect.ui.app import run_recorder
 
-    for line in run_recorder(corpus, script, device, lossless, checks):
+    for line in run_recorder(corpus, script, choice, lossless, checks, hands_free):
         click.echo(line)
 
 
@@ -101,7 +117,7 @@ def rehearse(
     check_qt(display_needed=False)
     from avir_collect.ui.rehearsal import run_rehearsal
 
-    device = devices.simulated_kinect(video, faults)
+    device = DeviceChoice(video=video, faults=faults).simulated()
     seconds = seconds or (len(device.frames["rgb"]) / 30 if video else 3)
     result = run_rehearsal(
         corpus, script, device, lossless, _checks(corpus, None, landmarks, landmark_model), takes, seconds
@@ -113,11 +129,11 @@ def rehearse(
 
 
 def _choose_script(corpus: Path, name: str | None) -> "Script":
+    from avir_prep.corpus.scripts import read_script
     from avir_prep.corpus.store import Store, is_recorded_corpus
-    from avir_protocols.script import load_script
 
     last = Store(corpus).script() if not name and is_recorded_corpus(corpus) else None
-    return last or load_script(name or "avir")
+    return last or read_script(name or "avir")
 
 
 def _checks(

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from avir_collect.devices import Deliver, Device
+from avir_collect.devices import Deliver, Device, equipment_id
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.errors import AvirError
 from avir_prep.media.raw import Sample, kinect_streams
 
@@ -28,8 +29,8 @@ def load_binding() -> Any:
     """Import the binding to Microsoft's runtime, or raise AvirError that says what is missing."""
     if sys.platform != "win32":
         raise AvirError(
-            "The Kinect v2 runtime exists only for Windows. Use --device webcam, "
-            "or --device simulated to try the recorder without a sensor."
+            "The Kinect v2 runtime exists only for Windows. Choose the device realsense or webcam, "
+            "or simulated to try the recorder without a sensor."
         )
     try:
         from pykinect2024 import PyKinect2024
@@ -53,13 +54,18 @@ class Kinect(Device):
     """
 
     name = "kinect"
-    mirrored = True
     warm_up_s = 3.0  # It pauses once more, for about 2 s, just after its first frames.
-    advice = "Check its power supply, and that it has a USB 3 controller to itself."
+    watch_s = 20  # Longer than one turn of its restart loop.
+    restart_advice = (
+        "A Kinect restarts about every 15 s when Windows keeps its microphone from it. In the Sound settings "
+        "of its microphone array, turn Audio enhancements off, unmute it and allow programs to use it. "
+        "Do not record over Remote Desktop. If it goes on, check its power supply."
+    )
 
     def __init__(self, full_range: bool = False) -> None:
         super().__init__()
         self.streams = kinect_streams(full_range)
+        self.profile = SensorProfile.kinect(rig_id=equipment_id(self.name))
         self._binding = binding = load_binding()
         self._sensor: Any = ctypes.POINTER(binding.IKinectSensor)()
         try:
@@ -69,11 +75,11 @@ class Kinect(Device):
             while not self._sensor.IsAvailable:
                 if time.monotonic() > deadline:
                     self._sensor.Close()
-                    raise AvirError(f"No Kinect v2 was found. {self.advice}")
+                    raise AvirError(f"No Kinect v2 was found. {self.profile.advice}")
                 time.sleep(0.05)
         except (OSError, binding.COMError) as error:
             raise AvirError(
-                f"The Kinect runtime would not open the sensor ({error}). {self.advice}"
+                f"The Kinect runtime would not open the sensor ({error}). {self.profile.advice}"
             ) from error
 
     def readers(self) -> list[Callable[[Deliver], None]]:

@@ -7,9 +7,11 @@ from functools import partial
 from random import Random
 
 import numpy as np
+from msgspec import structs
 
 from avir_collect.devices import Deliver, Device
 from avir_prep.corpus import SAMPLE_RATE
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.media.raw import Sample, kinect_streams
 from avir_prep.simulate.kinect import COLOUR_DELAY_S, Scene, Sensor
 from avir_prep.simulate.performance import FPS, Performance
@@ -39,8 +41,7 @@ class SimulatedKinect(Device):
     """
 
     name = "simulated"
-    simulated = mirrored = True
-    advice = "Plug it in again."
+    simulated = True
 
     def __init__(
         self,
@@ -53,6 +54,7 @@ class SimulatedKinect(Device):
         self.faults = faults or Faults()
         sensor = replace(Sensor(), colour=Sensor().colour.scaled(colour_scale))
         self.streams = kinect_streams(colour_size=sensor.colour.size)
+        self.profile = structs.replace(SensorProfile.kinect(sensor.colour.size), advice="Plug it in again.")
         scene = Scene(performance.size, distance_mm, sensor)
         self.frames = {
             "rgb": [scene.colour(picture) for picture in performance.pictures],

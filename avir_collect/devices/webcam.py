@@ -1,123 +1,142 @@
 """Record from any camera that OpenCV opens, with any microphone, timed by this computer's clock."""
 
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from queue import SimpleQueue
+from contextlib import ExitStack
+from functools import partial
+from itertools import pairwise
+from secrets import token_hex
 from statistics import median
-from typing import Any
 
 import cv2
 
-from avir_collect.devices import Deliver, Device
-from avir_collect.sound import load_sounddevice
+from avir_collect.devices import Deliver, Device, equipment_id
+from avir_collect.devices.microphone import Microphone
+from avir_landmarks.rig import USUAL_FOCAL, Rig
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.errors import AvirError
-from avir_prep.media.raw import AudioFormat, Sample, VideoFormat
+from avir_prep.media.raw import Sample, VideoFormat
 
-_WANTED = {cv2.CAP_PROP_FRAME_WIDTH: 1280, cv2.CAP_PROP_FRAME_HEIGHT: 720, cv2.CAP_PROP_FPS: 30}
-_BLOCK_S = 0.02
-
-
-class SteadyClock:
-    """This times a steady stream from its arrivals, which come late by varying amounts but never early.
-
-    Arrivals that keep coming more than `patience_s` seconds late are taken to follow a gap.
-    """
-
-    def __init__(self, patience_s: float) -> None:
-        self._patience_s = patience_s
-        self._due_s: float | None = None
-        self._late = 0
-
-    def stamp(self, arrival_s: float, period_s: float, lost: bool = False) -> float:
-        """Give the time, in seconds, of a block that lasts `period_s`. `lost` says that it follows a gap."""
-        lateness_s = 0 if self._due_s is None else arrival_s - self._due_s
-        self._late = self._late + 1 if lateness_s > self._patience_s else 0
-        # One late arrival is the scheduler. Several in a row mean that something was lost.
-        if self._due_s is None or lost or self._late > 3:
-            time_s, self._late = arrival_s, 0
-        elif lateness_s < 0:  # Nothing comes early, so it is the clock that is late.
-            time_s = self._due_s + max(lateness_s, -period_s / 2)
-        else:  # Following only slightly tracks drift, but not jitter.
-            time_s = self._due_s + 0.01 * lateness_s
-        self._due_s = time_s + period_s
-        return time_s
+_ADVICE = "Check the cables of the camera and the microphone, and close other programs that use them."
+_TIMED_FRAMES = 12
 
 
-class Webcam(Device):
-    """A webcam delivers (H, W, 3) uint8 BGR pictures, and (N,) float32 sound at the microphone's rate."""
+class Camera:
+    """One of OpenCV's cameras. `format` is what it really gives, whatever was asked for."""
 
-    name = "webcam"
-    warm_up_s = 1.0
-    advice = "Check the cables of the camera and the microphone, and close other programs that use them."
+    def __init__(self, number: int, stream: str, size: tuple[int, int], fps: int) -> None:
+        self._number, self._stream, self._size, self._fps = number, stream, size, fps
+        self._capture = self._open()
+        times_s = []
+        for _ in range(_TIMED_FRAMES):
+            works, picture = self._capture.read()
+            if not works:
+                self.release()
+                # There the first try only asks for permission, and fails at once.
+                mend = (
+                    "If macOS asks, allow the camera and try again." if sys.platform == "darwin" else _ADVICE
+                )
+                raise AvirError(f"Camera {number} gives no picture. Try another camera's number. {mend}")
+            times_s.append(time.perf_counter())
+        measured = 1 / max(median(later - earlier for earlier, later in pairwise(times_s)), 1 / 240)
+        height, width = (side // 2 * 2 for side in picture.shape[:2])
+        rate = _full_rate(self._capture.get(cv2.CAP_PROP_FPS), measured)
+        self.format = VideoFormat("bgr24" if stream == "rgb" else "gray", width, height, rate)
+        self._shape = picture.shape
 
-    def __init__(self, camera: int = 0, microphone: str | None = None) -> None:
-        super().__init__()
-        self._camera_number, self._sounddevice = camera, load_sounddevice()
-        self._microphone = int(microphone) if microphone and microphone.isdecimal() else microphone
-        try:
-            self._rate = int(self._sounddevice.query_devices(self._microphone, "input")["default_samplerate"])
-        except (ValueError, self._sounddevice.PortAudioError) as error:
-            raise AvirError(
-                f"No microphone was found ({error}). Plug one in, or name one from "
-                "avir-collect doctor --device webcam with --microphone."
-            ) from error
-        self._camera = self._open_camera()
-        works, picture = self._camera.read()
-        if not works:
-            raise AvirError(f"Camera {camera} gives no picture. Try another with --camera N. {self.advice}")
-        fps = self._camera.get(cv2.CAP_PROP_FPS)
-        self._video = VideoFormat(
-            "bgr24", picture.shape[1] // 2 * 2, picture.shape[0], fps if 5 <= fps <= 240 else 30
-        )
-        self.streams = {"rgb": self._video, "audio": AudioFormat(self._rate)}
+    def release(self) -> None:
+        """Let other programs have it."""
+        self._capture.release()
 
-    def readers(self) -> list[Callable[[Deliver], None]]:
-        """List a loop for the camera, and one for the microphone."""
-        return [self._read_video, self._read_audio]
-
-    def close(self) -> None:
-        """Stop the readers, and release the camera."""
-        super().close()
-        self._camera.release()
-
-    def _open_camera(self) -> cv2.VideoCapture:
-        camera = cv2.VideoCapture(self._camera_number)
-        camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # USB 2 is too slow for raw HD.
-        for setting, value in _WANTED.items():
-            camera.set(setting, value)
-        return camera
-
-    def _read_video(self, deliver: Deliver) -> None:
-        if not self._camera.isOpened():
-            self._camera = self._open_camera()
-        video = self._video
+    def read(self, stopping: threading.Event, deliver: Deliver) -> None:
+        """Deliver its pictures until `stopping` is set. Another call opens it again, if it was unplugged."""
+        if not self._capture.isOpened():
+            self._capture = self._open()
+        video = self.format
         # A camera does not say when it slows down in dim light, so its recent pace stands for its period.
         gaps = deque([1 / video.fps] * 3, maxlen=7)
         last_s = None
-        while not self.stopping.is_set():
-            grabbed, now_s = self._camera.grab(), time.perf_counter()
-            works, picture = self._camera.retrieve() if grabbed else (False, None)
-            if not works or picture is None or picture.shape[0] != video.height:
-                self._camera.release()
-                raise OSError("the camera stopped")
+        while not stopping.is_set():
+            # DirectShow waits in retrieve and the others in grab, so the time is taken after both.
+            (works, picture), now_s = self._capture.read(), time.perf_counter()
+            if not works or picture.shape != self._shape:
+                self.release()
+                raise OSError(f"camera {self._number} stopped")
             if last_s is not None:
                 gaps.append(now_s - last_s)
-            last_s = now_s
-            deliver(Sample("rgb", now_s, max(median(gaps), 1 / video.fps), picture[:, : video.width]))
+            last_s, picture = now_s, picture[: video.height, : video.width]
+            if video.layout == "gray":
+                picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+            deliver(Sample(self._stream, now_s, max(median(gaps), 1 / video.fps), picture))
 
-    def _read_audio(self, deliver: Deliver) -> None:
-        blocks: SimpleQueue[tuple[Any, float, bool]] = SimpleQueue()
+    def _open(self) -> cv2.VideoCapture:
+        capture = cv2.VideoCapture(self._number)
+        # USB 2 is too slow for raw HD. V4L2 needs MJPG before the size, and DirectShow forgets it at each.
+        mjpg = cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG")
+        size = zip((cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT), self._size, strict=True)
+        for setting, value in mjpg, *size, (cv2.CAP_PROP_FPS, self._fps), mjpg:
+            capture.set(setting, value)
+        return capture
 
-        def on_block(data: Any, _count: int, _times: Any, status: Any) -> None:
-            blocks.put((data[:, 0].copy(), time.perf_counter(), bool(status.input_overflow)))
 
-        clock = SteadyClock(patience_s=3 * _BLOCK_S)
-        with self._sounddevice.InputStream(
-            self._rate, round(_BLOCK_S * self._rate), self._microphone, 1, "float32", "low", callback=on_block
-        ):
-            while not self.stopping.is_set():
-                samples, arrival_s, overflowed = blocks.get(timeout=1)
-                period_s = len(samples) / self._rate
-                time_s = clock.stamp(arrival_s - period_s, period_s, overflowed)
-                deliver(Sample("audio", time_s, period_s, samples))
+def _full_rate(claimed: float, measured: float) -> float:
+    """DirectShow claims whatever rate was asked for. Below 30, though, dim light is the likelier cause."""
+    if 0.8 * claimed < measured < 1.25 * claimed:
+        return round(claimed, 2)
+    return max(5 * round(measured / 5), min(claimed, 30), 5)
+
+
+class Webcam(Device):
+    """A webcam delivers (H, W, 3) uint8 BGR pictures and sound. A second one may deliver (H, W) uint8 IR."""
+
+    name = "webcam"
+    warm_up_s = 1.0
+
+    def __init__(
+        self,
+        camera: int = 0,
+        microphone: str | None = None,
+        size: tuple[int, int] = (1280, 720),
+        fps: int = 30,
+        ir_camera: int | None = None,
+    ) -> None:
+        super().__init__()
+        if ir_camera == camera:
+            raise AvirError(f"Camera {camera} cannot be both colour and infrared. Choose another for one.")
+        self._microphone, self._cameras = Microphone(microphone), dict[str, Camera]()
+        with ExitStack() as opened:
+            for stream, number in ("rgb", camera), ("ir", ir_camera):
+                if number is not None:
+                    self._cameras[stream] = Camera(number, stream, size, fps)
+                    opened.callback(self._cameras[stream].release)
+            self._opened = opened.pop_all()
+        formats = {stream: own.format for stream, own in self._cameras.items()}
+        self.streams = {**formats, "audio": self._microphone.format}
+        colour, infrared = formats["rgb"], formats.get("ir")
+        self.profile = SensorProfile(
+            "webcam",
+            (colour.width, colour.height),
+            Rig(USUAL_FOCAL * colour.width, USUAL_FOCAL * (infrared or colour).width),
+            (infrared.width, infrared.height) if infrared else None,
+            ir_bits=8 if infrared else 0,
+            rig_id=token_hex(6),  # Two loose cameras may have been moved since the last run.
+            sound_path=equipment_id(camera, colour, self._microphone.name),
+            advice=_ADVICE,
+        )
+
+    def describe(self) -> str:
+        """Give the formats that were obtained, and the microphone's name."""
+        return f"{super().describe()}, from {self._microphone.name}"
+
+    def readers(self) -> list[Callable[[Deliver], None]]:
+        """List a loop for each camera, and one for the microphone."""
+        reads = [*(camera.read for camera in self._cameras.values()), self._microphone.read]
+        return [partial(read, self.stopping) for read in reads]
+
+    def close(self) -> None:
+        """Stop the readers, and release the cameras."""
+        super().close()
+        self._opened.close()

@@ -1,10 +1,12 @@
 """Prepare takes for a reviewer in the background: the one in view, and then those that come next."""
 
 import threading
+from dataclasses import replace
 from functools import partial
 
 from avir_collect.review.preview import TakePreview
 from avir_collect.review.preview_task import make_preview
+from avir_landmarks.calibration import Calibration
 from avir_prep.corpus import Take
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.settings import Settings
@@ -19,6 +21,7 @@ class PreviewLoader:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._workers = settings, Workers(1, may_fork=False)
         self._wanted: list[Take] = []
+        self._calibrations: dict[str, Calibration] = {}
         self._ready: dict[Take, TakePreview | str] = {}
         self._changed, self._closed = threading.Event(), False
         threading.Thread(target=self._prepare, daemon=True).start()
@@ -49,6 +52,8 @@ class PreviewLoader:
                 self._changed.set()
 
     def _load(self, take: Take) -> TakePreview | str:
+        if take.needs_calibrating:
+            take = replace(take, calibration=self._calibrations.get(take.rig_id))
         try:
             task = partial(make_preview, settings=self._settings, threads=available_cores())
             (result,) = self._workers.map(task, [take], lambda take: take.name)
@@ -58,5 +63,5 @@ class PreviewLoader:
             return str(result)
         # Only a take with nothing wrong is trusted to calibrate the rest.
         if result.calibration and not (result.trouble or result.check.findings):
-            self._settings = self._settings.calibrated(result.calibration)
+            self._calibrations[take.rig_id] = result.calibration
         return result

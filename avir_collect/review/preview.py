@@ -23,6 +23,8 @@ class TakePreview(NamedTuple):
     trouble: str
     """This says why the take cannot be built, if decoding it showed a reason."""
     calibration: Calibration | None
+    start_s: float
+    """It starts this far into its video, if it is a part of one or has been trimmed."""
     face_count: int = 1
     """The number of faces that a reviewer can choose among."""
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -31,12 +32,11 @@ _CHIN = 8
 def make_preview(take: Take, settings: Settings, threads: int) -> TakePreview:
     """Track, crop and check a take, and give its preview. Rejected is raised if no frame decodes.
 
-    If the settings have no calibration, one is fitted to the take and handed back for the next.
+    If the take needs a calibration, one is fitted to it and handed back for the next.
     """
     if take.part and not take.part.video_s:
         take = place_alone(take, settings.fps)
-    calibration = settings.tracking.calibration or calibration_of_take(take, settings.tracking.model)
-    settings = settings.calibrated(calibration)
+    take = replace(take, calibration=take.calibration or calibration_of_take(take, settings.tracking.model))
     use = partial(_preview, take=take, settings=settings)
     return analyse(take, settings.tracking, settings.cache, "", threads, use)
 
@@ -81,8 +81,9 @@ def _preview(analysis: TakeAnalysis, take: Take, settings: Settings) -> TakePrev
     check, sound, _ = conclude(analysis, take, settings, ())
     face_count = len(analysis.cast.left_to_right) if analysis.cast else 1
     sound = sound[: to_samples(LONGEST_SHOWN_S)]
+    start_s = take.part.start_s if take.part else (take.trim_s or (0,))[0]
     return TakePreview(
-        dict(panes), settings.fps, sound, check, trouble, settings.tracking.calibration, face_count
+        dict(panes), settings.fps, sound, check, trouble, take.calibration, start_s, face_count
     )
 
 

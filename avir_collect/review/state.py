@@ -11,14 +11,36 @@ from avir_prep.corpus.decisions import Decision, Decisions, obeying
 from avir_prep.corpus.store import FINDINGS
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.cutting.known_parts import with_known_parts
-from avir_prep.quality.findings import CheckResult, Finding, from_source, gravity_of, unusable
+from avir_prep.quality.findings import (
+    CheckResult,
+    Finding,
+    from_source,
+    gravity_of,
+    titles_of,
+    unusable,
+    verdict_of,
+)
 from avir_prep.quality.log import FindingsLog
 from avir_prep.runtime.cache import Cache
+from avir_prep.runtime.files import one_line
 from avir_prep.sources import read_undecided
 from avir_protocols.protocol import Protocol
+from avir_protocols.words import unaccented
+
+_SHORTEST_TRIM_S = 0.2
+SHOWN = {
+    "All takes": ("fail", "warn", "pass", "unchecked", "accept", "reject"),
+    "Undecided": ("fail", "warn", "pass", "unchecked"),
+    "Failed": ("fail",),
+    "With warnings": ("warn",),
+    "Passed": ("pass",),
+    "Accepted": ("accept",),
+    "Rejected": ("reject",),
+}
+"""The filters, each with the standings that it lets through."""
 
 
-@dataclass
+@dataclass(eq=False)
 class ReviewEntry:
     """An entry is a prompt with its attempts, or a lone video. `shown` indexes the attempt in view."""
 
@@ -59,9 +81,11 @@ class Review:
             list(group)
             for _, group in groupby(takes, attrgetter("prompt_id" if corpus.is_recorded else "name"))
         ]
-        self.items = sorted(map(self._entry, groups), key=self._urgency, reverse=True)
+        self.entries = sorted(map(self._entry, groups), key=self._urgency, reverse=True)
+        self.items = self.entries
+        """These are the entries that the search and the filter let through."""
         self.cursor = 0
-        self._undoable: list[tuple[int, int, dict[Take, Decision]]] = []
+        self._undoable: list[tuple[ReviewEntry, int, dict[Take, Decision]]] = []
 
     @property
     def item(self) -> ReviewEntry:
@@ -69,12 +93,46 @@ class Review:
         return self.items[self.cursor]
 
     def as_corrected(self, take: Take) -> Take:
-        """Give the take with the reviewer's text and face, if they gave any."""
+        """Give the take with the reviewer's text, face and trim, if they gave any."""
         return obeying(take, self.decisions.of(take)._replace(choice=""))
 
     def findings(self, take: Take) -> list[Finding] | None:
         """Give a take's findings, or None if it has not been checked."""
         return [unusable(take.rejection)] if take.rejection else self._findings.get(take.name)
+
+    def standing(self, take: Take) -> str:
+        """Give the reviewer's choice about a take, or else its verdict, or "unchecked"."""
+        findings = self.findings(take)
+        return self.decisions.of(take).choice or ("unchecked" if findings is None else verdict_of(findings))
+
+    def narrow(self, search: str, shown: str) -> bool:
+        """List only the entries that have every word searched for, and pass that filter of `SHOWN`.
+
+        If there are none, the list stays as it is and this gives False.
+        """
+        words, before = _plain(search).split(), self.item
+        items = [
+            entry
+            for entry in self.entries
+            if self.standing(entry.take) in SHOWN[shown]
+            and (not words or all(map(self._searched(entry.take).__contains__, words)))
+        ]
+        if items:
+            self.items, self.cursor = items, items.index(before) if before in items else 0
+        return bool(items)
+
+    def acceptable(self) -> list[Take]:
+        """List the takes in view that can be accepted together: checked, not failed, and undecided."""
+        return [
+            item.take
+            for item in self.items
+            if self.standing(item.take) in ("pass", "warn")
+            and not any(self.decisions.of(take).choice == "accept" for take in item.attempts)
+        ]
+
+    def accept_listed(self) -> None:
+        """Accept all that are `acceptable`, as one step to undo."""
+        self._change({take: {"choice": "accept", "reason": ""} for take in self.acceptable()})
 
     def note(self, take: Take, check: CheckResult, trouble: str) -> None:
         """Keep and log the findings from a take's preview. `trouble` is the error in decoding it, if any."""
@@ -107,12 +165,14 @@ class Review:
     def accept(self) -> None:
         """Accept the attempt in view, in place of any other, and move on."""
         others = [take for take in self.item.attempts if self.decisions.of(take).choice == "accept"]
-        self._change({take: {"choice": ""} for take in others} | {self.item.take: {"choice": "accept"}})
+        self._change(
+            {take: {"choice": ""} for take in others} | {self.item.take: {"choice": "accept", "reason": ""}}
+        )
         self.move(1)
 
-    def reject(self) -> None:
+    def reject(self, reason: str = "") -> None:
         """Reject the attempt in view, and move on."""
-        self._change({self.item.take: {"choice": "reject"}})
+        self._change({self.item.take: {"choice": "reject", "reason": one_line(reason)}})
         self.move(1)
 
     def correct(self, text: str) -> None:
@@ -124,18 +184,36 @@ class Review:
         """Make the face at that place from the left the speaker's. 0 leaves the choice to the sound."""
         self._change({self.item.take: {"face": place}})
 
+    def annotate(self, note: str) -> None:
+        """Keep a note on the attempt in view."""
+        self._change({self.item.take: {"note": one_line(note)}})
+
+    def trim(self, span_s: tuple[float, float] | None) -> None:
+        """Keep only that span of the attempt in view, in seconds of its video, or with None all of it."""
+        if span_s and span_s[1] - span_s[0] < _SHORTEST_TRIM_S:
+            raise AvirError(f"A trim must leave at least {_SHORTEST_TRIM_S} s. Move the playhead first.")
+        self._change({self.item.take: {"trim_s": span_s}})
+
     def undo(self) -> None:
         """Take back the latest decision, and return to its take."""
         if self._undoable:
-            cursor, shown, before = self._undoable[-1]
+            entry, shown, before = self._undoable[-1]
             self.decisions.change(before)
             self._undoable.pop()
-            self.cursor, self.items[cursor].shown = cursor, shown
+            if entry not in self.items:
+                self.items = self.entries
+            self.cursor, entry.shown = self.items.index(entry), shown
+
+    def _searched(self, take: Take) -> str:
+        decision, findings = self.decisions.of(take), titles_of(self.findings(take) or [])
+        values = (value for _, value in take.attributes)
+        own = take.id, decision.text or take.text, decision.reason, decision.note
+        return _plain(" ".join([*own, findings, *values]))
 
     def _change(self, fields: dict[Take, dict[str, Any]]) -> None:
         before = {take: self.decisions.of(take) for take in fields}
         self.decisions.change({take: decision._replace(**fields[take]) for take, decision in before.items()})
-        self._undoable.append((self.cursor, self.item.shown, before))
+        self._undoable.append((self.item, self.item.shown, before))
 
     def _entry(self, attempts: list[Take]) -> ReviewEntry:
         chosen = self.decisions.chosen_attempt(attempts) if len(attempts) > 1 else None
@@ -145,3 +223,7 @@ class Review:
         """Rank undecided entries highest, so that a review carries on where it stopped."""
         findings = self.findings(item.take)
         return not self.decisions.of(item.take).choice, gravity_of(findings or []), findings is None
+
+
+def _plain(text: str) -> str:
+    return unaccented(text).casefold()

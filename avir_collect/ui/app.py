@@ -11,7 +11,8 @@ import cv2
 
 from avir_collect.capture import Capture
 from avir_collect.checking.client import Checker
-from avir_collect.devices import Device
+from avir_collect.device_choice import DeviceChoice
+from avir_collect.ui.setup import SetupWindow
 from avir_collect.ui.theme import show_until_interrupted, styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.store import Store
@@ -25,19 +26,21 @@ Checks = tuple[Path, Thresholds]
 
 @contextmanager
 def recorder(
-    corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
+    store: Store,
+    script: Script,
+    capture: Capture,
+    lossless: bool,
+    checks: Checks | None,
+    hands_free: bool = False,
 ) -> Iterator[RecorderWindow]:
-    """Yield the recorder's window for the caller to set up, and then run it until it closes."""
-    store = Store.for_recording(corpus, simulated=device.simulated)
+    """Yield the recorder's window for the caller to set up, run it until it closes, and end the capture."""
     application = styled_application()
     # The Kinect keeps only its last 50 ms of sound, so no thread may hold the interpreter for long.
     sys.setswitchinterval(0.0005)
     cv2.setNumThreads(1)
-    with ExitStack() as stack:
-        checker = stack.enter_context(closing(Checker(device, *checks))) if checks else None
-        window = RecorderWindow(
-            store, script, stack.enter_context(closing(Capture(device))), lossless, checker
-        )
+    with closing(capture), ExitStack() as stack:
+        checker = stack.enter_context(closing(Checker(capture.device, *checks))) if checks else None
+        window = RecorderWindow(store, script, capture, lossless, checker, hands_free)
         show_until_interrupted(window)
         yield window
         gc.freeze()
@@ -45,10 +48,22 @@ def recorder(
 
 
 def run_recorder(
-    corpus: Path, script: Script, device: Device, lossless: bool, checks: Checks | None
+    corpus: Path,
+    script: Script,
+    choice: DeviceChoice,
+    lossless: bool,
+    checks: Checks | None,
+    hands_free: bool,
 ) -> Iterator[str]:
-    """Run the recorder until its window closes, and then yield the lines of a summary."""
-    with recorder(corpus, script, device, lossless, checks) as window:
+    """Run the set-up and then the recorder until it closes, and yield the lines of a summary."""
+    _application = styled_application()  # Qt ends if nothing holds it.
+    setup = SetupWindow(corpus, choice)
+    show_until_interrupted(setup)
+    setup.exec()
+    if not (setup.store and setup.capture):
+        yield "The set-up was closed, and nothing was recorded."
+        return
+    with recorder(setup.store, script, setup.capture, lossless, checks, hands_free) as window:
         pass
     statuses = Counter(take.status for take in window.finished)
     yield (

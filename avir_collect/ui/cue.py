@@ -6,16 +6,16 @@ from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
-from avir_collect.progress import Mark
+from avir_collect.hands_free import HandsFree
 from avir_collect.session import Session, State
-from avir_collect.ui.theme import AMBER, BLUE, GREEN, MUTED, TEXT
+from avir_collect.ui.theme import BLUE, GREEN, MUTED, TEXT
 from avir_protocols.words import grouped_for_reading
 
 _FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
 class Cue(NamedTuple):
-    """A cue is a heading that says what to do, above the prompt or instructions, each with its colour."""
+    """A cue is a heading that says what to do, above the prompt, each with its colour."""
 
     heading: str
     colour: str
@@ -23,23 +23,23 @@ class Cue(NamedTuple):
     text_colour: str = TEXT
 
 
-def cue_for(session: Session | None, groups_a_line: int) -> Cue:
-    """Give the cue for a session's state. Digits are laid out `groups_a_line` groups to a line."""
-    if session is None:
-        return Cue("Welcome", MUTED, "Please wait", MUTED)
-    lighting, prompt = session.slot
+def cue_for(session: Session, hands_free: HandsFree, groups_a_line: int) -> Cue:
+    """Give the speaker's cue, in their language. Its text is only ever a prompt, to be read aloud.
+
+    Digits are laid out `groups_a_line` groups to a line.
+    """
+    cues, prompt = session.progress.cues, session.slot.prompt
+    if hands_free.is_waiting or session.state in (State.LIGHTING, State.INTERRUPTED):
+        return Cue(cues.wait, MUTED, "")
     if session.state is State.DONE:
-        skipped = session.progress.marks.count(Mark.SKIPPED)
-        return Cue(f"Finished, with {skipped} skipped" if skipped else "Finished", BLUE, "Thank you")
-    if session.state is State.LIGHTING:
-        return Cue(f"Set the lighting: {lighting.title}", AMBER, lighting.instructions or lighting.title)
+        return Cue(cues.finished, BLUE, "")
     groups = grouped_for_reading(prompt.show)
     lines = (
         "\N{EM SPACE}".join(groups[at : at + groups_a_line]) for at in range(0, len(groups), groups_a_line)
     )
     if session.state is State.READY:
-        return Cue("Get ready", MUTED, "\n".join(lines), MUTED)
-    return Cue("Speak now", GREEN, "\n".join(lines))
+        return Cue(cues.again if hands_free.is_repeating else cues.ready, MUTED, "\n".join(lines), MUTED)
+    return Cue(cues.speak, GREEN, "\n".join(lines))
 
 
 class LargeText(QWidget):

@@ -19,7 +19,8 @@ from avir_collect.session import Notice
 from avir_collect.ui.theme import LEVELS, Panel, Text
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
-from avir_protocols.script import Script
+from avir_prep.runtime.files import one_line
+from avir_protocols.script import Field, Script
 
 
 class EnrolPage(QWidget):
@@ -37,6 +38,7 @@ class EnrolPage(QWidget):
         self.form.setPlaceholderText("Optional: a form's number, not a name")
         self.sex.addItems(["Not given", "Female", "Male", "Other"])
         self.first_lighting.addItems([lighting.title for lighting in script.lighting])
+        self.fields = {field.key: _entry_for(field) for field in script.fields}
         self.consent = QCheckBox("The speaker has consented to being recorded")
         self.enrol, self.resume = QPushButton("Enrol and start"), QPushButton("Resume")
         self.enrol.setProperty("role", "main")
@@ -52,11 +54,14 @@ class EnrolPage(QWidget):
 
     def _lay_out(self) -> None:
         form = QFormLayout()
-        form.setSpacing(12)
+        form.setSpacing(12 if len(self.fields) < 4 else 3)
         form.setLabelAlignment(Qt.AlignmentFlag.AlignVCenter)
         form.addRow("Pseudonym", self.pseudonym)
         form.addRow("Sex", self.sex)
-        form.addRow("First lighting", self.first_lighting)
+        for field in self._script.fields:
+            form.addRow(Text(field.name), self.fields[field.key])
+        if len(self._script.lighting) > 1:
+            form.addRow("First lighting", self.first_lighting)
         form.addRow("Consent form", self.form)
         form.addRow(self.consent)
         new = Panel(
@@ -77,7 +82,8 @@ class EnrolPage(QWidget):
         panels = QHBoxLayout()
         panels.addStretch()
         for panel in new, known:
-            panel.setFixedSize(470, 420)
+            panel.setFixedWidth(470)
+            panel.setMinimumHeight(420)
             panels.addWidget(panel)
         panels.addStretch()
 
@@ -113,7 +119,9 @@ class EnrolPage(QWidget):
         taken = {name.lower() for name in enrolled}
         self.pseudonym.setText(next(name for n in count(1) if (name := f"s{n:02}") not in taken))
         self.form.clear()
-        self.sex.setCurrentIndex(0)
+        for entry in self.sex, *self.fields.values():
+            entry.setCurrentIndex(0)
+            entry.clearEditText()
         script = self._script
         self.first_lighting.setCurrentIndex(
             len(self._ids) % len(script.lighting) if script.rotate_lighting else 0
@@ -129,11 +137,21 @@ class EnrolPage(QWidget):
         self.notice.say(notice.text if notice else "", LEVELS[notice.level] if notice else "")
 
     def _enrol(self) -> None:
+        answers = {key: one_line(entry.currentText()) for key, entry in self.fields.items()}
+        answers["sex"] = self.sex.currentText().lower() if self.sex.currentIndex() else ""
         self.enrolled.emit(
             Speaker(
                 self.pseudonym.text().strip(),
                 Consent(self.consent.isChecked(), self.form.text().strip()),
                 self._script.lighting[self.first_lighting.currentIndex()].id,
-                {"sex": self.sex.currentText().lower()} if self.sex.currentIndex() else {},
+                {key: answer for key, answer in answers.items() if answer},
             )
         )
+
+
+def _entry_for(field: Field) -> QComboBox:
+    """A field with no choices takes any text, and offers what was entered for earlier speakers."""
+    entry = QComboBox()
+    entry.addItems(["", *field.choices])
+    entry.setEditable(not field.choices)
+    return entry

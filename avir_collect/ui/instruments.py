@@ -4,12 +4,12 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QHBoxLayout, QWidget
 
-from avir_collect.gauges import GOOD_DISTANCE_M, MOST_SATURATION, Readings
+from avir_collect.devices import STREAM_TITLES
+from avir_collect.gauges import MOST_SATURATION, Readings
 from avir_collect.session import Session
 from avir_collect.ui.theme import AMBER, GREEN, LINE, MUTED, RED, Panel, Text
 from avir_prep.media.raw import VideoFormat
 
-_TITLES = {"rgb": "Colour", "ir": "Infrared", "depth": "Depth", "audio": "Audio"}
 _FLOOR_DBFS = -70
 _NOTHING = "\N{EN DASH}"
 
@@ -58,7 +58,7 @@ class Instruments(QWidget):
         super().__init__()
         self._session = session
         streams = session.capture.device.streams
-        self.tiles = {name: Tile(_TITLES[name]) for name in streams}
+        self.tiles = {name: Tile(STREAM_TITLES[name].capitalize()) for name in streams}
         if "depth" in streams:
             self.tiles["distance"] = Tile("Distance")
         if "ir" in streams:
@@ -92,9 +92,10 @@ class Instruments(QWidget):
         self._peak.say("" if readings.peak_dbfs is None else f"peak {readings.peak_dbfs:.0f} dBFS")
 
         if tile := self.tiles.get("distance"):
-            advice = distance_advice(readings.distance_m)
+            advice = readings.distance_advice
             value = f"{readings.distance_m:.2f} m" if readings.distance_m else _NOTHING
-            tile.say(value, advice or "good", AMBER if advice else "")
+            usual = "not measured" if readings.distance_m is None else "good"
+            tile.say(value, advice or usual, AMBER if advice else "")
         if tile := self.tiles.get("saturation"):
             if (share := readings.saturation) is None:
                 tile.say(_NOTHING, "", MUTED)
@@ -105,13 +106,3 @@ class Instruments(QWidget):
         minutes = int(self._session.seconds_left_on_disk() / 60)
         room = f"{minutes // 60} h {minutes % 60:02} min" if minutes >= 60 else f"{minutes} min"
         self.tiles["disk"].say(room, "of recording", RED if minutes < 2 else AMBER if minutes < 15 else "")
-
-
-def distance_advice(distance_m: float | None) -> str:
-    """Say which way a speaker at that distance should move. The text is empty if it is good."""
-    if distance_m is None:
-        return "not measured"
-    nearest, furthest = GOOD_DISTANCE_M
-    if distance_m < nearest:
-        return "move back"
-    return "come closer" if distance_m > furthest else ""

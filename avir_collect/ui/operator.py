@@ -4,19 +4,20 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QHBoxLayout, QInputDialog, QVBoxLayout, QWidget
 
 from avir_collect.gauges import Gauges
+from avir_collect.hands_free import HandsFree
 from avir_collect.playback import Playback, play_saved_take
+from avir_collect.progress import Mark
 from avir_collect.session import Notice, Session, State
-from avir_collect.ui.cue import LargeText, cue_for
 from avir_collect.ui.grid import Grid
-from avir_collect.ui.instruments import Instruments, distance_advice
+from avir_collect.ui.instruments import Instruments
 from avir_collect.ui.preview import Preview
-from avir_collect.ui.theme import AMBER, GREEN, LEVELS, RED, Panel, Text
+from avir_collect.ui.stage import DOT, Stage
+from avir_collect.ui.theme import AMBER, GREEN, LEVELS, Panel, Text, button, row_of
 from avir_collect.ui.verdict import VerdictPanel
 from avir_landmarks.shape import Image
-from avir_prep.quality.findings import codes_of
 
 Key = Qt.Key
 # Pedals and presenters send page or arrow keys.
@@ -27,6 +28,8 @@ KEYS = {
     "skip": (Key.Key_S, Key.Key_Right, Key.Key_PageDown),
     "back": (Key.Key_B, Key.Key_Left, Key.Key_PageUp),
     "play": (Key.Key_P,),
+    "note": (Key.Key_N,),
+    "hands_free": (Key.Key_H,),
 }
 _LABELS = {
     "press": "",
@@ -35,11 +38,11 @@ _LABELS = {
     "skip": "Skip  (S)",
     "back": "Back  (B)",
     "play": "Play last  (P)",
+    "note": "Note  (N)",
+    "hands_free": "Hands-free  (H)",
 }
 _MAIN_LABELS = {State.LIGHTING: "Lighting is set", State.RECORDING: "Stop", State.TAIL: "Stop"}
-_DOT = "  \N{MIDDLE DOT}  "
 _PICTURES_A_READING = 5
-_MOST_NAMED = 4
 
 
 class OperatorPage(QWidget):
@@ -47,10 +50,11 @@ class OperatorPage(QWidget):
 
     left = pyqtSignal()
 
-    def __init__(self, session: Session, script_name: str) -> None:
+    def __init__(self, session: Session, script_name: str, hands_free: bool = False) -> None:
         super().__init__()
         self.session, self._gauges, self._pictures_shown = session, Gauges(session.capture), 0
         self.playback: Playback[Image] | None = None
+        self.hands_free = HandsFree(session, hands_free)
         self._actions: dict[str, Callable[[], None]] = {
             "press": session.press,
             "redo": session.redo,
@@ -58,10 +62,11 @@ class OperatorPage(QWidget):
             "skip": session.skip,
             "back": session.back,
             "play": self._play,
+            "note": self._ask_for_note,
+            "hands_free": self.hands_free.toggle,
         }
         device = session.capture.device
-        self._place, self.heading, self.notice = Text(role="caption"), Text(role="value"), Text(wrap=True)
-        self.prompt = LargeText(0.6)
+        self.stage, self.notice = Stage(session, self.hands_free), Text(wrap=True)
         self.grid = Grid(session.progress)
         self.instruments = Instruments(session)
         self.verdict = VerdictPanel(2)
@@ -70,10 +75,12 @@ class OperatorPage(QWidget):
             for name, title in [("rgb", "Colour"), ("ir", "Infrared")]
             if name in device.streams
         }
-        self._buttons = {name: _button(label, partial(self.act, name)) for name, label in _LABELS.items()}
+        self._buttons = {name: button(label, partial(self.act, name)) for name, label in _LABELS.items()}
         self._buttons["press"].setProperty("role", "main")
-        self._buttons["press"].setMinimumWidth(220)
-        self._leave = _button("Change speaker", self.left.emit)
+        self._buttons["press"].setMinimumWidth(190)
+        self._buttons["hands_free"].setCheckable(True)
+        self.previews["rgb"].guide_share = self._gauges.head_share
+        self._leave = button("Change speaker", self.left.emit)
         self.grid.chosen.connect(session.go_to)
         self._lay_out(script_name)
 
@@ -82,22 +89,25 @@ class OperatorPage(QWidget):
         badge = Text(role="value")
         badge.say("SIMULATED" if device.simulated else "", AMBER)
         about = Text(
-            _DOT.join([self.session.store.root.resolve().name, f"script {script_name}", device.name]),
+            DOT.join([self.session.store.root.resolve().name, f"script {script_name}", device.name]),
             "caption",
         )
-        top = _row(Text(self.session.speaker.id, "title"), about, None, badge, self._leave)
+        top = row_of(
+            Text(self.session.speaker.id, "title"),
+            about,
+            None,
+            badge,
+            self._buttons["hands_free"],
+            self._leave,
+        )
 
         pictures = QHBoxLayout()
         for preview, stretch in zip(self.previews.values(), (178, 121), strict=False):
             pictures.addWidget(preview, stretch)
         self.verdict.setFixedWidth(290)
         pictures.addWidget(self.verdict)
-        prompt = Panel()
-        prompt.column.addLayout(_row(self.heading, None, self._place))
-        prompt.column.addWidget(self.prompt, 1)
-        self.prompt.setMinimumHeight(48)
         self.notice.setMinimumHeight(38)
-        bottom = _row(*self._buttons.values())
+        bottom = row_of(*(own for name, own in self._buttons.items() if name != "hands_free"))
         bottom.addWidget(self.notice, 1)
 
         column = QVBoxLayout(self)
@@ -106,7 +116,7 @@ class OperatorPage(QWidget):
         column.addLayout(top)
         column.addLayout(pictures, 7)
         column.addWidget(self.instruments)
-        column.addWidget(prompt, 2)
+        column.addWidget(self.stage, 2)
         column.addWidget(Panel(self.grid))
         column.addLayout(bottom)
 
@@ -128,38 +138,27 @@ class OperatorPage(QWidget):
         """Bring the texts, the grid and the buttons up to date with the session."""
         session, state = self.session, self.session.state
         obstacle = "" if session.recording else session.obstacle()
-        cue, (lighting, prompt) = cue_for(session, groups_a_line=4), session.slot
-        self.prompt.say(cue.text, cue.text_colour if session.recording else "white")
-        if session.recording:
-            self.heading.say(f"\N{BLACK CIRCLE} Recording  {session.recording.elapsed_s:.0f} s", RED)
-        elif state is State.READY and obstacle:
-            self.heading.say("Not ready", AMBER)
-        elif state is State.READY:
-            self.heading.say("Ready", GREEN)
-        else:
-            self.heading.say(cue.heading, cue.colour)
-        progress = session.progress
+        self.stage.refresh(obstacle)
         self._show_verdict()
-        if state in (State.LIGHTING, State.DONE):
-            self._show_what_is_left(cue.text)
-        self._place.say(
-            _DOT.join([lighting.title, prompt.id, f"{progress.saved} of {len(progress.slots)} saved"])
-        )
         self.grid.refresh(None if state is State.DONE else session.cursor)
 
         notice = session.notice
+        if state is State.INTERRUPTED:  # The headline says it.
+            notice = None
         if obstacle and not (notice and notice.level == "error"):
             notice = Notice("warning", obstacle)
         self.notice.say(notice.text if notice else "", LEVELS[notice.level] if notice else "")
         idle = session.recording is None
         self._buttons["press"].setText(f"{_MAIN_LABELS.get(state, 'Record')}  (Space)")
         enabled = {
-            "press": state is not State.DONE and not (state is State.READY and obstacle),
-            "flagged": idle and session.to_redo(),
+            "press": state not in (State.DONE, State.INTERRUPTED) and not (state is State.READY and obstacle),
+            "flagged": idle and not session.interruption and session.to_redo(),
             "skip": state is State.READY,
-            "back": idle,
+            "back": idle and not session.interruption,
             "play": idle and session.last_take_folder is not None,
+            "note": idle and session.last_take_folder is not None,
         }
+        self._buttons["hands_free"].setChecked(self.hands_free.is_on)
         for name, value in enabled.items():
             self._buttons[name].setEnabled(bool(value))
         self._leave.setEnabled(idle)
@@ -170,13 +169,12 @@ class OperatorPage(QWidget):
             self.stop_playback()
         readings = self._gauges.read()
         live = {"rgb": readings.colour, "ir": readings.infrared}
-        misplaced = readings.distance_m is not None and distance_advice(readings.distance_m)
         for name, preview in self.previews.items():
             if self.playback:
                 prompt = self.session.finished[-1].prompt
                 preview.display(self.playback.frames.get(name), f"playing {prompt.id}")
             elif name == "rgb":
-                preview.display(live[name], guide_colour=AMBER if misplaced else GREEN)
+                preview.display(live[name], guide_colour=AMBER if readings.distance_advice else GREEN)
             else:
                 preview.display(live[name])
         self.instruments.show_level(readings)
@@ -194,6 +192,10 @@ class OperatorPage(QWidget):
                 "Checks", None, "Watching" if session.recording and session.recording.check else ""
             )
             return
+        if session.interruption or progress.marks[number] is Mark.INTERRUPTED:
+            own = progress.slots[session.interruption.number if session.interruption else number]
+            self.verdict.tell(own.prompt.id, None, "Interrupted")
+            return
         is_waiting = number in session.being_checked()
         self.verdict.tell(
             progress.slots[number].prompt.id,
@@ -202,43 +204,24 @@ class OperatorPage(QWidget):
             f"\nPress {'Space' if revisited else 'R'} to redo it.",
         )
 
-    def _show_what_is_left(self, instructions: str) -> None:
-        session, progress = self.session, self.session.progress
-        if numbers := session.to_redo():
-            names = [
-                f"{progress.slots[n].prompt.id} ({codes_of(progress.findings.get(n, [])[:1]) or 'drops'})"
-                for n in numbers
-            ]
-            listed = ", ".join(names[:_MOST_NAMED])
-            if len(names) > _MOST_NAMED:
-                listed += f" and {len(names) - _MOST_NAMED} more"
-            deadline = "the speaker leaves" if session.state is State.DONE else "the lighting changes"
-            self.prompt.say(f"Before {deadline}, press F to redo {listed}.\n{instructions}", AMBER)
-        elif session.being_checked():
-            self.prompt.say(f"Wait for the last verdict.\n{instructions}", AMBER)
-
     def _play(self) -> None:
         session = self.session
         if not session.recording and (folder := session.last_take_folder):
+            self.hands_free.stop()  # It would record the loudspeaker.
             self.playback = play_saved_take(folder, session.finished[-1])
             if trouble := self.playback.loudspeaker.trouble:
                 session.notice = Notice("warning", trouble)
 
-
-def _button(label: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(label)
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Or Space would click whichever was used last.
-    button.clicked.connect(lambda: action())
-    return button
-
-
-def _row(*widgets: QWidget | None) -> QHBoxLayout:
-    """Lay widgets out in a row, with a stretch for each None."""
-    row = QHBoxLayout()
-    row.setSpacing(10)
-    for widget in widgets:
-        if widget is None:
-            row.addStretch()
-        else:
-            row.addWidget(widget)
-    return row
+    def _ask_for_note(self) -> None:
+        session = self.session
+        if session.recording or not session.last_take_folder:
+            return
+        self.hands_free.stop()
+        take, dialog = session.finished[-1], QInputDialog(self)
+        dialog.setWindowTitle("Note")
+        dialog.setLabelText(f"A note on {take.prompt.id}, which goes into the dataset:")
+        dialog.setTextValue(session.progress.note_on(take))
+        dialog.textValueSelected.connect(partial(session.annotate, take))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.setWindowModality(Qt.WindowModality.ApplicationModal)  # Or its letters would be shortcuts.
+        dialog.show()

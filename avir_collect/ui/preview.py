@@ -18,6 +18,8 @@ class Preview(QWidget):
         self.title = title
         self.picture: Image | None = None
         self._tag, self._guide = "", ""
+        self.guide_share = 0.0
+        """The framing guide reaches this share of the picture's height from its middle."""
 
     def display(self, picture: Image | None, tag: str = "", guide_colour: str = "") -> None:
         """Show an (H, W, 3) uint8 RGB or (H, W) uint8 grey picture, or None for no picture.
@@ -42,10 +44,11 @@ class Preview(QWidget):
             )
             target.moveCenter(self.rect().center())
             painter.drawImage(target, image)
-            if self._guide:  # The size of a head at about 0.6 m from a Kinect.
+            if self._guide:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(QColor(self._guide), 2, Qt.PenStyle.DashLine))
-                painter.drawEllipse(QPointF(target.center()), 0.16 * target.height(), 0.225 * target.height())
+                reach = self.guide_share * target.height()
+                painter.drawEllipse(QPointF(target.center()), 0.7 * reach, reach)
         label = f"{self.title}  {self._tag}".strip()
         box = QRectF(8, 8, painter.fontMetrics().horizontalAdvance(label) + 16, 24)
         painter.fillRect(box, QColor(0, 0, 0, 170))

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from PyQt6.QtCore import QTimer
 
-from avir_collect.capture import PRE_ROLL_S
+from avir_collect.capture import PRE_ROLL_S, Capture
 from avir_collect.devices.simulated import SimulatedKinect
 from avir_collect.session import SHORTEST_TAKE_S, TAIL_S, State
 from avir_collect.ui.app import Checks, recorder
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import TakeRecord
-from avir_prep.quality.findings import codes_of, verdict_of
+from avir_prep.corpus.store import Store
+from avir_prep.quality.findings import titles_of, verdict_of
 from avir_prep.runtime.wording import count
 from avir_protocols.script import Script
 
@@ -79,7 +80,8 @@ def run_rehearsal(
 ) -> RehearsalResult:
     """Enrol a simulated speaker, and record `takes` takes of about `seconds` each in the real window."""
     result = RehearsalResult()
-    with recorder(corpus, script, device, lossless, checks) as window:
+    store = Store.for_recording(corpus, simulated=True)
+    with recorder(store, script, Capture(device), lossless, checks) as window:
         steps = _operate(window, device, takes, seconds, result)
         until = _after(0)
 
@@ -144,7 +146,7 @@ def _operate(
             return
         yield lambda: not session.being_checked()
         if (findings := progress.findings.get(number)) is not None:
-            verdict = verdict_of(findings) + (f" ({codes_of(findings)})" if findings else "")
+            verdict = verdict_of(findings) + (f" ({titles_of(findings)})" if findings else "")
             result.verdicts.append((verdict, time.perf_counter() - stopped_s))
         result.size += sum(
             path.stat().st_size for path in session.store.folder_of(session.finished[-1]).glob("*")

@@ -2,51 +2,37 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from math import inf
 
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, Qt, QTimer
-from PyQt6.QtGui import QCloseEvent, QColor, QKeySequence, QShortcut
-from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QListView, QMainWindow, QVBoxLayout, QWidget
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QMainWindow, QVBoxLayout, QWidget
 
 from avir_collect.review.loader import PreviewLoader
-from avir_collect.review.preview import TakePreview
+from avir_collect.review.preview import LONGEST_SHOWN_S, TakePreview
 from avir_collect.review.state import Review
 from avir_collect.ui.player import Player
-from avir_collect.ui.theme import AMBER, MUTED, RED, Text
-from avir_collect.ui.verdict import COLOURS, VerdictPanel
+from avir_collect.ui.take_list import TakeList
+from avir_collect.ui.theme import AMBER, GREEN, MUTED, RED, Text, button, row_of
+from avir_collect.ui.verdict import VerdictPanel
 from avir_landmarks.track import MOST_FACES
 from avir_prep.errors import AvirError
-from avir_prep.quality.findings import codes_of, verdict_of
 from avir_prep.runtime.wording import count, describe_os_error
 
 _TICK_MS = 15
 _PREPARED_AHEAD = 2
-_SIGNS = {"accept": "\N{CHECK MARK} accepted", "reject": "\N{MULTIPLICATION SIGN} rejected"}
-_KEYS = (
-    "A accept    R reject    T correct the text    U undo    \N{UPWARDS ARROW}\N{DOWNWARDS ARROW} take    "
-    "\N{LEFTWARDS ARROW}\N{RIGHTWARDS ARROW} attempt    Space play    , . frame"
-)
-
-
-class _Takes(QAbstractListModel):
-    """This gives Qt's list a row for each entry of a review."""
-
-    def __init__(self, review: Review) -> None:
-        super().__init__()
-        self._review = review
-
-    def rowCount(self, parent: QModelIndex = QModelIndex()) -> int:  # noqa: B008
-        return len(self._review.items)
-
-    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        take = self._review.items[index.row()].take
-        findings, choice = self._review.findings(take), self._review.decisions.of(take).choice
-        if role == Qt.ItemDataRole.DisplayRole:
-            state = "not checked" if findings is None else codes_of(findings).replace(";", ", ") or "pass"
-            return f"{take.id}\n{_SIGNS.get(choice, state)}"
-        if role == Qt.ItemDataRole.ForegroundRole:
-            return QColor(MUTED if choice or findings is None else COLOURS[verdict_of(findings)])
-        return None
+_DECIDED = {"accept": ("Accepted", GREEN), "reject": ("Rejected", MUTED)}
+_BUTTONS = {
+    "A": "Accept",
+    "R": "Reject",
+    "U": "Undo",
+    "Space": "Play",
+    "I": "Start here",
+    "O": "End here",
+    "X": "Untrim",
+    "Right": "Other attempt",
+}
+_KEYS = "\N{UPWARDS ARROW}\N{DOWNWARDS ARROW} take    , . frame"
 
 
 class ReviewWindow(QMainWindow):
@@ -56,26 +42,27 @@ class ReviewWindow(QMainWindow):
         super().__init__()
         self.setWindowTitle("AVIR review")
         self.resize(1280, 700)
-        self.review, self._loader, self._model = review, loader, _Takes(review)
-        self.player, self.verdict, self.text, self.list = (
-            Player(),
-            VerdictPanel(3, review.is_recorded),
-            QLineEdit(),
-            QListView(),
-        )
+        self.review, self._loader = review, loader
+        self.player, self.verdict, self.list = Player(), VerdictPanel(3, review.is_recorded), TakeList(review)
         self.title, self.status, self.notice = Text(role="title"), Text(role="caption"), Text(role="caption")
+        self.text = self._line("Correct the text  (T)", review.correct)
+        self.reason = self._line("Reject, with a reason  (W)", review.reject)
+        self.note = self._line("Note  (N)", review.annotate)
         self._is_loaded = False
 
-        self.list.setModel(self._model)
-        self.list.setUniformItemSizes(True)
-        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.pressed.connect(lambda index: self._act(partial(review.move, index.row() - review.cursor)))
-        self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.text.setPlaceholderText("No text")
-        self.text.returnPressed.connect(lambda: self._act(partial(review.correct, self.text.text())))
+        actions = self._actions()
+        for key, action in actions.items():
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setAutoRepeat(key not in _BUTTONS)
+            shortcut.activated.connect(action)
+        self.buttons = {key: button(f"{label}  ({key})", actions[key]) for key, label in _BUTTONS.items()}
+        self.buttons["Right"].setText(f"{_BUTTONS['Right']}  (\N{RIGHTWARDS ARROW})")
+        self.buttons["A"].setProperty("role", "main")
+        self.faces = [button(f"Face {n}", actions[str(n)]) for n in range(1, MOST_FACES + 1)]
+        self.list.chosen.connect(lambda row: self._act(partial(review.move, row - review.cursor)))
+        self.list.narrowed.connect(self._narrow)
+        self.list.accepted.connect(partial(self._act, review.accept_listed))
         self._lay_out()
-        self._bind_keys()
         self._refresh()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
@@ -86,37 +73,47 @@ class ReviewWindow(QMainWindow):
         self._timer.stop()
         self.player.pause()
 
+    def _line(self, hint: str, save: Callable[[str], None]) -> QLineEdit:
+        line = QLineEdit()
+        line.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        line.setPlaceholderText(hint)
+        line.setToolTip(hint)
+        line.returnPressed.connect(lambda: self._act(partial(save, line.text())))
+        return line
+
     def _lay_out(self) -> None:
         self.setCentralWidget(QWidget())
-        self.list.setFixedWidth(250)
-        self.verdict.setMinimumHeight(150)
-        top, column, row = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self.centralWidget())
-        top.addWidget(self.title, 1)
-        top.addWidget(self.status)
-        column.addLayout(top)
+        self.verdict.setMinimumHeight(135)
+        self.notice.setMinimumWidth(1)  # A long path must not widen the window.
+        column, row = QVBoxLayout(), QHBoxLayout(self.centralWidget())
+        column.addLayout(row_of(self.title, None, *self.faces, self.status))
         column.addWidget(self.player, 1)
-        for widget in self.text, self.verdict, self.notice, Text(_KEYS, "caption"):
-            column.addWidget(widget)
+        column.addWidget(self.text)
+        column.addWidget(self.verdict)
+        column.addLayout(row_of(self.reason, self.note))
+        column.addLayout(row_of(*self.buttons.values(), None))
+        column.addLayout(row_of(self.notice, None, Text(_KEYS, "caption")))
         row.addWidget(self.list)
         row.addLayout(column, 1)
 
-    def _bind_keys(self) -> None:
-        """Bind the shortcuts. While the text has the focus, it takes the letters and arrows for itself."""
+    def _actions(self) -> dict[str, Callable[[], None]]:
+        """Give each key's action. While a line of text has the focus, it takes the letters for itself."""
         review, player = self.review, self.player
         moves = {
             "Down": 1,
             "Up": -1,
             "PgDown": 10,
             "PgUp": -10,
-            "End": len(review.items),
-            "Home": -len(review.items),
+            "End": len(review.entries),
+            "Home": -len(review.entries),
         }
         changes: dict[str, Callable[[], None]] = {
             **{key: partial(review.move, rows) for key, rows in moves.items()},
             "Right": partial(review.show_attempt, 1),
             "Left": partial(review.show_attempt, -1),
             "A": review.accept,
-            "R": review.reject,
+            "R": lambda: review.reject(self.reason.text()),
+            "X": partial(review.trim, None),
             "U": review.undo,
             "Ctrl+Z": review.undo,
             "Esc": lambda: None,  # The refresh that follows drops an unfinished correction.
@@ -124,24 +121,44 @@ class ReviewWindow(QMainWindow):
         actions: dict[str, Callable[[], None]] = {
             key: partial(self._act, change) for key, change in changes.items()
         }
-        actions |= {
+        return actions | {
             **{str(place): partial(self._choose_face, place) for place in range(MOST_FACES + 1)},
             "T": self.text.setFocus,
+            "W": self.reason.setFocus,
+            "N": self.note.setFocus,
+            "/": self.list.search.setFocus,
+            "I": partial(self._trim, is_start=True),
+            "O": partial(self._trim, is_start=False),
             "Space": player.toggle,
             ",": partial(player.step, -1),
             ".": partial(player.step, 1),
         }
-        for key, action in actions.items():
-            shortcut = QShortcut(QKeySequence(key), self)
-            shortcut.setAutoRepeat(key not in ("A", "R", "U"))
-            shortcut.activated.connect(action)
+
+    def _narrow(self) -> None:
+        if self.review.narrow(self.list.search.text(), self.list.filter.currentText()):
+            self._act(lambda: None)
+        else:
+            self.notice.say("No take matches, so the list is as it was.", RED)
+            self.list.accept_all.setEnabled(False)
+
+    def _trim(self, is_start: bool) -> None:
+        """Cut off what lies before or after the frame in view. The take is then shown as it will be built."""
+        if not (preview := self.player.showing):
+            return
+        take, frame_s = self.review.item.take, preview.start_s + self.player.frame / preview.fps
+        is_placed = take.part and preview.seconds < LONGEST_SHOWN_S  # Its ends have been refined.
+        end_s = preview.start_s + preview.seconds if is_placed else inf
+        _, end_s = self.review.decisions.of(take).trim_s or (0, end_s)
+        span_s = (frame_s, end_s) if is_start else (preview.start_s, frame_s + 1 / preview.fps)
+        self._act(partial(self.review.trim, span_s))
 
     def _choose_face(self, place: int) -> None:
         if not place or (self.player.showing and 1 < self.player.showing.face_count >= place):
             self._act(partial(self.review.choose_face, place))
 
     def _act(self, change: Callable[[], None]) -> None:
-        self.text.clearFocus()
+        for line in self.text, self.reason, self.note, self.list.search:
+            line.clearFocus()
         try:
             change()
         except (AvirError, OSError) as error:
@@ -156,9 +173,13 @@ class ReviewWindow(QMainWindow):
         review, item = self.review, self.review.item
         upcoming = review.items[review.cursor : review.cursor + 1 + _PREPARED_AHEAD]
         self._loader.want([review.as_corrected(item.take) for item in upcoming])
-        self.list.setCurrentIndex(self._model.index(review.cursor))
         self.title.say(item.take.id)
         self.text.setText(review.as_corrected(item.take).text)
+        decision = review.decisions.of(item.take)
+        self.reason.setText(decision.reason)
+        self.note.setText(decision.note)
+        self.buttons["X"].setEnabled(bool(decision.trim_s))
+        self.buttons["Right"].setEnabled(len(item.attempts) > 1)
         decided = sum(bool(review.decisions.of(item.take).choice) for item in review.items)
         self.status.say(f"{review.cursor + 1} of {len(review.items)}; {decided} decided")
         if unchecked := sum(review.findings(item.take) is None for item in review.items):
@@ -176,6 +197,9 @@ class ReviewWindow(QMainWindow):
     def _show_verdict(self) -> None:
         review, item = self.review, self.review.item
         decision, parts = review.decisions.of(item.take), []
+        face_count = self.player.showing.face_count if self.player.showing else 1
+        for place, face in enumerate(self.faces, 1):
+            face.setVisible(1 < face_count >= place)
         if len(item.attempts) > 1:
             built = review.to_be_built(item)
             if built is None:
@@ -185,20 +209,25 @@ class ReviewWindow(QMainWindow):
             else:
                 which = built.id
             parts.append(f"One of {len(item.attempts)} attempts; the build takes {which}")
-        if decision.choice:
-            parts.append(_SIGNS[decision.choice])
+        if decision.trim_s:
+            start_s, end_s = decision.trim_s
+            parts.append(
+                f"Trimmed, from {start_s:.2f} s to {'the end' if end_s == inf else f'{end_s:.2f} s'}"
+            )
         if decision.text:
             parts.append(f'The text was "{item.take.text}"')
         if decision.face:
             parts.append(f"You chose face {decision.face}; 0 takes that back")
-        elif self.player.showing and self.player.showing.face_count > 1:
+        elif face_count > 1:
             parts.append("Press a face's number to crop that one")
         if not self._is_loaded:
             parts.append("Loading")
         self.verdict.tell(
             ".  ".join(parts), review.findings(item.take), "Not checked" if self._is_loaded else "Checking"
         )
-        self._model.dataChanged.emit(self._model.index(0), self._model.index(len(review.items) - 1))
+        if decision.choice:
+            self.verdict.heading.say(*_DECIDED[decision.choice])
+        self.list.refresh()
 
     def _tick(self) -> None:
         take = self.review.as_corrected(self.review.item.take)

@@ -3,6 +3,7 @@
 from PyQt6.QtGui import QGuiApplication
 from PyQt6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
+from avir_collect.hands_free import HandsFree
 from avir_collect.session import Session
 from avir_collect.ui.cue import LargeText, cue_for
 from avir_collect.ui.theme import MUTED
@@ -35,11 +36,15 @@ class SpeakerWindow(QMainWindow):
         operator.raise_()
         operator.activateWindow()
 
-    def refresh(self, session: Session | None) -> None:
-        """Show the session's cue and progress, or a welcome if there is no session."""
-        cue = cue_for(session, groups_a_line=2)
+    def refresh(self, session: Session, hands_free: HandsFree) -> None:
+        """Show the session's cue and progress."""
+        cue, progress = cue_for(session, hands_free, groups_a_line=2), session.progress
         self.heading.say(cue.heading, cue.colour)
         self.prompt.say(cue.text, cue.text_colour)
-        self._count.say(
-            f"{session.progress.saved} of {len(session.progress.slots)}" if session else "", MUTED
-        )
+        self._count.say(f"{progress.saved} / {len(progress.slots)}", MUTED)
+
+    def wait(self, cue: str) -> None:
+        """Show only that cue, between sessions."""
+        for widget in self.prompt, self._count:
+            widget.say("", MUTED)
+        self.heading.say(cue, MUTED)

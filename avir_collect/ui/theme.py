@@ -1,9 +1,10 @@
 """Define the colours and styles. The theme is dark, since a bright screen would light the face."""
 
 import signal
+from collections.abc import Callable
 
 from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QApplication, QFrame, QLabel, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
 BACKGROUND, PANEL, LINE = "#14171c", "#1e232b", "#323a46"
 TEXT, MUTED = "#e8ebf0", "#98a2b3"
@@ -12,7 +13,7 @@ LEVELS = {"info": GREEN, "warning": AMBER, "error": RED}
 
 STYLE = f"""
 QWidget {{ color: {TEXT}; font-size: 14px; }}
-QMainWindow, QToolTip, QAbstractItemView {{ background: {BACKGROUND}; }}
+QMainWindow, QDialog, QToolTip, QAbstractItemView {{ background: {BACKGROUND}; }}
 QFrame[role="panel"] {{ background: {PANEL}; border-radius: 8px; }}
 QLabel[role="title"] {{ font-size: 20px; font-weight: 600; }}
 QLabel[role="caption"] {{ color: {MUTED}; font-size: 12px; }}
@@ -20,6 +21,7 @@ QLabel[role="value"] {{ font-size: 17px; font-weight: 600; }}
 QPushButton {{ background: {LINE}; border: none; border-radius: 6px; padding: 9px 16px; }}
 QPushButton:hover {{ background: #414b5a; }}
 QPushButton[role="main"] {{ background: {BLUE}; color: {BACKGROUND}; font-weight: 600; }}
+QPushButton:checked {{ background: {GREEN}; color: {BACKGROUND}; }}
 QPushButton:disabled {{ background: #232830; color: #5d6675; }}
 QLineEdit, QComboBox, QListWidget {{
     background: {BACKGROUND}; border: 1px solid {LINE}; border-radius: 6px; padding: 7px;
@@ -78,3 +80,23 @@ class Panel(QFrame):
         self.column.setSpacing(margin // 3)
         for child in children:
             self.column.addWidget(child)
+
+
+def button(label: str, action: Callable[[], object]) -> QPushButton:
+    """Make a button that never takes the focus, or Space would click whichever was used last."""
+    made = QPushButton(label)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def row_of(*widgets: QWidget | None) -> QHBoxLayout:
+    """Lay widgets out in a row, with a stretch for each None."""
+    row = QHBoxLayout()
+    row.setSpacing(10)
+    for widget in widgets:
+        if widget is None:
+            row.addStretch()
+        else:
+            row.addWidget(widget)
+    return row

@@ -16,6 +16,7 @@ from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError
 from avir_prep.runtime.wording import describe_os_error
+from avir_protocols.cues import cues_in
 from avir_protocols.script import Script
 
 _TICK_MS = 20
@@ -32,12 +33,13 @@ class RecorderWindow(QMainWindow):
         capture: Capture,
         lossless: bool = False,
         checker: Checker | None = None,
+        hands_free: bool = False,
     ) -> None:
         super().__init__()
         self.setWindowTitle("AVIR recorder")
         self.resize(1280, 700)
         self._store, self._script, self._capture, self._lossless = store, script, capture, lossless
-        self._checker = checker
+        self._checker, self._hands_free = checker, hands_free
         self.finished: list[TakeRecord] = []
         """These are the takes of the sessions that have been closed."""
         self.page: OperatorPage | None = None
@@ -73,7 +75,7 @@ class RecorderWindow(QMainWindow):
                 Notice("error", describe_os_error(error) if isinstance(error, OSError) else str(error))
             )
             return
-        self.page = page = OperatorPage(session, self._script.name)
+        self.page = page = OperatorPage(session, self._script.name, self._hands_free)
         page.left.connect(self._leave, Qt.ConnectionType.QueuedConnection)
         for action, keys in KEYS.items():
             for key in keys:
@@ -90,12 +92,12 @@ class RecorderWindow(QMainWindow):
     def _act(self, action: str) -> None:
         if self.page:
             self.page.act(action)
-            self.speaker_window.refresh(self.page.session)
+            self.speaker_window.refresh(self.page.session, self.page.hands_free)
 
     def _leave(self) -> None:
         self._close_session()
         self.enrolment.reset(None)
-        self.speaker_window.refresh(None)
+        self.speaker_window.wait(cues_in(self._script.spoken_language(), self._script.cues).wait)
 
     def _close_session(self) -> None:
         if page := self.page:
@@ -110,9 +112,10 @@ class RecorderWindow(QMainWindow):
         if page := self.page:
             before = page.session.state
             page.session.poll()
+            page.hands_free.poll()
             self._ticks += 1
             if self._ticks % _TICKS_A_PICTURE == 0:
                 page.show_pictures()
             if self._ticks % _TICKS_A_PICTURE == 1 or page.session.state is not before:
                 page.refresh()
-                self.speaker_window.refresh(page.session)
+                self.speaker_window.refresh(page.session, page.hands_free)

@@ -11,6 +11,7 @@ from avir_prep.cli.check_script import check_script
 from avir_prep.cli.convert import convert, xef_info
 from avir_prep.cli.demo import demo
 from avir_prep.cli.export import export
+from avir_prep.cli.merge import merge
 from avir_prep.cli.program import SETTINGS, Program
 from avir_prep.cli.train_ir import train_ir
 from avir_prep.cli.verify import verify
@@ -35,6 +36,7 @@ for command in (
     build_splits,
     export,
     verify,
+    merge,
     withdraw,
     baseline,
     convert,

@@ -21,7 +21,7 @@ from avir_prep.errors import AvirError, Rejected
 @click.option("--full-range", is_flag=True, help="Take uncompressed XEF colour as 0-255, not 16-235.")
 @options.jobs
 def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | None) -> None:
-    """Turn XEF files or recorded takes into MP4 and WAV.
+    """Turn XEF, .bag or .db3 files, or recorded takes, into MP4 and WAV.
 
     Each gives rgb.mp4, ir.mp4 and audio.wav, un-mirrored and in step at 30 fps.
     A folder keeps its tree, and a second run converts only
@@ -41,7 +41,7 @@ def convert(paths: tuple[Path, ...], out: Path, full_range: bool, jobs: int | No
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def xef_info(file: Path) -> None:
-    """List an XEF file's streams, and where reading stopped.
+    """List the streams of an XEF, .bag or .db3 file.
 
     If a file converts wrongly, send this listing. It holds no pictures, sound or serial numbers.
 
@@ -49,13 +49,31 @@ def xef_info(file: Path) -> None:
     Example:
       avir-prep xef-info take.xef
     """
+    try:
+        (_list_realsense if file.suffix.lower() in (".bag", ".db3") else _list_xef)(file)
+    except Rejected as rejection:
+        raise AvirError(f"{file}: {rejection}.") from rejection
+
+
+def _list_realsense(file: Path) -> None:
+    from avir_prep.media.realsense.reader import RealSenseFile
+
+    recording = RealSenseFile(file)
+    for kind, video in recording.formats.items():
+        times_s = [frame.time_s for frame in recording.frames(kind)] or [0]
+        click.echo(
+            f"{kind:<6} {video.width}x{video.height} {video.layout} at {video.fps:g} fps: "
+            f"{len(times_s)} from {times_s[0]:.3f} to {times_s[-1]:.3f} s"
+        )
+    for warning in recording.warnings():
+        click.echo(f"Warning: {warning}.")
+
+
+def _list_xef(file: Path) -> None:
     from avir_prep.media.xef.reader import KINDS
     from avir_prep.media.xef.scan import TICKS_A_SECOND, scan
 
-    try:
-        result = scan(file)
-    except Rejected as rejection:
-        raise AvirError(f"{file}: {rejection}.") from rejection
+    result = scan(file)
     click.echo(
         f"{'id':>3} {'used as':<8} {'events':>7} {'from s':>9} {'to s':>9} "
         f"{'tag':>4} {'first size':>11}  type"

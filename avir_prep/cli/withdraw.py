@@ -16,7 +16,7 @@ from avir_prep.errors import AvirError
     "--dataset",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A dataset, check, conversion or overlay that was moved, or is another user's. May be repeated.",
+    help="A dataset, check, conversion, overlay or merged corpus that is elsewhere now. May be repeated.",
 )
 @click.option("--deleted", is_flag=True, help="Whatever cannot be found has been deleted, and not moved.")
 @options.cache
@@ -27,16 +27,17 @@ def withdraw(
     """Delete a speaker who has taken back their consent.
 
     It shows what it will delete, and asks. It then clears the corpus, the cache, and the datasets,
-    checks and conversions made from it. It names the exports and models that still hold the speaker. If it
-    cannot be sure that it has found everything, it says why, and exits with status 1.
+    checks and conversions made from it, and does the same in any corpus that it was merged with. It names the
+    exports and models that still hold the speaker. If it cannot be sure that it has found everything, it says
+    why, and exits with status 1.
 
     \b
     Example:
       avir-prep withdraw corpus s07
     """
-    from avir_prep.pipelines.withdraw.run import Withdrawal
+    from avir_prep.pipelines.withdraw.merged import Withdrawals
 
-    withdrawal = Withdrawal(corpus, speaker, [cache] if cache else [], moved, deleted)
+    withdrawal = Withdrawals(corpus, speaker, [cache] if cache else [], moved, deleted)
     click.echo(withdrawal.plan())
     if not (yes or click.confirm("Delete them?")):
         raise AvirError("Nothing was deleted.")

@@ -7,11 +7,15 @@ from dataclasses import dataclass, field, replace
 from enum import IntFlag
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from avir_protocols.languages import is_english
+
+if TYPE_CHECKING:  # These need NumPy, which --help should not wait for.
+    from avir_landmarks.calibration import Calibration
+    from avir_prep.corpus.sensor import SensorProfile
 
 SAMPLE_RATE = 16_000
 ALIGN_TICKS_A_SECOND = 25_000
@@ -19,6 +23,8 @@ UNKNOWN_SPEAKER = "unknown"
 _WORDS_OVERRUN_S = 0.2
 STREAM_NAMES = {"rgb": "colour", "ir": "IR"}
 PICTURES = tuple(STREAM_NAMES)
+CAPTURE_SUFFIXES = ".xef", ".bag", ".db3"
+"""A Kinect's and a RealSense's own files, each of which holds all the streams of a take."""
 NO_CONSENT = "the speaker's consent is not on record"
 UNREADABLE_RECORD = "its take.json cannot be read"
 WORK_FOLDER = ".avir-build"
@@ -153,10 +159,20 @@ class Take:
     pictures_fps: float = 0
     is_keyword: bool = False
     """Whether its text is only the word in the middle of more speech, as in LRW."""
+    sensor: "SensorProfile | None" = None
+    rig_id: str = ""
+    """Takes with the same one share a calibration."""
+    calibration: "Calibration | None" = None
+    sound_path: str = ""
+    """If its microphone was not its camera's own, takes with the same one of these share a delay."""
+    sound_delay_s: float = 0
+    """Its sound is moved this much earlier."""
+    trim_s: tuple[float, float] | None = None
+    """If it is no part, the span that a reviewer kept, from its first frame."""
 
     @classmethod
-    def of_xef(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
-        """Make the take of an XEF file. Which streams it really holds is known only once it is read."""
+    def of_capture(cls, take_id: str, source: str, speaker: str, path: Path) -> "Take":
+        """Make the take of a sensor's own file. Which streams it holds is known only once it is read."""
         return cls(take_id, source, speaker, rgb=path, audio=path, ir=path, depth=path)
 
     @property
@@ -189,7 +205,7 @@ class Take:
     @property
     def may_be_cut(self) -> bool:
         """Whether it is one colour video, in which any span can be read."""
-        return not (self.ir or self.later_videos or self.pictures or self.is_recorded)
+        return not (self.ir or self.later_videos or self.pictures or self.is_recorded or self.trim_s)
 
     def as_part(self, part: Part, **changes: Any) -> "Take":
         """Give that part of this whole video."""
@@ -231,6 +247,17 @@ class Take:
     def is_recorded(self) -> bool:
         """Whether it was recorded with AVIR."""
         return bool(self.person)
+
+    @property
+    def is_capture(self) -> bool:
+        """Whether it is one of a sensor's own files."""
+        return self.video.suffix.lower() in CAPTURE_SUFFIXES
+
+    @property
+    def needs_calibrating(self) -> bool:
+        """Whether it may have both streams, and brings no calibration from its sensor's maker."""
+        is_realsense_file = self.is_capture and self.video.suffix.lower() != ".xef"
+        return self.may_be_paired and not (is_realsense_file or (self.sensor and self.sensor.factory))
 
     @property
     def may_be_paired(self) -> bool:

@@ -10,10 +10,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
+from msgspec import structs
 
 from avir_prep.corpus import PART_NAME, Take, Word
 from avir_prep.corpus.names import TakeNames
@@ -28,6 +30,7 @@ REJECTED = "a reviewer rejected it"
 _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
 _COLUMNS = ["source", "decision", "text", "fingerprint", "face"]
+_RARER_COLUMNS = ["reject_reason", "note_on_take", "trim_start_s", "trim_end_s"]
 _SAMPLED_BYTES = 2**16
 _FARTHEST_MOVE_S = 0.5
 
@@ -50,10 +53,22 @@ class Decision(NamedTuple):
     """What was really said, if the take's own text is wrong."""
     face: int = 0
     """The speaker's face among several, counted from 1 at the left."""
+    reason: str = ""
+    """Why it was rejected."""
+    note: str = ""
+    """A remark, which becomes the clip's attribute `note`."""
+    trim_s: tuple[float, float] | None = None
+    """The span to keep, in seconds from its video's first frame."""
 
     def over(self, other: "Decision") -> "Decision":
         """Give this decision, with the other's for whatever it leaves open."""
-        return Decision(self.choice or other.choice, self.text or other.text, self.face or other.face)
+        return other._replace(**{name: own for name, own in self._asdict().items() if own})
+
+    def cells(self) -> dict[str, str]:
+        """Give it as a row of the table, but for the columns that say which take it is about."""
+        ends = ["" if end == inf else f"{end:.2f}" for end in self.trim_s or (inf, inf)]
+        rarer = dict(zip(_RARER_COLUMNS, [self.reason, self.note, *ends], strict=True))
+        return {"decision": self.choice, "text": self.text, "face": str(self.face or "")} | rarer
 
 
 class Decisions:
@@ -75,7 +90,8 @@ class Decisions:
         decision = self._own(take)
         if take.part:  # A rejection or a face holds for all of a video, but only a part has its text.
             whole = self._own(replace(take, part=None))
-            decision = decision.over(Decision("reject" if whole.choice == "reject" else "", "", whole.face))
+            choice = "reject" if whole.choice == "reject" else ""
+            decision = decision.over(whole._replace(choice=choice, text="", trim_s=None))
         return decision.over(self._beneath.of(take)) if self._beneath else decision
 
     def match(self, takes: Sequence[Take], *, are_all: bool = True) -> list[str]:
@@ -153,20 +169,17 @@ class Decisions:
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
             self._read()  # Another reviewer may have added some.
             rows = dict(self._rows)
-            for take, (choice, text, face) in changes.items():
+            for take, decision in changes.items():
                 earlier = [rows.pop(key) for key in self._keys(take) if key in rows]
-                own = {
-                    "source": take.name,
-                    "decision": choice,
-                    "text": text,
-                    "fingerprint": self._fingerprint(take),
-                    "face": str(face or ""),
-                }
+                own = {"source": take.name, "fingerprint": self._fingerprint(take)} | decision.cells()
                 row = (earlier[0] if earlier else {}) | own
                 if any(value for name, value in row.items() if name not in ("source", "fingerprint")):
                     rows[_key(row)] = row
-            cells = ([row.get(name, "") for name in self._columns] for row in rows.values())
-            write_table(self.path, self._columns, cells)
+            used = (name for name in _RARER_COLUMNS if any(row.get(name) for row in rows.values()))
+            columns = list(dict.fromkeys([*self._columns, *used]))
+            write_table(
+                self.path, columns, ([row.get(name, "") for name in columns] for row in rows.values())
+            )
         self._use(rows)
 
     def _own(self, take: Take) -> Decision:
@@ -264,6 +277,11 @@ class Decisions:
                         f"the face is {row['face']!r}. Write its place from the left, such as 2, or nothing."
                     )
                     raise table.error(line, fault)
+                try:
+                    _trim_s(row)
+                except ValueError:
+                    fault = "write the trim's start and a later end in seconds, such as 0.5 and 2.75."
+                    raise table.error(line, fault) from None
                 if _decision(rows.setdefault(_key(row), row)) != _decision(row):
                     raise table.error(line, f"{row['source']} has another decision above. Keep one.")
                 self._lines.setdefault(_key(row), line)
@@ -300,9 +318,39 @@ def obeying(take: Take, decision: Decision) -> Take:
         take = replace(take, text=decision.text, words=words, is_corrected=True)
     if decision.face:
         take = replace(take, face=decision.face)
+    if decision.note:
+        take = replace(take, attributes=tuple((dict(take.attributes) | {"note": decision.note}).items()))
+    if decision.trim_s:
+        take = _trimmed(take, *decision.trim_s)
     if decision.choice == "reject":
-        return replace(take, decision="reject", rejection=REJECTED, set_aside=True)
+        reason = f"{REJECTED}: {decision.reason}" if decision.reason else REJECTED
+        return replace(take, decision="reject", rejection=reason, set_aside=True)
     return replace(take, decision="accept") if decision.choice else take
+
+
+def _trimmed(take: Take, start_s: float, end_s: float) -> Take:
+    """Words that are known to be cut off leave the text too."""
+    offset_s = take.part.start_s if take.part else 0
+    end_s = take.part.end_s if take.part and end_s == inf else end_s
+    words = tuple(
+        Word(word, *(round(min(max(offset_s + own_s, start_s), end_s) - start_s, 3) for own_s in span))
+        for word, *span in take.words
+        if start_s <= offset_s + sum(span) / 2 <= end_s
+    )
+    text = take.text if len(words) == len(take.words) else " ".join(word.word for word in words)
+    if not take.part:
+        return replace(take, trim_s=(start_s, end_s), words=words, text=text)
+    kind = "given" if take.part.kind == "cue" else take.part.kind
+    part = structs.replace(take.part, kind=kind, start_s=start_s, end_s=end_s, speech_s=None)
+    return replace(take, part=part, words=words, text=text)
+
+
+def _trim_s(row: dict[str, str]) -> tuple[float, float] | None:
+    start, end = (row.get(name, "").replace(",", ".") for name in _RARER_COLUMNS[-2:])
+    span_s = float(start or 0), float(end or inf)
+    if not 0 <= span_s[0] < span_s[1]:
+        raise ValueError
+    return span_s if start or end else None
 
 
 def _start_s(part_name: str) -> float:
@@ -317,6 +365,6 @@ def _key(row: dict[str, str]) -> Key:
 
 
 def _decision(row: dict[str, str]) -> Decision:
-    return Decision(
-        _SPELLINGS[row["decision"].lower()], one_line(row.get("text", "")), int(float(row.get("face") or 0))
-    )
+    text, reason, note = (one_line(row.get(name, "")) for name in ("text", *_RARER_COLUMNS[:2]))
+    face = int(float(row.get("face") or 0))
+    return Decision(_SPELLINGS[row["decision"].lower()], text, face, reason, note, _trim_s(row))

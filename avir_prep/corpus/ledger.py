@@ -21,7 +21,9 @@ from avir_prep.errors import AvirError
 from avir_prep.runtime.files import digest_of, exclusive, file_digest, printable, user_data
 from avir_prep.runtime.wording import describe_os_error
 
-Kind = Literal["dataset", "check", "export", "conversion", "model", "training", "overlay", "withdrawal"]
+Kind = Literal[
+    "dataset", "check", "export", "conversion", "model", "training", "overlay", "withdrawal", "merge"
+]
 NOWHERE = "unknown place"
 """The path of a corpus that is known only by its id."""
 

@@ -1,11 +1,14 @@
 """Find takes by the names that people type for them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from avir_prep.corpus import Take
+from avir_prep.corpus import CAPTURE_SUFFIXES, Take
 from avir_prep.runtime.files import loosely
+
+_CAPTURE = re.compile(f"({'|'.join(map(re.escape, CAPTURE_SUFFIXES))})$")
 
 
 class TakeNames:
@@ -35,11 +38,11 @@ class TakeNames:
         """Give the places of all the takes that `name` could mean."""
         path = str(PurePosixPath(loosely(name)))
         within_root = f"/{path}".rpartition(f"/{self._root_name}/")[2]
-        # An XEF file's name also stands for the folder that convert made of it.
-        for spelling in path, within_root, within_root.removesuffix(".xef"):
+        # The name of a sensor's own file also stands for the folder that convert made of it.
+        for spelling in path, within_root, _CAPTURE.sub("", within_root):
             if found := self._whole.get(spelling):
                 return [index for index in found if self._takes[index].source == name] or found
-        found = self._ending.get(path.removesuffix(".xef"), [])
+        found = self._ending.get(_CAPTURE.sub("", path), [])
         if not found and path.isdecimal():
             found = self._numbered.get(path.lstrip("0"), [])
         if loosely(speaker) in self._speakers:  # A bare name never reaches into another speaker's folder.

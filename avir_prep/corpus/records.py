@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 import msgspec
 from msgspec import Struct, field
 
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import atomic_write
 from avir_protocols.script import Prompt
@@ -54,6 +55,10 @@ class Speaker(Struct, frozen=True):
     attributes: dict[str, str] = field(default_factory=dict)
     withdrawn: bool = False
     """If so, this record is all that is left of them, and keeps their id from being used again."""
+    key: str = ""
+    """A digest that is theirs in every corpus that they are merged into. See `Store.key_of`."""
+    first_as: str = ""
+    """If they were merged in, the name of their first corpus's folder, a slash, and their id there."""
 
 
 class StreamCounts(Struct):
@@ -90,6 +95,9 @@ class TakeRecord(Struct, frozen=True):
     reason: str = "the recorder was closed or killed"
     started_at: str = field(default_factory=now)
     streams: dict[str, StreamCounts] = field(default_factory=dict)
+    sensor: SensorProfile | None = None
+    merged_from: str = ""
+    """If it was merged into this corpus, this tells its first corpus from others."""
 
     @property
     def fault(self) -> str:
@@ -116,6 +124,9 @@ class Conversion(Struct, frozen=True):
     """With the two above, the recorded attempt that it was made from, whose consent and review still hold."""
     attributes: dict[str, str] = field(default_factory=dict)
     language: str = ""
+    sensor: SensorProfile | None = None
+    rig_id: str = ""
+    sound_path: str = ""
 
 
 def read_conversion(folder: Path) -> Conversion | None:

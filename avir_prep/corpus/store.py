@@ -24,7 +24,7 @@ from avir_prep.corpus.records import (
 )
 from avir_prep.errors import AvirError
 from avir_prep.runtime.checksums import Checksums, append_checksums, checksums_of, read_checksums
-from avir_prep.runtime.files import is_vacant, sync_folder
+from avir_prep.runtime.files import digest_of, is_vacant, sync_folder
 from avir_protocols.names import check_id
 from avir_protocols.script import Script
 
@@ -40,6 +40,12 @@ _STAGING = ".staging"
 def is_recorded_corpus(root: Path) -> bool:
     """Tell whether this is the top folder of a corpus that avir-collect recorded."""
     return (root / MARKER).is_file() and FORMAT.encode() in (root / MARKER).read_bytes()
+
+
+def check_recordable(root: Path) -> None:
+    """Raise AvirError unless this is a recorded corpus, or a folder that is new or empty."""
+    if not (is_recorded_corpus(root) or is_vacant(root)):
+        raise AvirError(f"{root} holds other files and is not an AVIR corpus. Name a new or empty folder.")
 
 
 def corpus_around(path: Path) -> Path | None:
@@ -71,11 +77,8 @@ class Store:
     @classmethod
     def for_recording(cls, root: Path, *, simulated: bool) -> "Store":
         """Open the corpus, or start one in a new or empty folder."""
+        check_recordable(root)
         if not is_recorded_corpus(root):
-            if not is_vacant(root):
-                raise AvirError(
-                    f"{root} holds other files and is not an AVIR corpus. Name a new or empty folder."
-                )
             write_record(root / MARKER, CorpusRecord(FORMAT, VERSION, simulated, token_hex(8)))
         store = cls(root)
         if store.simulated != simulated:
@@ -102,6 +105,17 @@ class Store:
     def speaker(self, speaker_id: str) -> Speaker:
         """Read a speaker's record."""
         return read_record(self.speaker_path(speaker_id), Speaker)
+
+    def key_of(self, speaker: Speaker) -> str:
+        """Give a digest that tells this person from all others, whatever id a merge has given them.
+
+        The time of their consent tells apart two people who were given one id in two copies of a corpus.
+        """
+        return speaker.key or digest_of(self.id, speaker.id.lower(), speaker.consent.recorded_at)
+
+    def ids_by_key(self) -> dict[str, str]:
+        """Give the id of each speaker who has a record, by their key."""
+        return {self.key_of(self.speaker(name)): name for name in self.speaker_ids()}
 
     def has_withdrawn(self, speaker_id: str) -> bool:
         """Tell whether a speaker has withdrawn. A record that cannot be read counts as no."""
@@ -212,13 +226,17 @@ class Store:
         marks = (self.root / "takes" / speaker_id).glob(f"*/*/{_SKIPPED}")
         return {(mark.parts[-3], mark.parts[-2]) for mark in marks}
 
+    def staging(self, speaker_id: str) -> Path:
+        """Give the folder in which a speaker's takes are written, until they are whole."""
+        return self.root / _STAGING / speaker_id
+
     def stage(self, take: TakeRecord) -> Path:
         """Make a take's staging folder, with its record, and give its path.
 
         All that `publish` needs is made now, so that it works on a full disk too.
         """
         self.folder_of(take).parent.mkdir(parents=True, exist_ok=True)
-        staged = self.root / _STAGING / take.speaker / f"{take.lighting} {take.prompt.id} {take.attempt}"
+        staged = self.staging(take.speaker) / f"{take.lighting} {take.prompt.id} {take.attempt}"
         write_record(staged / TAKE_RECORD, take)
         return staged
 

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 
 from avir_prep.errors import AvirError
+from avir_prep.runtime.files import safe_name
 
 FORMAT = "avir-dataset"
 VERSION = 2
@@ -21,7 +22,6 @@ TABLES = "clips", "words", "segments", "splits"
 RECORDS = "records"
 SHARDS = "shards"
 CLIP_TABLE = "clips.csv"
-CALIBRATION = "calibration.json"
 CONTACT_SHEET = "contact-sheet.jpg"
 
 
@@ -118,3 +118,8 @@ def write_tables(file: h5py.File, tables: dict[str, Columns]) -> None:
         for name, (kind, values) in columns.items():
             stored = h5py.string_dtype() if kind is str else kind
             group.create_dataset(name, data=np.array(values, stored), dtype=stored)
+
+
+def calibration_name(rig_id: str) -> str:
+    """Name the file of a rig's calibration. A dataset of one rig does not name it."""
+    return f"calibration-{safe_name(rig_id)}.json" if rig_id else "calibration.json"

@@ -69,7 +69,7 @@ class Picture:
         if layout.name in _CHROMA_BLOCKS:
             return frame
         with decoding():
-            if layout.is_rgb or layout.has_palette:
+            if layout.is_rgb or layout.has_palette or layout.name == "gray":
                 return frame.reformat(
                     format="yuv444p", dst_colorspace="ITU601", dst_color_range=ColorRange.JPEG, threads=1
                 )

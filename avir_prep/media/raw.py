@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
+from avir_landmarks.rig import KINECT_IR_SIZE
 from avir_landmarks.shape import Image
 
 
@@ -16,14 +17,19 @@ from avir_landmarks.shape import Image
 class VideoFormat:
     """A video format gives the pixel layout, size and rate of a sensor's pictures."""
 
-    layout: Literal["yuyv422", "bgr24", "gray16le"]
+    layout: Literal["yuyv422", "bgr24", "rgb24", "gray", "gray16le"]
     width: int
     height: int
     fps: float
     full_range: bool = False
 
+    @property
+    def bytes_a_second(self) -> float:
+        """The rate at which its pictures fill memory."""
+        return self.width * self.height * self.fps * {"gray": 1, "bgr24": 3, "rgb24": 3}.get(self.layout, 2)
+
     def frame(self, pixels: Image) -> av.VideoFrame:
-        """Make a frame from (H, W, 2) uint8 YUY2, (H, W, 3) uint8 BGR or (H, W) uint16 grey."""
+        """Make a frame from (H, W, 2) uint8 YUY2, (H, W, 3) uint8 BGR or RGB, or (H, W) grey."""
         frame = av.VideoFrame.from_ndarray(pixels, self.layout)
         if self.layout == "yuyv422":
             frame.color_range = ColorRange.JPEG if self.full_range else ColorRange.MPEG
@@ -83,7 +89,7 @@ def kinect_streams(
     """Give the formats of a Kinect v2's four streams, by name."""
     return {
         "rgb": VideoFormat("yuyv422", *colour_size, 30, full_range),
-        "ir": VideoFormat("gray16le", 512, 424, 30),
-        "depth": VideoFormat("gray16le", 512, 424, 30),
+        "ir": VideoFormat("gray16le", *KINECT_IR_SIZE, 30),
+        "depth": VideoFormat("gray16le", *KINECT_IR_SIZE, 30),
         "audio": AudioFormat(16_000),
     }

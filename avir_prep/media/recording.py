@@ -20,12 +20,12 @@ _X264 = {"preset": "ultrafast", "tune": "zerolatency", "g": "30"}
 
 def _codec(video: VideoFormat, lossless: bool) -> tuple[str, str, dict[str, str]]:
     """Choose the encoder, its pixel format and its options."""
-    if video.layout == "gray16le":
-        return "ffvhuff", "gray16le", {}  # A fifth larger than FFV1, and ten times as quick both ways.
+    if video.layout in ("gray", "gray16le"):
+        return "ffvhuff", video.layout, {}  # A fifth larger than FFV1, and ten times as quick both ways.
     if not lossless:
         return "libx264", "yuv422p", _X264 | {"qp": "18"}
-    if video.layout == "bgr24":
-        return "libx264rgb", "bgr24", _X264 | {"qp": "0"}
+    if video.layout in ("bgr24", "rgb24"):
+        return "libx264rgb", video.layout, _X264 | {"qp": "0"}
     return "libx264", "yuv422p", _X264 | {"qp": "0"}
 
 

@@ -18,12 +18,13 @@ class Stills:
         self._reformatter = VideoReformatter()
 
     def frame(self, pixels: Image, time_s: float) -> Frame:
-        """Make a frame from (H, W) uint16 IR or (H, W, 3) uint8 RGB.
+        """Make a frame from (H, W) uint8 or uint16 IR or (H, W, 3) uint8 RGB.
 
         RGB may be of any size, and keeps the coordinates of the sensor's own picture.
         """
         is_colour = pixels.ndim == 3
-        frame = av.VideoFrame.from_ndarray(pixels, "rgb24" if is_colour else "gray16le")
+        grey = "gray" if pixels.itemsize == 1 else "gray16le"
+        frame = av.VideoFrame.from_ndarray(pixels, "rgb24" if is_colour else grey)
         scale = self._colour_width / frame.width if is_colour else 1
         geometry = Geometry(frame, 1, self._mirrored, scale)
         return Frame(Picture(frame, geometry, self._reformatter), time_s, 0, FrameFlag(0))

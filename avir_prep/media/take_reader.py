@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
+from pathlib import Path
 
 import av
 
@@ -15,14 +16,16 @@ from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Part, Take
 from avir_prep.errors import Rejected
 from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_between, sound_of
 from avir_prep.media.container import open_media
+from avir_prep.media.realsense.reader import RealSenseFile
 from avir_prep.media.spans import read_span
-from avir_prep.media.timing import LONGEST_FREEZE_S, Frame, check_length, resample
+from avir_prep.media.timing import LONGEST_CLIP_S, LONGEST_FREEZE_S, Frame, check_length, resample
 from avir_prep.media.video import read_frames, read_pictures
 from avir_prep.media.xef.reader import Xef
 from avir_prep.media.xef.scan import scan
 
 _UNEQUAL_S = 0.3
 _FRAMES_FOR_WHITE = 90
+_BLOCK_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +92,11 @@ class TakeReader(Streams):
 
     def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
         self._take, self._threads = take, threads
-        self._xef = Xef(take.video, full_range) if take.video.suffix.lower() == ".xef" else None
+        self._capture = _open_capture(take.video, full_range) if take.is_capture else None
+        self.sensor = self._capture.sensor if isinstance(self._capture, RealSenseFile) else take.sensor
         super().__init__([name for name in PICTURES if self._has(name)])
         if not self.streams:
-            raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._xef_warnings()]))
+            raise Rejected("; ".join(["it holds neither colour nor IR frames", *self._capture_warnings()]))
         self._unequal: list[str] = []
         self._content = hashlib.sha256()
         self._shifts_s: list[float] = []  # How much later each joined file comes than its own clock says.
@@ -101,7 +105,7 @@ class TakeReader(Streams):
     @property
     def warnings(self) -> list[str]:
         """What was lost or left out of the files."""
-        return [*self._xef_warnings(), *self._unequal]
+        return [*self._capture_warnings(), *self._unequal]
 
     @property
     def content_digest(self) -> str:
@@ -114,8 +118,24 @@ class TakeReader(Streams):
         If `whole`, go on while either does, with the other's nearest frame held.
         """
         if self._take.part:
-            yield from self._part(self._take.part, fps)
-            return
+            return self._part(self._take.part, fps)
+        frame_sets = self._paired(fps, depth, whole)
+        return self._trimmed(frame_sets, self._take.trim_s, fps) if self._take.trim_s else frame_sets
+
+    def _trimmed(
+        self, frame_sets: Iterator[FrameSet], span_s: tuple[float, float], fps: float
+    ) -> Iterator[FrameSet]:
+        kept = islice(frame_sets, round(span_s[0] * fps), round(min(span_s[1], LONGEST_CLIP_S) * fps))
+        if not (first := next(kept, None)):
+            raise Rejected(f"its trim, from {span_s[0]:.2f} s, leaves no frame; trim it again in review")
+        yield (last := first)
+        for last in kept:
+            yield last
+        for times_s in self.frame_times_s.values():  # What was cut off is not judged.
+            within = [own for own in times_s if first.time_s - 0.5 / fps <= own <= last.time_s + 0.5 / fps]
+            times_s[:] = within or [first.time_s]
+
+    def _paired(self, fps: float, depth: bool, whole: bool) -> Iterator[FrameSet]:
         heads, sources = {}, {}
         for name in self.streams:
             frames = self._timed(name, self._frames(name))
@@ -159,16 +179,17 @@ class TakeReader(Streams):
 
     def audio(self, start_s: float, sample_count: int) -> Iterator[tuple[Samples, int]]:
         """Yield the take's sound as `read_audio` does, or nothing if it has none."""
-        if self._xef:
-            return self.lay_out(self._xef.sound(), start_s, sample_count)
-        take = self._take
+        take, end_s = self._take, start_s + sample_count / SAMPLE_RATE
+        if self._capture and take.audio == take.video:
+            frames = self._capture.sound()
+            within = (frame for frame in frames if start_s - _BLOCK_S < (frame.time or 0) < end_s)
+            return self.lay_out(within if take.trim_s else frames, start_s, sample_count)
         if not take.audio:
             return iter(())
         # A WAV file has no clock, and starts with its video's first frame.
-        shift_s = self._origin_s if take.audio.suffix.lower() == ".wav" else 0
-        if take.part:
-            sound = sound_between(take.audio, start_s, start_s + sample_count / SAMPLE_RATE, shift_s)
-            return self.lay_out(sound, start_s, sample_count)
+        shift_s = (self._origin_s if take.audio.suffix.lower() == ".wav" else 0) - take.sound_delay_s
+        if take.part or (take.trim_s and not take.later_audio and not take.later_videos):
+            return self.lay_out(sound_between(take.audio, start_s, end_s, shift_s), start_s, sample_count)
         videos, sounds = [take.video, *take.later_videos], [take.audio, *take.later_audio]
         if len(videos) != len(sounds):
             # Sound that is cut at other places than the pictures may lack the pauses between its parts.
@@ -202,11 +223,11 @@ class TakeReader(Streams):
             yield frame
 
     def _has(self, name: str) -> bool:
-        return self._xef.has(name) if self._xef else getattr(self._take, name) is not None
+        return self._capture.has(name) if self._capture else getattr(self._take, name) is not None
 
     def _frames(self, name: str) -> Iterator[Frame]:
-        if self._xef:
-            return self._xef.frames(name)
+        if self._capture:
+            return self._capture.frames(name)
         if self._take.pictures:
             return read_pictures(self._take.pictures, self._take.pictures_fps)
         frames = read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
@@ -226,8 +247,12 @@ class TakeReader(Streams):
             if len(self._shifts_s) == part:
                 raise Rejected("no picture in one of its files can be decoded")
 
-    def _xef_warnings(self) -> list[str]:
-        return self._xef.warnings() if self._xef else []
+    def _capture_warnings(self) -> list[str]:
+        return self._capture.warnings() if self._capture else []
+
+
+def _open_capture(path: Path, full_range: bool) -> Xef | RealSenseFile:
+    return Xef(path, full_range) if path.suffix.lower() == ".xef" else RealSenseFile(path)
 
 
 def declared_seconds(take: Take) -> float:
@@ -238,5 +263,7 @@ def declared_seconds(take: Take) -> float:
         return len(take.pictures) / take.pictures_fps
     if take.video.suffix.lower() == ".xef":
         return max(map(len, scan(take.video).streams.values()), default=0) / 30
+    if take.is_capture:
+        return RealSenseFile(take.video).seconds
     with open_media(take.video, pictures=False) as container:
         return (container.duration or 0) / av.time_base

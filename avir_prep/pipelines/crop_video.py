@@ -45,12 +45,10 @@ def run_crop(options: CropOptions) -> Clip:
             raise Rejected(take.rejection)
         if not tracking.model:
             settings = settings.sized(format_of(take)[0], None)
-        given = options.calibration and Calibration.load(options.calibration)
+        given = Calibration.load(options.calibration) if options.calibration else None
+        take = replace(take, calibration=given or calibration_of_take(take, tracking.model))
         with TemporaryDirectory() as scratch:
-            job = Job(take, video_digest="", tracking_key="", key="clip")
-            return _built_in(
-                Path(scratch), job, settings.calibrated(given or calibration_of_take(take, tracking.model))
-            )
+            return _built_in(Path(scratch), Job(take, video_digest="", tracking_key="", key="clip"), settings)
     except Rejected as rejection:
         raise Rejected(f"{options.video} cannot be cropped: {rejection}.") from None
 

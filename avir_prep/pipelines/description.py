@@ -9,7 +9,7 @@ import msgspec
 from avir_landmarks.drawing import jpeg
 from avir_prep.corpus import Plan
 from avir_prep.dataset.contact_sheet import contact_sheet
-from avir_prep.dataset.format import CALIBRATION, CLIP_TABLE, CONTACT_SHEET, INDEX
+from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET, INDEX
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.report.page import DATASHEET, REPORT, Subject, render_datasheet, render_report
@@ -55,7 +55,8 @@ def describe_dataset(path: Path, shard_digests: Mapping[Path, str]) -> None:
     for name, content in contents.items():
         with atomic_write(path / name, durable=False) as partial:
             partial.write_bytes(content)
-    names = [*dataset.shard_names, INDEX, CLIP_TABLE, FINDINGS_TABLE, TIMELINE, CALIBRATION, *DESCRIPTIONS]
+    calibrations = (own.name for own in dataset.path.glob("calibration*.json"))
+    names = [*dataset.shard_names, INDEX, CLIP_TABLE, FINDINGS_TABLE, TIMELINE, *calibrations, *DESCRIPTIONS]
     known = {name: shard_digests.get(path / name) for name in dataset.shard_names}
     present = [name for name in names if (path / name).exists()]
     checksums = {name: known.get(name) or file_digest(path / name) for name in present}

@@ -8,9 +8,11 @@ from avir_landmarks.calibration import Calibration
 from avir_landmarks.model_file import model_digest
 from avir_prep.corpus import Take
 from avir_prep.corpus.decisions import Decisions, obeying
+from avir_prep.dataset.format import calibration_name
 from avir_prep.pipelines.cutting.by_faces import may_be_recut, recut
 from avir_prep.pipelines.cutting.by_text import place_parts
 from avir_prep.pipelines.cutting.known_parts import remember_parts
+from avir_prep.pipelines.delays import with_delays
 from avir_prep.pipelines.mouths import usual_format
 from avir_prep.pipelines.settings import Job, Settings, plan_job
 from avir_prep.runtime.files import printable
@@ -18,7 +20,7 @@ from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Workers
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.vision.presets import NO_CROP
-from avir_prep.vision.survey import calibration_for_takes
+from avir_prep.vision.survey import by_rig, calibrated, calibration_for_takes
 
 
 class Planner:
@@ -27,6 +29,8 @@ class Planner:
     def __init__(self, source: Path, takes: Sequence[Take], settings: Settings) -> None:
         self.settings = settings
         self.notes: list[str] = []
+        self.calibrations: dict[str, Calibration] = {}
+        """Those in use, by the names of their files in a dataset."""
         found = settings.cache.digests(
             source, {path for take in takes if not take.rejection for path in take.files}
         )
@@ -64,15 +68,39 @@ class Planner:
         new_ids = {take.id for own in replacements.values() for take in own}
         return [take for take in self.takes if take.id in new_ids]
 
-    def calibrate(self, path: Path | None, done_keys: Container[str], workers: Workers) -> None:
-        """Use the given calibration, if it fits the takes that are not done yet, or else fit one."""
+    def calibrate(
+        self,
+        given: Path | None,
+        workers: Workers,
+        dataset: Path | None = None,
+        done_keys: Container[str] = (),
+    ) -> None:
+        """Give each rig's takes a calibration: the given one, or the `dataset`'s own, or a new one.
+
+        One that is not new must fit the takes that are not done yet.
+        """
         if not (model := self.settings.tracking.model):
             return
-        paired = [take for take in self.takes if take.may_be_paired and not take.rejection]
-        if path:
-            self._use(Calibration.load(path))
-            paired = [take for take in paired if self._job(take).key not in done_keys]
-        self._use(calibration_for_takes(path, paired, model, workers))
+        rigs, calibrations = by_rig(self.takes, bool(given)), {}
+        for rig, takes in rigs.items():
+            name = calibration_name(rig if len(rigs) > 1 else "")
+            # A dataset keeps its calibration, so that a new speaker does not change every clip.
+            path = given or (dataset / name if dataset and (dataset / name).exists() else None)
+            if path:
+                known = calibrated(takes, {rig: Calibration.load(path)}, is_given=True)
+                takes = [take for take in known if self._job(take).key not in done_keys]
+            if calibration := calibration_for_takes(path, takes, model, workers):
+                calibrations[rig] = self.calibrations[name] = calibration
+        self.takes = calibrated(self.takes, calibrations, bool(given))
+
+    def correct_delays(self, workers: Workers, progress: Stage) -> None:
+        """Put sound that has a clock of its own in step with the lips."""
+        if self.settings.tracking.model:
+            jobs = self.jobs([take for take in self.takes if take.sound_path])
+            delayed = {
+                take.id: take for take in with_delays(jobs, self.settings, workers, progress, self.notes)
+            }
+            self.takes = [delayed.get(take.id, take) for take in self.takes]
 
     def jobs(self, takes: Sequence[Take]) -> list[Job]:
         """Give a job for each of these takes that is not rejected."""
@@ -80,9 +108,6 @@ class Planner:
 
     def _job(self, take: Take) -> Job:
         return plan_job(take, self.settings, self.digests)
-
-    def _use(self, calibration: Calibration | None) -> None:
-        self.settings = self.settings.calibrated(calibration)
 
 
 def _with_errors(take: Take, errors: dict[Path, OSError]) -> Take:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from avir_landmarks.calibration import Calibration
 from avir_prep.corpus import Take
 from avir_prep.dataset.format import PixelFormat
 from avir_prep.quality.thresholds import Thresholds
@@ -42,10 +41,6 @@ class Settings:
         With no `model`, the videos are taken to be mouths already.
         """
         return cls("thesis" if model else NO_CROP, False, False, TrackingSettings(model, fps), cache, limits)
-
-    def calibrated(self, calibration: Calibration | None) -> "Settings":
-        """Give a copy with that calibration."""
-        return replace(self, tracking=replace(self.tracking, calibration=calibration))
 
     def sized(self, size: tuple[int, int], fps: float | None) -> "Settings":
         """Give a copy for videos of that size that are not cropped, and at that rate if one is given."""
@@ -98,7 +93,7 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
         return [digests[path] if path else None for path in paths]
 
     tracking = settings.tracking
-    span = take.part and (float(take.part.start_s), float(take.part.end_s))
+    span = (float(take.part.start_s), float(take.part.end_s)) if take.part else take.trim_s
     pictures = digests_of(take.rgb, take.ir, *take.later_videos, *take.pictures)
     timeline = pictures, float(take.pictures_fps), span, float(tracking.fps)
     tracking_key = digest_of(
@@ -108,8 +103,9 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
         digests_of(take.audio, *take.later_audio),  # The sound says which face speaks.
         take.mirrored,
         take.face,
-        tracking.calibration if take.may_be_paired else None,
+        take.calibration or (take.sensor and take.sensor.factory),
     )
-    sound_key = digest_of(_CROPPING_VERSION, timeline, digests_of(take.audio, *take.later_audio))
+    sounds = digests_of(take.audio, *take.later_audio)
+    sound_key = digest_of(_CROPPING_VERSION, timeline, sounds, float(take.sound_delay_s))
     key = digest_of(tracking_key, sound_key, take.id, settings.key)
     return Job(take, digests[take.video], tracking_key, key, sound_key)

@@ -10,8 +10,9 @@ Verdict = Literal["pass", "warn", "fail"]
 
 
 class Advice(NamedTuple):
-    """What to do about a finding."""
+    """What to call a finding, and what to do about it."""
 
+    title: str
     recorded: str
     """For a take that was recorded with AVIR, whose speaker may still be there."""
     other: str
@@ -24,47 +25,65 @@ _ACCEPT = "Watch it, and accept it in review if that face does speak."
 _COPY = "Copy the file again."
 
 ADVICE = {
-    "unusable": Advice("", ""),
+    "unusable": Advice("cannot be built", "", ""),
     "face_changes": Advice(
+        "the face changes",
         "Record it again, or accept it if it is one person throughout.",
         "Split the video there, or accept it in review if it is one person throughout.",
     ),
-    "off_screen": Advice(_ACCEPT, _ACCEPT),
-    "no_face": Advice("Seat the speaker in view and facing the camera, and record it again.", _WATCH),
-    "grey_frames": Advice("Check the camera, and record it again.", _COPY),
+    "off_screen": Advice("the voice is off screen", _ACCEPT, _ACCEPT),
+    "no_face": Advice(
+        "no face", "Seat the speaker in view and facing the camera, and record it again.", _WATCH
+    ),
+    "grey_frames": Advice("blank frames", "Check the camera, and record it again.", _COPY),
     "covered_mouth": Advice(
-        "Ask the speaker to keep their hands from their face, and record it again.", _WATCH
+        "mouth covered", "Ask the speaker to keep their hands from their face, and record it again.", _WATCH
     ),
     "misread": Advice(
-        "Listen to it, and record it again or correct its text.", "Listen to it, and correct its text."
+        "misread",
+        "Listen to it, and record it again or correct its text.",
+        "Listen to it, and correct its text.",
     ),
-    "silence": Advice("Check that the microphone is on, and record it again.", _LISTEN),
-    "frozen": Advice("Check the camera's cable, and record it again.", _WATCH),
-    "speech_cut": Advice("Leave a pause before and after speaking, and record it again.", _LISTEN),
+    "silence": Advice("silence", "Check that the microphone is on, and record it again.", _LISTEN),
+    "frozen": Advice("frozen picture", "Check the camera's cable, and record it again.", _WATCH),
+    "speech_cut": Advice(
+        "speech cut off", "Leave a pause before and after speaking, and record it again.", _LISTEN
+    ),
     "out_of_step": Advice(
+        "sound out of step",
         "Watch it, and check the camera and microphone if the lips do not match the sound.",
         "Watch it, and shift the sound if the lips do not match it.",
     ),
-    "second_face": Advice("Keep other faces out of view.", "Check that the crop is the speaker's."),
-    "head_turned": Advice("Ask the speaker to face the camera with their head upright.", _FILTER),
-    "head_moving": Advice("Ask the speaker to keep still.", _FILTER),
-    "blur": Advice("Focus the camera, and clean its lens.", _WATCH),
-    "ir_saturated": Advice("Seat the speaker further from the sensor.", _WATCH),
-    "too_dark": Advice("Add light, or check that this is the right lighting condition.", _WATCH),
-    "too_bright": Advice("Dim the lamps, or move them back.", _WATCH),
-    "damaged": Advice(_COPY, _COPY),
-    "audio_gap": Advice("Close other programs, and check the microphone's cable.", _LISTEN),
-    "unequal_length": Advice("Check the microphone.", "Check that the sound and the video belong together."),
-    "dropped_frames": Advice("Close other programs, and record it again.", _WATCH),
-    "low_rate": Advice("Add light: a camera slows down when it is dim.", _WATCH),
-    "clipping": Advice("Turn the microphone down, or move it back.", _LISTEN),
-    "noise": Advice("Quieten the room, or move the microphone closer.", _LISTEN),
-    "face_small": Advice("Seat the speaker closer.", _FILTER),
-    "off_centre": Advice("Seat the speaker in the middle of the picture.", _FILTER),
-    "no_sound": Advice(
-        "Record with a microphone, or there will be no word times.", "It can have no word times."
+    "second_face": Advice(
+        "a second face", "Keep other faces out of view.", "Check that the crop is the speaker's."
     ),
-    "source": Advice("", ""),
+    "head_turned": Advice(
+        "head turned", "Ask the speaker to face the camera with their head upright.", _FILTER
+    ),
+    "head_moving": Advice("head moving", "Ask the speaker to keep still.", _FILTER),
+    "blur": Advice("blurred", "Focus the camera, and clean its lens.", _WATCH),
+    "ir_saturated": Advice("IR too bright", "Seat the speaker further from the sensor.", _WATCH),
+    "too_dark": Advice("too dark", "Add light, or check that this is the right lighting condition.", _WATCH),
+    "too_bright": Advice("too bright", "Dim the lamps, or move them back.", _WATCH),
+    "damaged": Advice("damaged file", _COPY, _COPY),
+    "audio_gap": Advice(
+        "a gap in the sound", "Close other programs, and check the microphone's cable.", _LISTEN
+    ),
+    "unequal_length": Advice(
+        "streams of unequal length",
+        "Check the microphone.",
+        "Check that the sound and the video belong together.",
+    ),
+    "dropped_frames": Advice("dropped frames", "Close other programs, and record it again.", _WATCH),
+    "low_rate": Advice("low frame rate", "Add light: a camera slows down when it is dim.", _WATCH),
+    "clipping": Advice("sound too loud", "Turn the microphone down, or move it back.", _LISTEN),
+    "noise": Advice("noisy", "Quieten the room, or move the microphone closer.", _LISTEN),
+    "face_small": Advice("face too small", "Seat the speaker closer.", _FILTER),
+    "off_centre": Advice("off centre", "Seat the speaker in the middle of the picture.", _FILTER),
+    "no_sound": Advice(
+        "no sound", "Record with a microphone, or there will be no word times.", "It can have no word times."
+    ),
+    "source": Advice("see its files", "", ""),
 }
 """What to do about each code, the gravest first."""
 MEASURES = {
@@ -188,3 +207,8 @@ def gravity_of(findings: Sequence[Finding]) -> list[tuple[bool, int]]:
 def codes_of(findings: Iterable[Finding]) -> str:
     """Join the distinct codes with semicolons."""
     return ";".join(dict.fromkeys(finding.code for finding in findings))
+
+
+def titles_of(findings: Iterable[Finding]) -> str:
+    """Name the distinct kinds of finding in a few words each, for a person to read."""
+    return ", ".join(dict.fromkeys(ADVICE[finding.code].title for finding in findings))

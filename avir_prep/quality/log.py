@@ -67,6 +67,6 @@ def _line(take: Take, findings: list[Finding]) -> bytes:
 
 def _stamp(take: Take) -> str:
     try:
-        return digest_of(take.video.stat().st_size, take.text, *filter(None, [take.face]))
+        return digest_of(take.video.stat().st_size, take.text, *filter(None, [take.face, take.trim_s]))
     except OSError:
         return ""

@@ -71,6 +71,11 @@ class LipMeasurements(Struct, frozen=True):
     by_activity: Series
     """Likewise, of how busy they are with whether there is speech."""
 
+    @property
+    def packed_scores(self) -> bytes:
+        """`by_syllable` as float16, to be pooled with the rest of a sitting."""
+        return self.by_syllable.astype(np.float16).tobytes()
+
 
 class SoundMeasurements(Struct, frozen=True):
     """The sound under the video."""

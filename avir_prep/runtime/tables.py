@@ -12,12 +12,17 @@ from pathlib import Path
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import atomic_write
 from avir_prep.runtime.workbooks import sheets_as_csv
+from avir_protocols.names import column_name
 from avir_protocols.text import LARGEST_TABLE_MB, read_text
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class NoHeader(AvirError):
+    """No row of the file names the columns that are needed."""
 
 
 @dataclass(frozen=True)
@@ -66,17 +71,12 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
         raise AvirError(f"{path} cannot be read: {error}.") from error
     *others, last = required
     names = f"columns {', '.join(others)} and {last}" if others else f"column {last}"
-    raise AvirError(f"{path} has no header row. Add one that names the {names}.")
+    raise NoHeader(f"{path} has no header row. Add one that names the {names}.")
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a CSV file atomically, with text that looks like a formula made safe for a spreadsheet."""
     _write(path, _format([columns, *rows], ","))
-
-
-def _column_name(cell: str) -> str:
-    """Turn a heading such as "Depth (mm)" into a name such as depth_mm."""
-    return "_".join(re.findall(r"[^\W_]+", cell.lower()))
 
 
 def _find_header(text: str, delimiter: str, required: Sequence[str]) -> tuple[int, list[str]] | None:
@@ -85,7 +85,7 @@ def _find_header(text: str, delimiter: str, required: Sequence[str]) -> tuple[in
     for start in range(len(lines)):
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
-            columns = [_column_name(cell) for cell in next(reader)]
+            columns = [column_name(cell) for cell in next(reader)]
             if set(required) <= set(columns):
                 return start + reader.line_num, columns
     return None
@@ -104,7 +104,7 @@ def _read_rows(table: Table, header_line: int) -> None:
                 raise table.error(
                     line, f"more cells than the header has. Put quotes around text with {table.delimiter!r}."
                 )
-            if any(cells) and list(map(_column_name, cells)) != table.columns:
+            if any(cells) and list(map(column_name, cells)) != table.columns:
                 cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
                 cells += [""] * len(table.columns)
                 table.rows[line] = dict(zip(table.columns, cells, strict=False))

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.corpus.records import StreamCounts, TakeRecord, write_record
+from avir_prep.corpus.sensor import SensorProfile
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.media.raw import Sample, kinect_streams
 from avir_prep.media.recording import StreamFile
@@ -48,7 +49,10 @@ def write_take(
     attempt: int = 1,
 ) -> None:
     """Record a performance as a complete, simulated take, and publish it in the store."""
-    take = TakeRecord(speaker, light, prompt, attempt, "simulated", simulated=True, mirrored=True)
+    sensor = SensorProfile.kinect(scene.sensor.colour.size)
+    take = TakeRecord(
+        speaker, light, prompt, attempt, "simulated", simulated=True, mirrored=True, sensor=sensor
+    )
     staged = store.stage(take)
     streams = kinect_streams(colour_size=scene.sensor.colour.size)
     files = {name: StreamFile(stream_path(staged, name), stream) for name, stream in streams.items()}

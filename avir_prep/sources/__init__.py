@@ -17,7 +17,7 @@ from avir_prep.sources.listing import Listing, list_beside, list_files
 from avir_prep.sources.lrs import read_lrs2, read_lrs3
 from avir_prep.sources.lrw import read_lrw
 from avir_prep.sources.recorded import choose_attempts, read_attempts
-from avir_prep.sources.sidecars import with_sidecars, with_sound
+from avir_prep.sources.sidecars import take_of_video, with_sidecars
 from avir_prep.sources.transcripts import apply_ctm, find_transcripts
 from avir_prep.sources.xm2vts import read_xm2vts
 from avir_protocols.protocol import Protocol
@@ -43,10 +43,7 @@ def read_video(path: Path) -> Take:
     """Make the take of one whole video, with any sound, text and word times in files that share its name."""
     listing = list_beside(path)
     (video,) = listing.videos
-    if video.suffix == ".xef":
-        take = Take.of_xef(video.bare, video.source, UNKNOWN_SPEAKER, path)
-    else:
-        take = with_sound(Take(video.bare, video.source, UNKNOWN_SPEAKER, path, path), listing, video)
+    take = take_of_video(listing, video, video.bare)
     return with_languages(Corpus([with_sidecars(take, listing, video.bare)])).takes[0]
 
 

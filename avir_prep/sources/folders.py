@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from avir_prep.corpus import PICTURES, UNKNOWN_SPEAKER, Corpus, Take
+from avir_prep.corpus import CAPTURE_SUFFIXES, PICTURES, UNKNOWN_SPEAKER, Corpus, Take
 from avir_prep.corpus.records import read_conversion
 from avir_prep.errors import AvirError
 from avir_prep.runtime.wording import count
 from avir_prep.sources import naming
 from avir_prep.sources.listing import File, Listing, unique_ids
 from avir_prep.sources.pictures import PictureRun, find_picture_runs
-from avir_prep.sources.sidecars import with_sidecars, with_sound
+from avir_prep.sources.sidecars import take_of_video, with_sidecars
 from avir_prep.sources.transcripts import apply_transcripts, find_transcripts, with_fields
 from avir_prep.sources.utterances import Utterances
 from avir_protocols.protocol import Protocol
@@ -100,7 +100,7 @@ def _apply_paths(corpus: Corpus, names: list[str], pattern: str) -> None:
 
 
 def _name(video: File) -> str:
-    return "" if video.suffix == ".xef" else video.bare.rpartition("/")[2].lower()
+    return "" if video.suffix in CAPTURE_SUFFIXES else video.bare.rpartition("/")[2].lower()
 
 
 def _beside(listing: Listing, video: File, name: str) -> Path | None:
@@ -134,9 +134,7 @@ def _take_of_pictures(listing: Listing, run: PictureRun, taken: set[str], protoc
 
 def _take(listing: Listing, video: File, take_id: str) -> Take:
     path = video.path
-    if video.suffix == ".xef":
-        return Take.of_xef(take_id, video.source, UNKNOWN_SPEAKER, path)
-    take = with_sound(Take(take_id, video.source, UNKNOWN_SPEAKER, rgb=path, audio=path), listing, video)
+    take = take_of_video(listing, video, take_id)
     if _name(video) not in PICTURES:
         return take
     sound = listing.find(str(video.relative.with_name("audio.wav")))
@@ -150,6 +148,9 @@ def _take(listing: Listing, video: File, take_id: str) -> Take:
             simulated=conversion.simulated,
             attributes=tuple(conversion.attributes.items()),
             language=conversion.language,
+            sensor=conversion.sensor,
+            rig_id=conversion.rig_id,
+            sound_path=conversion.sound_path,
         )
     return replace(
         take,

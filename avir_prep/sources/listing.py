@@ -12,7 +12,7 @@ from avir_prep.runtime.files import is_litter, loosely, printable
 
 VIDEO_SUFFIXES = frozenset(
     f".{suffix}"
-    for suffix in "3g2 3gp asf avi divx dv f4v flv gif h264 hevc m1v m2t m2ts m2v m4v mkv mod mov "  # noqa: SIM905
+    for suffix in "3g2 3gp asf avi bag db3 divx dv f4v flv gif h264 hevc m1v m2t m2ts m2v m4v mkv mod mov "  # noqa: SIM905
     "mp4 mpe mpeg mpg mts mxf nut ogv qt rm rmvb ts vob webm wmv xef y4m".split()
 )
 _TEXT_SUFFIXES = {".align", ".txt", ".csv", ".json", ".ctm", ".textgrid", ".toml", ".srt", ".vtt", ".xlsx"}

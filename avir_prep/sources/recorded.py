@@ -110,6 +110,8 @@ def recorded_take(
     attributes = attributes or {}
     depth = _if_recorded(folder, "depth", record)
     has_depth = depth and depth.exists()
+    sensor, day = record.sensor, record.started_at[: len("YYYY-MM-DD")]
+    webcam = f"webcam{record.merged_from}" if record.device == "webcam" else ""  # For takes with no profile.
     return Take(
         *_basics(folder),
         record.prompt.text(language),
@@ -117,14 +119,17 @@ def recorded_take(
         ir=_if_recorded(folder, "ir", record),
         depth=depth if has_depth else None,
         sex=attributes.get("sex", ""),
-        attributes=tuple(attributes.items()),
+        attributes=tuple((dict(record.prompt.attributes) | attributes).items()),
         origin=origin,
         person=folder.parts[-4],
         lighting=folder.parts[-3],
         prompt_set=record.prompt.set,
-        sitting=record.started_at[: len("YYYY-MM-DD")],
+        sitting=day,
         simulated=record.simulated,
         mirrored=record.mirrored,
+        sensor=sensor,
+        rig_id=(sensor.rig_id if sensor else "") or record.merged_from,
+        sound_path=sensor.sound_path if sensor else webcam,
         rejection=record.fault,
         warnings=("its depth file is missing",) if depth and not has_depth else (),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from avir_prep.corpus import Take
+from avir_prep.corpus import CAPTURE_SUFFIXES, UNKNOWN_SPEAKER, Take
 from avir_prep.sources.listing import File, Listing
 from avir_prep.sources.sentences import read_sentence
 from avir_prep.sources.timings import UNKNOWN_WORD, Words, read_timings
@@ -14,9 +14,13 @@ _RISING_RANK = ".txt", ".ctm", ".textgrid", ".align"
 _LONGEST_TEXT = 100_000
 
 
-def with_sound(take: Take, listing: Listing, video: File) -> Take:
-    """Give the take the sound of the WAV file that shares its video's name, if there is one."""
-    sound = listing.find(f"{video.bare}.wav")
+def take_of_video(listing: Listing, video: File, take_id: str) -> Take:
+    """Make the take of one file, with the sound of the WAV file that shares its name, if there is one."""
+    if video.suffix in CAPTURE_SUFFIXES:
+        take = Take.of_capture(take_id, video.source, UNKNOWN_SPEAKER, video.path)
+    else:
+        take = Take(take_id, video.source, UNKNOWN_SPEAKER, video.path, video.path)
+    sound = video.suffix != ".xef" and listing.find(f"{video.bare}.wav")
     return replace(take, audio=sound.path) if sound else take
 
 

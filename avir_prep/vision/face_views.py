@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from avir_landmarks.calibration import COLOUR_FOCAL
 from avir_landmarks.face_model import load_model
 from avir_landmarks.fitting import Matches
 from avir_landmarks.plane import Plane
+from avir_landmarks.rig import Rig
 from avir_landmarks.shape import POINT_COUNT, Points, to_xy
 from avir_landmarks.track import Tracker
 from avir_landmarks.transfer import FEATURES, depth_at, depth_from_size, lighting_quality
@@ -39,11 +39,12 @@ def _view(name: str, run: list[FrameSet], reader: TakeReader, model: Path) -> Ca
         return None
     middle = run[len(run) // 2]
     measured = depth_at(middle.depth.picture.infrared, in_ir) if middle.depth else None
-    guess = np.full(POINT_COUNT, depth_from_size(in_rgb, COLOUR_FOCAL * colour.size[0] / 1920))
+    rig = reader.sensor.rig if reader.sensor else Rig.guessed(colour.size[0], infrared.size)
+    guess = np.full(POINT_COUNT, depth_from_size(in_rgb, rig.colour_focal))
     depth = guess if measured is None else measured
     matches = Matches(to_xy(in_rgb)[FEATURES], to_xy(in_ir)[FEATURES], depth[FEATURES], measured is not None)
     well_lit = lighting_quality(middle.frames["rgb"].picture.luma, in_rgb) >= 1
-    return make_view(name, matches, infrared, colour.size[0], well_lit)
+    return make_view(name, matches, infrared, rig, well_lit)
 
 
 def _long_exposure(planes: list[Plane]) -> Plane:

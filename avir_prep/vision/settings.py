@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from avir_landmarks.calibration import Calibration
-
 
 @dataclass(frozen=True)
 class TrackingSettings:
-    """The models, frame rate and calibration that a take is tracked with."""
+    """The models and frame rate that a take is tracked with."""
 
     model: Path | None
     """The folder of the mesh's models, or dlib's predictor. Videos that are mouths already need none."""
     fps: float = 30
     ir_model: Path | None = None
-    calibration: Calibration | None = None

@@ -1,7 +1,9 @@
 """Calibrate from the faces in a corpus's own takes, and check a calibration against them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -38,7 +40,7 @@ def survey(takes: Sequence[Take], model: Path, workers: Workers) -> list[Calibra
 
 def fit_views(views: Sequence[CalibrationView], method: Method = "depth") -> Calibration:
     """Fit a calibration to those views."""
-    return fit(grouped(views), method, views[0].colour_width)
+    return fit(grouped(views), views[0].rig, method)
 
 
 def check_calibration(
@@ -50,6 +52,25 @@ def check_calibration(
             f"{name} does not fit these takes: it misses their faces by "
             f"{miss:.0%} of the eye distance. {mend}"
         )
+
+
+def by_rig(takes: Iterable[Take], is_given: bool) -> dict[str, list[Take]]:
+    """Group the takes that share a calibration. One that `is_given` outranks a maker's."""
+    rigs = defaultdict(list)
+    for take in takes:
+        if not take.rejection and (take.may_be_paired if is_given else take.needs_calibrating):
+            rigs[take.rig_id].append(take)
+    return dict(rigs)
+
+
+def calibrated(takes: Iterable[Take], calibrations: Mapping[str, Calibration], is_given: bool) -> list[Take]:
+    """Give each take of those rigs its rig's calibration."""
+    return [
+        replace(take, calibration=calibrations[take.rig_id])
+        if take.rig_id in calibrations and (take.may_be_paired if is_given else take.needs_calibrating)
+        else take
+        for take in takes
+    ]
 
 
 def calibration_for_takes(
@@ -76,6 +97,6 @@ def calibration_for_takes(
 def calibration_of_take(take: Take, model: Path | None) -> Calibration | None:
     """Fit a calibration to one take alone, in this process, if it shows a face in both streams."""
     with suppress(LandmarkError):
-        if model and take.may_be_paired and (views := survey_take(take, model)):
+        if model and take.needs_calibrating and (views := survey_take(take, model)):
             return fit_views(views)
     return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from avir_landmarks.calibration import Calibration
 from avir_landmarks.face_model import load_model
+from avir_landmarks.rig import KINECT_IR_SIZE
 from avir_landmarks.shape import POINT_COUNT
 from avir_landmarks.track import Face, Scene, Tracker
 from avir_landmarks.transfer import Transfer
@@ -79,11 +80,11 @@ def follow(
     return follow_one(seen, pick)
 
 
-def calibration_for(frame_set: FrameSet, tracking: TrackingSettings) -> Calibration:
-    """Give the build's calibration, or else a typical one if these frames are a Kinect's."""
-    if tracking.calibration:
-        return tracking.calibration
-    if frame_set.frames["ir"].picture.geometry.size != (512, 424):
+def calibration_for(take: Take, reader: TakeReader, frame_set: FrameSet) -> Calibration:
+    """Give the take's calibration, or its sensor's maker's, or a typical one if it is a Kinect's."""
+    if known := take.calibration or (reader.sensor.factory if reader.sensor else None):
+        return known
+    if frame_set.frames["ir"].picture.geometry.size != KINECT_IR_SIZE:
         raise Rejected("no take shows a face in both colour and IR, so give the build a --calibration")
     return Calibration.nominal(frame_set.frames["rgb"].picture.geometry.size[0])
 
@@ -111,7 +112,8 @@ class TrackedTake:
         paired = len(self.reader.streams) == 2 and tracking.model is not None
         frame_sets = self.reader.frame_sets(tracking.fps, depth=paired and not self.is_cached)
         first = next(frame_sets)
-        self.start_s, self.calibration = first.time_s, calibration_for(first, tracking) if paired else None
+        self.start_s = first.time_s
+        self.calibration = calibration_for(take, self.reader, first) if paired else None
         self.geometries = {name: frame.picture.geometry for name, frame in first.frames.items()}
         pixels = sum(prod(geometry.stored_size) for geometry in self.geometries.values())
         self._block = min(max(_PIXELS_A_BLOCK // pixels, 1), _MOST_FRAMES_A_BLOCK)

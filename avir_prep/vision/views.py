@@ -9,6 +9,7 @@ from avir_landmarks.calibration import Calibration
 from avir_landmarks.drawing import GREEN, RED, captioned, sheet, with_points
 from avir_landmarks.fitting import Matches, errors, joined
 from avir_landmarks.plane import Plane
+from avir_landmarks.rig import Rig
 from avir_landmarks.shape import Image, Similarity, centroid, from_xy
 
 _SIDE = 260
@@ -23,19 +24,19 @@ class CalibrationView(NamedTuple):
     matches: Matches
     picture: Image
     to_picture: Similarity
-    colour_width: int = 1920
+    rig: Rig
     well_lit: bool = True
 
 
 def make_view(
-    name: str, matches: Matches, infrared: Plane, colour_width: int, well_lit: bool = True
+    name: str, matches: Matches, infrared: Plane, rig: Rig, well_lit: bool = True
 ) -> CalibrationView:
     """Make a view, with its close-up cut from the IR picture around the matched points."""
     points = from_xy(matches.ir)
     zoom = 0.36 * _SIDE / max(float(np.abs(points - centroid(points)).max()), 1)
     to_picture = Similarity.placing(centroid(points), _SIDE / 2 * (1 + 1j), zoom)
     picture = infrared.sample(to_picture.matrix(), (_SIDE, _SIDE), outside=0)
-    return CalibrationView(name, matches, picture, to_picture, colour_width, well_lit)
+    return CalibrationView(name, matches, picture, to_picture, rig, well_lit)
 
 
 def grouped(views: Sequence[CalibrationView]) -> list[Matches]:

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from avir_landmarks.errors import LandmarkError
+from avir_landmarks.rig import Rig
 
-Method = Literal["depth", "offset", "nominal"]
+Method = Literal["depth", "offset", "nominal", "factory", "loose"]
 Row = tuple[float, float, float]
 
 VERSION = 1
-BASELINE_MM = 52
-COLOUR_FOCAL = 1060  # In pixels, at a width of 1920.
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -28,7 +27,10 @@ class Calibration(msgspec.Struct, frozen=True):
     parallax: tuple[float, float]
     """The parallax is in IR pixels times millimetres."""
     method: Method = "depth"
+    """A loose one is of two cameras with no depth and no known baseline. Each face sets its shift anew."""
     format_version: int = VERSION
+    ir_focal: float = Rig.kinect().ir_focal
+    """The IR camera's focal length in pixels, by which a face's size gives its distance."""
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Calibration":
@@ -48,9 +50,11 @@ class Calibration(msgspec.Struct, frozen=True):
     @classmethod
     def nominal(cls, colour_width: int) -> "Calibration":
         """Give the calibration of a typical Kinect v2. Any one sensor may be 10 IR pixels from it."""
-        scale = 366 / (COLOUR_FOCAL * colour_width / 1920)
-        shift = 255.5 - 960 * 366 / COLOUR_FOCAL, 206 - 535 * 366 / COLOUR_FOCAL
-        return cls(((scale, 0, shift[0]), (0, scale, shift[1])), (BASELINE_MM * 366, 0), "nominal")
+        rig, full = Rig.kinect(colour_width), Rig.kinect()
+        assert rig.baseline_mm
+        scale, full_scale = rig.ir_focal / rig.colour_focal, full.ir_focal / full.colour_focal
+        matrix = (scale, 0, 255.5 - 960 * full_scale), (0, scale, 206 - 535 * full_scale)
+        return cls(matrix, (rig.baseline_mm[0] * rig.ir_focal, 0), "nominal")
 
     @property
     def linear(self) -> NDArray[np.float64]:

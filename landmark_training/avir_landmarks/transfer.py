@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_landmarks.calibration import BASELINE_MM, Calibration
+from avir_landmarks.calibration import Calibration
 from avir_landmarks.fitting import Matches, errors
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import (
@@ -53,7 +53,7 @@ def lighting_quality(colour: Plane, points: Points) -> float:
 def depth_at(depth: Plane, ir_points: Points) -> NDArray[Any] | None:
     """Read the depth at each point of a face, as (68,) millimetres.
 
-    Give None if its mouth has no depth, as when it is nearer than 0.5 m.
+    Give None if its mouth has no depth, as when it is too near.
     """
     stored = cv2.transform(to_xy(ir_points)[None], np.linalg.inv(depth.to_upright)[:2])[0]
     height, width = depth.pixels.shape[:2]
@@ -96,7 +96,8 @@ class Transfer:
         self._calibration = calibration
         self._parallax = complex(*calibration.parallax)
         self._scale = abs(np.linalg.det(calibration.linear)) ** 0.5
-        self._focal = abs(self._parallax) / BASELINE_MM or 366
+        self._focal = calibration.ir_focal
+        self._shift, self._shifts = 0j, 0  # What a loose calibration lacks, in IR pixels.
         self._depth_mm = 0.0
         self._frames = 0
         self._size_correction = 1.0
@@ -104,14 +105,15 @@ class Transfer:
 
     def roughly_to_rgb(self, ir: Points) -> Points:
         """Map IR points to colour at the distance that the face's size suggests, changing no estimate."""
-        return from_xy(self._calibration.ir_to_rgb(to_xy(ir), depth_from_size(ir, self._focal)))
+        return from_xy(self._calibration.ir_to_rgb(to_xy(ir - self._shift), depth_from_size(ir, self._focal)))
 
     def to_rgb(self, ir: Points, depth: Plane | None) -> Points:
         """Map IR points to colour, at their measured depths or else at the estimated distance."""
         measured = depth_at(depth, ir) if depth else None
         found_mm = None if measured is None else float(measured[MOUTH].mean())
         estimate = self._estimate(ir, found_mm)
-        return from_xy(self._calibration.ir_to_rgb(to_xy(ir), estimate if measured is None else measured))
+        depths = estimate if measured is None else measured
+        return from_xy(self._calibration.ir_to_rgb(to_xy(ir - self._shift), depths))
 
     def to_ir(self, rgb: Points, depth: Plane | None, seen_in_ir: Points | None) -> Points:
         """Map colour points to IR. `seen_in_ir` is what the predictor found there, if anything."""
@@ -137,11 +139,14 @@ class Transfer:
             if measured is None and self._parallax:
                 nearer = (complex((seen_in_ir - ir)[FEATURES].mean()) / self._parallax).real
                 found_mm = 1 / max(1 / guess + nearer, 1e-4)
+            elif self._calibration.method == "loose":
+                self._shifts = min(self._shifts + 1, _SMOOTHING_FRAMES)
+                self._shift += complex((seen_in_ir - ir)[FEATURES].mean()) / self._shifts
         estimate = self._estimate(ir, found_mm)
         return self._map(xy, estimate) if measured is None else ir
 
     def _map(self, xy: NDArray[Any], depth_mm: Any) -> Points:
-        return from_xy(self._calibration.rgb_to_ir(xy, depth_mm))
+        return from_xy(self._calibration.rgb_to_ir(xy, depth_mm)) + self._shift
 
     def _estimate(self, ir: Points, found_mm: float | None) -> float:
         """Update the steady distance: from what was found, or else from the face's size as last corrected."""

@@ -1,4 +1,4 @@
-"""Check the ids that become folder names."""
+"""Check the ids that become folder names, and make the names of columns."""
 
 import re
 
@@ -14,3 +14,8 @@ def check_id(kind: str, name: str) -> None:
         )
     if RESERVED_ON_WINDOWS.fullmatch(name):
         raise ValueError(f"the {kind} id {name!r} is a name that Windows reserves; choose another")
+
+
+def column_name(heading: str) -> str:
+    """Turn a heading such as "Depth (mm)" into a name such as depth_mm."""
+    return "_".join(re.findall(r"[^\W_]+", heading.lower()))

@@ -2,20 +2,36 @@
 
 import re
 from collections.abc import Iterable
+from hashlib import sha256
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, field
 
+from avir_protocols.cues import Cues
 from avir_protocols.errors import ProtocolError
 from avir_protocols.languages import ENGLISH, UNDETERMINED, guess_languages, is_english, language_code
-from avir_protocols.names import check_id
+from avir_protocols.names import check_id, column_name
 from avir_protocols.text import read_text
 from avir_protocols.toml_files import Strict, load_toml, locate
 from avir_protocols.words import spoken_words
 
 LONGEST_PROMPT = 400
 MOST_PROMPTS = 5000
+_TAKEN_NAMES = (
+    "id",
+    "language",
+    "lighting",
+    "note",
+    "set",
+    "sex",
+    "source",
+    "speaker",
+    "split",
+    "text",
+    "verdict",
+)
 
 
 class Lighting(Strict, frozen=True):
@@ -39,8 +55,14 @@ class Wording(Strict, frozen=True):
 
     show: str
     say: str = ""
+    id: str = ""
+    """Without one, a prompt is named by its set and its place there."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    """These become attributes of its clips."""
 
     def __post_init__(self) -> None:
+        if self.id:
+            check_id("prompt", self.id)
         if len(self.show) > LONGEST_PROMPT:
             raise ValueError(f"a prompt of over {LONGEST_PROMPT} characters does not fit a screen; split it")
         if not spoken_words(self.say or self.show):
@@ -64,6 +86,10 @@ class PromptSet(Strict, frozen=True):
         """List the prompts, with each plain string made a `Wording`."""
         return [Wording(prompt) if isinstance(prompt, str) else prompt for prompt in self.prompts]
 
+    def ids(self) -> list[str]:
+        """List the prompts' ids."""
+        return [own.id or f"{self.id}-{number:02}" for number, own in enumerate(self.wordings(), 1)]
+
 
 class Prompt(Strict, frozen=True):
     """A prompt is one thing to read: its id, its set, the text to show and the words to say."""
@@ -74,6 +100,7 @@ class Prompt(Strict, frozen=True):
     say: str
     language: str = ""
     """The script's, if it named one."""
+    attributes: tuple[tuple[str, str], ...] = ()
 
     def text(self, language: str) -> str:
         """Give a take's text: the words to be said in English, and what was shown in any other language.
@@ -88,6 +115,22 @@ class Prompt(Strict, frozen=True):
         return self.show if any(self.say.split() == spoken_words(*own) for own in spellings) else self.say
 
 
+class Field(Strict, frozen=True):
+    """A field is something that the lab asks of each speaker. Without `choices`, any text will do."""
+
+    name: str
+    choices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.key or self.key in _TAKEN_NAMES:
+            raise ValueError(f"a field cannot be called {self.name!r}; choose another name")
+
+    @property
+    def key(self) -> str:
+        """Give the name of its attribute, such as age_band."""
+        return column_name(self.name)
+
+
 class Script(Strict, frozen=True):
     """A script has sets of prompts, all of which are read under each lighting condition."""
 
@@ -99,8 +142,16 @@ class Script(Strict, frozen=True):
     repetitions: Annotated[int, Meta(ge=1)] = 1
     rotate_lighting: bool = False
     language: str = ""
+    shuffle_seed: int | None = None
+    """With one, each speaker reads each set in an order of their own."""
+    fields: Annotated[list[Field], Meta(max_length=8)] = field(default_factory=list)
+    cues: Cues = Cues()
+    prompts_file: str = ""
+    """The spreadsheet that the sets came from, if a TOML file named one."""
 
     def __post_init__(self) -> None:
+        _check_unique("field", (own.key for own in self.fields))
+        _check_unique("prompt", (name for prompt_set in self.sets for name in prompt_set.ids()))
         if self.language:
             language_code(self.language)
         _check_unique("set", (prompt_set.id for prompt_set in self.sets))
@@ -126,12 +177,26 @@ class Script(Strict, frozen=True):
         for repetition in range(1, self.repetitions + 1):
             suffix = f".{repetition}" if repetition > 1 else ""
             for prompt_set in self.sets:
-                for number, wording in enumerate(prompt_set.wordings(), 1):
+                for name, wording in zip(prompt_set.ids(), prompt_set.wordings(), strict=True):
                     show = " ".join(wording.show.split())
                     say = " ".join(spoken_words(wording.say or wording.show, language))
-                    prompt_id = f"{prompt_set.id}-{number:02}{suffix}"
-                    prompts.append(Prompt(prompt_id, prompt_set.id, show, say, named))
+                    attributes = tuple(wording.attributes.items())
+                    prompts.append(Prompt(name + suffix, prompt_set.id, show, say, named, attributes))
         return prompts
+
+    def in_order(self, prompts: list[Prompt], speaker: str, lighting: str) -> list[Prompt]:
+        """Put the script's prompts in the order that this speaker reads them under that lighting.
+
+        Sets and repetitions keep their places, and a new prompt does not reorder the others.
+        """
+        if self.shuffle_seed is None:
+            return prompts
+
+        def lot(prompt: Prompt) -> bytes:
+            return sha256(f"{self.shuffle_seed}/{speaker}/{lighting}/{prompt.id}".encode()).digest()
+
+        runs = groupby(prompts, lambda prompt: (prompt.set, prompt.id.partition(".")[2]))
+        return [prompt for _, run in runs for prompt in sorted(run, key=lot)]
 
 
 def load_script(name_or_path: str) -> Script:

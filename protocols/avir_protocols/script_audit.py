@@ -12,6 +12,7 @@ _WORD_S = 0.45
 _SILENCE_A_TAKE_S = 1.5
 _BETWEEN_TAKES_S = 6
 _LIGHTING_CHANGE_S = 180
+_FEWEST_STRINGS = 5  # A stray number among sentences is not meant to cover the digits.
 
 
 def expected_seconds(prompt: Prompt) -> float:
@@ -52,6 +53,7 @@ def audit(script: Script) -> Audit:
             missing_words[prompt_set.id] = missing
 
     strings = [say.split() for say in alike if set(say.split()) <= set(DIGITS)]
+    strings = strings if len(strings) >= _FEWEST_STRINGS or len(strings) == len(alike) else []
     pairs = {pair for words in strings for pair in pairwise(map(DIGITS.index, words))}
     takes = len(prompts) * len(script.lighting)
     recorded_s = sum(map(expected_seconds, prompts)) * len(script.lighting)

@@ -16,9 +16,13 @@ from msgspec.structs import replace
 
 from avir_collect import recording
 from avir_collect.capture import PRE_ROLL_S
+from avir_collect.device_choice import DeviceChoice
+from avir_collect.devices.kinect import Kinect
 from avir_collect.devices.simulated import Faults
-from avir_collect.progress import Mark
+from avir_collect.doctor import examine
+from avir_collect.progress import Mark, Progress
 from avir_collect.session import TAIL_S, State
+from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store, stream_path
 from avir_prep.errors import AvirError
 from avir_prep.media import recording as media
@@ -27,7 +31,7 @@ from avir_prep.media.raw import AudioFormat, Sample, VideoFormat
 from avir_prep.media.timing import resample
 from avir_prep.media.video import read_frames
 from avir_prep.runtime.files import file_digest
-from avir_protocols.script import PromptSet
+from avir_protocols.script import PromptSet, load_script
 from helpers import collect, prep_command
 from studio import SCRIPT, record, saved, session_on, small_kinect, speak, wait_for
 
@@ -176,6 +180,28 @@ def test_recording_goes_on_once_the_sensor_is_back(tmp_path):
         assert record(session).status == "complete"
 
 
+@pytest.mark.parametrize("spoken_s", [0.5, 3.5])
+def test_an_encoder_that_stalls_for_three_seconds_loses_nothing(tmp_path, monkeypatch, spoken_s):
+    stalled, write = set(), media.StreamFile.write
+
+    def stalling(self, sample, time_s, *rest):
+        if time_s > 0.4 and sample.stream not in stalled:
+            stalled.add(sample.stream)
+            time.sleep(3.2)
+        write(self, sample, time_s, *rest)
+
+    monkeypatch.setattr(media.StreamFile, "write", stalling)
+    with session_on(tmp_path, small_kinect()) as session:
+        take = record(session, spoken_s)
+        dropped_by_the_sensor = session.capture.dropped("rgb")
+    colour = take.streams["rgb"]
+    assert (take.status, len(stalled)) == ("complete", 4)
+    assert colour.dropped <= dropped_by_the_sensor
+    assert colour.last_s > spoken_s + PRE_ROLL_S
+    stored = frames_of(session.store.folder_of(take) / "rgb.mkv")
+    assert len(stored) + colour.dropped == round((colour.last_s - colour.first_s) * 30) + 1
+
+
 def test_a_stalled_encoder_interrupts_the_take_and_cannot_change_it_later(tmp_path, monkeypatch):
     monkeypatch.setattr(recording, "_LONGEST_BACKLOG_S", 0.5)
     monkeypatch.setattr(recording, "_STALL_S", 0.3)
@@ -190,9 +216,10 @@ def test_a_stalled_encoder_interrupts_the_take_and_cannot_change_it_later(tmp_pa
     with session_on(tmp_path, small_kinect()) as session:
         speak(session, 10)
         folder = session.store.folder_of(saved(session))
-        assert "rgb encoder fell behind" in session.notice.text
+        assert "colour encoder fell behind" in session.notice.text
         before = digests(folder)
         awake.set()
+        session.redo()
         assert record(session).attempt == 2
     assert digests(folder) == before
     assert len(frames_of(folder / "rgb.mkv")) > 10
@@ -228,9 +255,33 @@ def test_rehearse_reports_on_its_takes(tmp_path):
     assert "NOT READY" in output
 
 
-def test_a_missing_kinect_is_an_error_and_doctor_reports_it(tmp_path):
-    assert "Kinect" in collect("record", tmp_path / "corpus", status=1)
-    assert not (tmp_path / "corpus").exists()
+def test_each_speaker_has_their_own_order_and_keeps_it(tmp_path):
+    store = Store.for_recording(tmp_path, simulated=True)
+    script = replace(load_script("avir"), shuffle_seed=7)
+
+    def order(name, script=script):
+        return [slot.prompt.id for slot in Progress(store, script, Speaker(name, Consent(True))).slots[:50]]
+
+    assert order("p1") == order("p1") != order("p2")
+    assert order("p1") != order("p1", replace(script, shuffle_seed=8))
+    assert sorted(order("p1")) == sorted(order("p1", load_script("avir")))
+
+
+def test_doctor_knows_the_kinects_restart_loop(monkeypatch, tmp_path):
+    device = small_kinect()
+    device.restart_advice = Kinect.restart_advice
+    monkeypatch.setattr(DeviceChoice, "open", lambda _: device)
+    diagnoses = examine(DeviceChoice(), tmp_path, False)
+    next(own for own in diagnoses if own.topic == "sensor")
+    for delay_s, unplugged in (1.2, True), (2.4, False):
+        threading.Timer(delay_s, setattr, (device.faults, "unplugged", unplugged)).start()
+    verdict, topic, text = next(diagnoses)
+    diagnoses.close()
+    assert (verdict, topic) == ("FAIL", "restarts")
+    assert all(cause in text for cause in ("Audio enhancements", "unmute", "Remote Desktop"))
+
+
+def test_doctor_reports_a_missing_kinect(tmp_path):
     collect("doctor", "--corpus", tmp_path, "--report", tmp_path / "report.txt", status=1)
     report = (tmp_path / "report.txt").read_text("utf-8")
     assert all(part in report for part in ("FAIL  sensor", "encoders", "disk speed", "Python 3"))

@@ -148,3 +148,45 @@ def test_decisions_may_be_typed(small_corpus, tmp_path):
     assert "p1/c0.mp4,,,,,cough" in typed.read_text()
     typed.write_text("source,decision\np1/c0.mp4,maybe\n")
     assert "line 2" in build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)
+
+
+def test_search_filter_buttons_reason_and_trim(qtbot, recorded_corpus, model, tmp_path):
+    corpus = shutil.copytree(recorded_corpus, tmp_path / "corpus")
+    prep("check", corpus, "--out", tmp_path / "checks")
+    with reviewing(qtbot, corpus, model) as window:
+        review = window.review
+
+        def search(words):
+            qtbot.keyClick(window, Key.Key_Slash)
+            window.list.search.setText(words)
+            qtbot.keyClick(window.list.search, Key.Key_Return)
+
+        assert window.title.text() == "birch/even/digits-02/1"  # Who hides after 14 frames.
+        qtbot.waitUntil(lambda: window.player.showing is not None, timeout=60_000)
+        for frame, key in (12, "O"), (2, "I"):
+            window.player.step(frame - window.player.frame)
+            window.buttons[key].click()
+            qtbot.waitUntil(lambda: window.player.showing is not None, timeout=60_000)
+        assert window.player.showing.frame_count == 11
+        assert window.verdict.heading.text() != "Fail"
+
+        search("CEDAR two")
+        assert [item.take.id for item in review.items] == ["cedar/even/digits-02/1"]
+        qtbot.keyClick(window, Key.Key_W)
+        qtbot.keyClicks(window.reason, "a laugh")
+        qtbot.keyClick(window.reason, Key.Key_Return)
+        search("nobody")
+        assert "No take matches" in window.notice.text()
+        search("amber")
+        window.list.accept_all.click()
+        assert window.verdict.heading.text() == "Accepted"
+        search("")
+        window.list.filter.setCurrentText("Accepted")
+        assert len(review.items) == 3
+        window.list.filter.setCurrentText("Undecided")
+        window.buttons["U"].click()
+        assert [review.standing(item.take) for item in review.entries].count("accept") == 0
+    build(corpus, tmp_path / "out")
+    assert rows_of(tmp_path / "out")["takes/cedar/even/digits-02/1"]["reason"].endswith("it: a laugh")
+    clip = clips_of(tmp_path / "out")["birch/even/digits-02"]
+    assert (len(clip.rgb), len(clip.ir), len(clip.audio)) == (11, 11, round(11 / 30 * 16000))

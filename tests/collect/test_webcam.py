@@ -1,17 +1,24 @@
 """The webcam driver, against stand-ins for OpenCV's camera and for PortAudio."""
 
-import threading
 import time
-from types import SimpleNamespace
+from contextlib import closing
 
 import av
 import cv2
 import numpy as np
 import pytest
 
+from av_stand_ins import MICROPHONES, Camera, plug_in
+from avir_collect.capture import Capture
+from avir_collect.device_choice import DeviceChoice
 from avir_collect.devices import webcam
+from avir_collect.devices.clocks import ClockBridge, SteadyClock
+from avir_collect.devices.microphone import find_input
+from avir_collect.doctor import examine
+from avir_collect.ui.setup import SetupWindow
 from avir_prep.errors import AvirError
-from helpers import talking
+from avir_prep.simulate.face import Pose, portrait
+from helpers import build, clips_of, collect, talking
 from studio import record, saved, session_on, speak, wait_for
 
 pytestmark = pytest.mark.realtime
@@ -19,61 +26,10 @@ pytestmark = pytest.mark.realtime
 FACE = talking(1)[0]
 
 
-class Camera:
-    plugged_in = True
-
-    def __init__(self, number):
-        self._open = self.plugged_in
-
-    def isOpened(self):
-        return self._open
-
-    def grab(self):
-        time.sleep(1 / 30 - time.perf_counter() % (1 / 30))
-        return self._open and self.plugged_in
-
-    def retrieve(self):
-        return True, FACE[..., ::-1].copy()
-
-    def read(self):
-        return self.retrieve() if self.grab() else (False, None)
-
-    def release(self):
-        self._open = False
-
-    def get(self, setting):
-        return 30.0
-
-    def set(self, setting, value):
-        return True
-
-
-class InputStream(threading.Thread):
-    def __init__(self, samplerate, blocksize, device, channels, dtype, latency, callback):
-        super().__init__()
-        self._block, self._period_s = np.full((blocksize, channels), 0.25, dtype), blocksize / samplerate
-        self._callback, self._closed = callback, threading.Event()
-
-    def run(self):
-        due_s = time.perf_counter()
-        while not self._closed.wait((due_s := due_s + self._period_s) - time.perf_counter()):
-            self._callback(self._block, len(self._block), None, SimpleNamespace(input_overflow=False))
-
-    def __enter__(self):
-        self.start()
-
-    def __exit__(self, *_):
-        self._closed.set()
-
-
 @pytest.fixture(autouse=True)
-def stand_ins(monkeypatch):
-    sounddevice = SimpleNamespace(
-        InputStream=InputStream, query_devices=lambda *_: {"default_samplerate": 48000.0}
-    )
-    monkeypatch.setattr(webcam, "load_sounddevice", lambda: sounddevice)
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+def portaudio(monkeypatch):
     monkeypatch.setattr(webcam.Webcam, "warm_up_s", 0.3)
+    return plug_in(monkeypatch, {0: lambda time_s: FACE})
 
 
 @pytest.mark.parametrize("lossless", [False, True])
@@ -91,16 +47,98 @@ def test_a_webcam_take_has_true_colours_and_sound(tmp_path, lossless):
     assert take.streams["audio"].last_s == pytest.approx(take.streams["rgb"].last_s, abs=0.1)
 
 
-def test_an_unplugged_camera_interrupts_and_comes_back(tmp_path, monkeypatch):
-    with session_on(tmp_path, webcam.Webcam()) as session:
+@pytest.mark.parametrize("unplugged", ["camera", "microphone"])
+def test_an_unplugged_part_interrupts_and_comes_back(tmp_path, portaudio, unplugged):
+    with session_on(tmp_path, webcam.Webcam(microphone="usb")) as session:
         speak(session)
-        monkeypatch.setattr(Camera, "plugged_in", False)
+        view = Camera.cameras.pop(0) if unplugged == "camera" else portaudio.names.pop(0)
         assert saved(session).status == "interrupted"
-        with pytest.raises(AvirError, match="gives no picture"):
-            webcam.Webcam()
-        Camera.plugged_in = True
+        if unplugged == "camera":
+            Camera.cameras[0] = view
+        else:
+            portaudio.names.append(view)  # Under another number.
         wait_for(lambda: not session.obstacle())
+        session.redo()
         assert record(session).status == "complete"
+    assert portaudio.opened[-1] == (4 if unplugged == "camera" else 5)
+
+
+@pytest.mark.parametrize(("most_fps", "obtained"), [(30, 30), (60, 60)])
+def test_the_format_is_the_one_obtained(monkeypatch, most_fps, obtained):
+    monkeypatch.setattr(Camera, "most_fps", most_fps)
+    with closing(webcam.Webcam(size=(1920, 1080), fps=60)) as device:
+        assert device.describe().startswith(f"colour 320x240 at {obtained} fps; sound at 48 kHz")
+
+
+def test_a_frame_is_timed_when_it_was_taken():
+    taken_s = {}
+
+    def view(time_s):
+        taken_s[number := len(taken_s) % 256] = time_s
+        return np.full((16, 16, 3), number, np.uint8)
+
+    Camera.cameras[0] = view
+    with closing(Capture(webcam.Webcam())) as capture:
+        time.sleep(0.5)
+        lateness_s = [sample.time_s - taken_s[sample.data[0, 0, 0]] for sample, *_ in capture.recent("rgb")]
+    assert 0 <= np.median(lateness_s) < 1 / 60
+    assert len(lateness_s) > 5  # Raw pictures would come at 10 fps.
+
+
+def test_a_microphone_is_found_once_by_its_name():
+    assert [find_input(name).number for name in (None, "USB", MICROPHONES[1].upper(), "5")] == [4, 4, 5, 5]
+    with pytest.raises(AvirError, match=r"Several microphones .* 4 Microphone \(USB"):
+        find_input("microphone")
+
+
+def test_a_second_camera_is_infrared_and_is_calibrated_from_faces(tmp_path):
+    poses = [Pose(160 + 115j + 5 * np.exp(turn * 1j), 84, 0.4) for turn in np.arange(30) * np.pi / 15]
+    colour = [portrait((320, 240), pose) for pose in poses]
+    elsewhere = cv2.getRotationMatrix2D((160, 120), 3, 0.8) + np.array([[0, 0, -31], [0, 0, 12]])
+    infrared = [cv2.warpAffine(own[..., [0, 0, 0]], elsewhere, (320, 240), borderMode=1) for own in colour]
+    for number, frames in enumerate([colour, infrared]):
+        Camera.cameras[number] = lambda time_s, frames=frames: frames[round(time_s * 30) % 30]
+    with session_on(tmp_path / "corpus", webcam.Webcam(ir_camera=1)) as session:
+        record(session, 1)
+    build(tmp_path / "corpus", tmp_path / "out")
+    (clip,) = clips_of(tmp_path / "out").values()
+    assert clip.ir.shape == clip.rgb.shape[:3]
+    expected = cv2.transform(clip.rgb_landmarks[:, 48:].mean(1, keepdims=True), elsewhere)[:, 0]
+    assert np.linalg.norm(clip.ir_landmarks[:, 48:].mean(1) - expected, axis=1).mean() < 2
+
+
+def test_the_set_up_shows_a_missing_device_and_then_previews_another(qtbot, tmp_path):
+    window = SetupWindow(tmp_path / "corpus", DeviceChoice("webcam", camera=3))
+    window.show()
+    qtbot.waitUntil(lambda: "Camera 3 gives no picture" in window.status.text())
+    assert not window.go_on.isEnabled()
+    assert [window.boxes["microphone"].itemText(row) for row in (1, 2)] == list(MICROPHONES)
+    window.boxes["camera"].setCurrentIndex(0)
+    window.boxes["camera"].activated.emit(0)
+    qtbot.waitUntil(window.go_on.isEnabled)
+    assert window.previews["rgb"].picture.shape == (240, 320, 3)
+    assert "320x240 at 30 fps" in window.obtained.text()
+    assert not (tmp_path / "corpus").exists()
+    window.go_on.click()
+    with closing(window.capture):
+        assert (window.result(), window.store.simulated, window.capture.trouble()) == (1, False, "")
+
+
+def test_doctor_measures_the_webcam_and_not_a_kinect(tmp_path):
+    report = {topic: text for _, topic, text in examine(DeviceChoice("webcam"), tmp_path, False)}
+    assert {"colour", "microphone", "encoders", "disk speed"} <= report.keys()
+    assert "Kinect" not in "".join(report.values())
+    assert "--ir-camera is for --device webcam" in collect("doctor", "--ir-camera", 1, status=2)
+
+
+def test_a_devices_own_intervals_survive_the_bridge_to_the_host():
+    taken = np.arange(9000) / 30
+    arrivals = 100 + taken * 1.0001 + np.random.default_rng(0).exponential(0.008, len(taken))
+    arrivals[:5] += 0.2
+    bridge = ClockBridge()
+    stamps = np.array([bridge.stamp(*times, 1 / 30) for times in zip(taken, arrivals, strict=True)])
+    assert np.abs(stamps - 100 - taken * 1.0001)[90:].max() < 0.003
+    assert np.abs(np.diff(stamps) * 30 - 1).max() < 0.11
 
 
 @pytest.mark.parametrize("drift", [-0.001, 0, 0.001])
@@ -108,7 +146,7 @@ def test_the_microphones_clock_ignores_jitter_and_follows_drift_and_loss(drift):
     truth = np.arange(30_000) * 0.02 * (1 + drift)
     truth[20_000:] += 0.3
     arrivals = np.maximum.accumulate(truth + np.random.default_rng(0).exponential(0.005, len(truth)))
-    clock = webcam.SteadyClock(patience_s=0.06)
+    clock = SteadyClock(patience_s=0.06)
     stamps = np.array([clock.stamp(arrival, 0.02) for arrival in arrivals])
     assert np.abs(np.delete(stamps - truth, range(20_000, 20_010))).max() < 0.012
     assert np.percentile(np.abs(np.diff(stamps) - 0.02), 99) < 0.002

@@ -1,25 +1,20 @@
 """The real windows, worked by key presses."""
 
-from contextlib import closing, contextmanager, nullcontext
-
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QLabel
+from PyQt6.QtWidgets import QInputDialog, QLabel, QLineEdit
 
-from avir_collect.capture import Capture
-from avir_collect.checking.client import Checker
 from avir_collect.devices.simulated import Faults
 from avir_collect.progress import Mark
-from avir_collect.session import SHORTEST_TAKE_S, State
-from avir_collect.ui.theme import styled_application
-from avir_collect.ui.window import RecorderWindow
-from avir_prep.corpus.store import Store
-from avir_prep.quality.thresholds import load_thresholds
+from avir_collect.session import State
 from avir_prep.simulate.face import Pose, portrait
 from avir_prep.simulate.kinect import Scene
 from avir_prep.simulate.performance import Performance
+from avir_protocols.script import Field
 from helpers import build, clips_of, rows_of
+from recorder_window import operating
 from studio import SCRIPT, small_kinect
 
 pytestmark = pytest.mark.realtime
@@ -28,68 +23,16 @@ Key = Qt.Key
 OFF_CENTRE = Pose(230 + 225j, 140, 0.5)
 
 
-class Operator:
-    def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
-
-    @property
-    def session(self):
-        return self.window.page.session
-
-    def enrol(self, name):
-        form = self.window.enrolment
-        form.pseudonym.selectAll()
-        self.qtbot.keyClicks(form.pseudonym, name)
-        self.qtbot.keyClick(form.pseudonym, Key.Key_Return)
-        assert self.window.page is None  # No consent yet.
-        self.qtbot.keyClick(form.consent, Key.Key_Space)
-        self.qtbot.keyClick(form.pseudonym, Key.Key_Return)
-
-    def press(self, key, window=None):
-        window = window or self.window
-        window.activateWindow()
-        self.until(window.isActiveWindow)
-        self.qtbot.keyClick(window, key)
-
-    def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=15000)
-
-    def start(self):
-        self.until(lambda: not self.session.obstacle())
-        self.press(Key.Key_Space)
-        assert self.window.speaker_window.heading.text == "Speak now"
-        self.until(lambda: self.session.recording.elapsed_s > SHORTEST_TAKE_S)
-
-    def record(self):
-        self.start()
-        self.press(Key.Key_Space, self.window.speaker_window)
-        self.until(lambda: not self.session.recording and not self.session.is_saving)
-
-    def set_lighting(self, title):
-        assert self.window.speaker_window.heading.text == f"Set the lighting: {title}"
-        self.press(Key.Key_Space)
-
-
-@contextmanager
-def opened(qtbot, root, faults=None, model=None):
-    styled_application()
+def opened(qtbot, root, faults=None, **options):
     shown = Performance([portrait((600, 480), OFF_CENTRE)] * 4, np.full(2000, 0.1, np.float32))
-    device, store = small_kinect(faults, shown), Store.for_recording(root, simulated=True)
-    with (
-        closing(Checker(device, model, load_thresholds())) if model else nullcontext() as checker,
-        closing(Capture(device)) as capture,
-    ):
-        with closing(RecorderWindow(store, SCRIPT, capture, checker=checker)) as window:
-            window.show()
-            yield Operator(qtbot, window)
-        window.deleteLater()
+    return operating(qtbot, root, small_kinect(faults, shown), **options)
 
 
 def test_a_session_with_a_redo_a_skip_and_a_restart_builds(qtbot, tmp_path):
     corpus = tmp_path / "corpus"
     with opened(qtbot, corpus) as operator:
         operator.enrol("P1")
-        assert operator.window.speaker_window.prompt.text == "Dim the lamps."
+        assert operator.window.page.stage.instruction.text() == "Dim the lamps. Then press Space."
         operator.set_lighting("Low")
         operator.record()
         operator.press(Key.Key_R)
@@ -154,3 +97,49 @@ def test_a_bad_pseudonym_is_explained(qtbot, tmp_path):
         operator.enrol("../up")
         assert operator.window.page is None
         assert "must be 1 to 32" in operator.window.enrolment.notice.text()
+
+
+def test_an_interruption_is_the_headline_until_a_redo(qtbot, tmp_path):
+    with opened(qtbot, tmp_path) as operator:
+        operator.enrol("P1")
+        operator.set_lighting("Low")
+        operator.start()
+        page, session = operator.window.page, operator.session
+        session.capture.device.faults.unplugged = True
+        operator.until(lambda: session.finished)
+        session.capture.device.faults.unplugged = False
+        operator.until(lambda: not session.obstacle())
+        for key in Key.Key_Space, Key.Key_Return, Key.Key_PageDown, Key.Key_PageUp, Key.Key_F:
+            operator.press(key)
+            assert (session.recording, session.cursor) == (None, 0)
+        assert page.stage.heading.text() == "Take words-01 was interrupted"
+        assert "Plug it in again" in page.stage.instruction.text()
+        assert page.verdict.heading.text() == "Interrupted"
+        operator.press(Key.Key_R)
+        operator.record()
+        assert [take.status for take in session.finished] == ["interrupted", "complete"]
+
+
+def test_the_labs_fields_and_a_note_reach_the_dataset(qtbot, tmp_path):
+    script = replace(SCRIPT, fields=[Field("Age band", ["18-29", "30-49"]), Field("First language")])
+    with opened(qtbot, tmp_path / "corpus", script=script) as operator:
+        fields = operator.window.enrolment.fields
+        fields["age_band"].setCurrentIndex(2)
+        qtbot.keyClicks(fields["first_language"], "Sesotho")
+        operator.enrol("P1")
+        operator.set_lighting("Low")
+        operator.record()
+        operator.press(Key.Key_N)
+        dialog = operator.window.page.findChild(QInputDialog)
+        dialog.activateWindow()
+        operator.until(dialog.isActiveWindow)
+        qtbot.keyClicks(dialog.findChild(QLineEdit), "a short cough")  # Each of s, h, r and space is a key.
+        qtbot.keyClick(dialog, Key.Key_Return)
+        assert (operator.session.cursor, operator.session.recording) == (1, None)
+    build(tmp_path / "corpus", tmp_path / "out")
+    attributes = clips_of(tmp_path / "out")["P1/low/words-01"].attributes
+    assert [attributes[name] for name in ("age_band", "first_language", "note")] == [
+        "30-49",
+        "Sesotho",
+        "a short cough",
+    ]

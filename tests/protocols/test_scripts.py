@@ -68,3 +68,18 @@ def test_a_mistake_names_the_file_the_place_and_the_mend(tmp_path, name, content
 def test_only_digit_strings_are_grouped():
     assert grouped_for_reading("1 2 3 4 5 6 7") == ["1 2 3 4 5", "6 7"]
     assert grouped_for_reading("Set red at N 6 now") == ["Set red at N 6 now"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id;set;text;note\ns1;Sätze;Ich habe 21 Äpfel, sagt er;leise\n".encode("cp1252")),
+        ("a.txt", "Liste\n\nID\tSet\tText\ns1\tSätze\tIch habe 21 Äpfel, sagt er\n".encode("utf-16")),
+    ],
+)
+def test_check_script_shows_a_spreadsheets_labels_and_only_what_applies(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    output = prep("check-script", tmp_path / name, "--language", "de")
+    assert "s1  Ich habe 21 Äpfel, sagt er  ->  ich habe einundzwanzig äpfel sagt er" in output
+    assert "1 prompt " in output
+    assert "Digit pairs" not in output

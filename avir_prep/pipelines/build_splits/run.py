@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 
@@ -13,7 +12,7 @@ from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import write_record
 from avir_prep.corpus.splits import Splits
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
-from avir_prep.dataset.format import CALIBRATION, INDEX
+from avir_prep.dataset.format import INDEX, calibration_name
 from avir_prep.dataset.index import write_index
 from avir_prep.dataset.segments import Segments
 from avir_prep.errors import AvirError
@@ -130,7 +129,7 @@ class Build:
                 self.records = records_of(self.outcomes, self.settings.limits)
                 confirm_consent(planner.takes)
                 splits.save(own_splits_file(options.out, options.split_by))
-                self._publish(folder, corpus, planner.digests)
+                self._publish(folder, corpus, planner)
                 making.finish()
         return True
 
@@ -143,11 +142,9 @@ class Build:
                 f"Damage was found in {count(len(folder.damaged), 'shard')}, as {folder.damaged[0].name}, "
                 "so those clips were built again. Check the disk."
             )
-        calibration, own = self.options.calibration, self.options.out / CALIBRATION
-        # A dataset keeps its calibration, so that a new speaker does not change every clip.
-        if not calibration and own.exists() and any(take.may_be_paired for take in planner.takes):
-            calibration = own
-        planner.calibrate(calibration, {clip.key for clips in stored.values() for clip in clips}, workers)
+        done_keys = {clip.key for clips in stored.values() for clip in clips}
+        planner.calibrate(self.options.calibration, workers, self.options.out, done_keys)
+        planner.correct_delays(workers, self._stage("Measuring the sound's delay"))
         planner.fit_mouths(self.options.fps is None and self.options.protocol is None, workers)
         if planner.settings.fps != self.settings.fps:
             self._notes.append(
@@ -199,7 +196,8 @@ class Build:
         if model and (card := read_card(model, planner.digests[model])):
             refuse_seen(card, model, test_speakers)
 
-    def _publish(self, folder: DatasetFolder, corpus: Corpus, digests: dict[Path, str]) -> None:
+    def _publish(self, folder: DatasetFolder, corpus: Corpus, planner: Planner) -> None:
+        digests = planner.digests
         options, settings, tracking = self.options, self.settings, self.settings.tracking
         built = [outcome for outcome in self.outcomes if outcome.is_built]
         entries = [outcome.index_entry() for outcome in built]
@@ -220,7 +218,7 @@ class Build:
             "landmarks": tracking.model and ("mesh" if tracking.model.is_dir() else "dlib"),
             "landmark_model_sha256": tracking.model and digests[tracking.model],
             "ir_predictor_sha256": tracking.ir_model and digests[tracking.ir_model],
-            "calibration": tracking.calibration,
+            "calibration": planner.calibrations.get(calibration_name("")),
         }
         segments = Segments(entries, self.protocol.all_labels(), settings.fps)
         self._notes += segments.notes
@@ -230,7 +228,7 @@ class Build:
             write_index(index, entries, self.records, segments, settings.fps, settings.pixels, about)
             # Inside, so that a table that Excel holds open, or a full disk, stops the index too.
             write_clip_tables(options.out, self.records)
-            if tracking.calibration:
-                write_record(options.out / CALIBRATION, tracking.calibration)
+            for name, calibration in planner.calibrations.items():
+                write_record(options.out / name, calibration)
         describe_dataset(options.out, folder.digests)
         folder.discard_all_but({outcome.shard for outcome in built if outcome.shard})

@@ -95,7 +95,7 @@ def _report_errors(views: Sequence[CalibrationView], method: Method) -> None:
     methods: list[Method] = [method] if method == "offset" else [method, "offset"]
     for name in methods:
         try:
-            errors = held_out_errors(groups, name, views[0].colour_width)
+            errors = held_out_errors(groups, views[0].rig, name)
         except LandmarkError:
             errors = np.zeros(0)
         if not len(errors):

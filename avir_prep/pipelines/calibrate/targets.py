@@ -15,6 +15,7 @@ from avir_landmarks.checkerboard import board_size, find_corners, match_view
 from avir_landmarks.fitting import Matches
 from avir_landmarks.infrared import to_8_bits, white_level
 from avir_landmarks.plane import Plane
+from avir_landmarks.rig import USUAL_FOCAL, Rig
 from avir_landmarks.shape import Image
 from avir_prep.errors import AvirError
 from avir_prep.runtime.tables import Table, read_table
@@ -22,6 +23,7 @@ from avir_prep.vision.views import CalibrationView, make_view
 
 _COLUMNS = ["rgb_x", "rgb_y", "ir_x", "ir_y", "depth_mm"]
 _FOLDS = 5
+_KINECT_SCALE_WITHIN = 0.06
 _KINDS = {"c": "rgb", "r": "rgb", "i": "ir", "d": "depth"}  # By the first letter of the name's last word.
 _PICTURE = re.compile(
     r"(?P<view>.*?)[-_ .]?(?P<kind>colou?r|rgb|ir|infrared|depth)\.(png|jpe?g|tiff?|bmp)", re.IGNORECASE
@@ -57,7 +59,8 @@ def board_views(pictures: dict[str, dict[str, Path]], notes: list[str]) -> list[
             matches = match_view(
                 _corners(paths["rgb"], colour, size), _corners(paths["ir"], infrared, size), depth
             )
-            views.append(make_view(name, matches, Plane.of(_visible(infrared)), colour.shape[1]))
+            plane = Plane.of(_visible(infrared))
+            views.append(make_view(name, matches, plane, Rig.guessed(colour.shape[1], plane.size)))
         except ValueError as error:
             notes.append(f"Left out {name}: {error}.")
     return views
@@ -88,7 +91,7 @@ def _corners(path: Path, picture: Image, size: Callable[[], tuple[int, int]]) ->
 def point_views(path: Path, notes: list[str]) -> list[CalibrationView]:
     """Read a table of matching points, and split it into a few views so that each can be held out.
 
-    Positions are in pixels, with colour 1920 wide, and depths are in millimetres. Rows without a depth are
+    Positions are in pixels, and depths are in millimetres. Rows without a depth are
     left out, and counted in `notes`.
     """
     table = read_table(path, _COLUMNS)
@@ -104,9 +107,18 @@ def point_views(path: Path, notes: list[str]) -> list[CalibrationView]:
     blank = Plane.of(np.zeros((8, 8), np.uint8))
     groups = (rows[fold::_FOLDS] for fold in range(min(_FOLDS, len(rows))))
     return [
-        make_view(f"group {number}", Matches(group[:, :2], group[:, 2:4], group[:, 4]), blank, 1920)
+        make_view(f"group {number}", Matches(group[:, :2], group[:, 2:4], group[:, 4]), blank, _rig_of(rows))
         for number, group in enumerate(groups, 1)
     ]
+
+
+def _rig_of(rows: NDArray[Any]) -> Rig:
+    """A table does not name its sensor, but a Kinect shows in the scale between the two pictures."""
+    kinect, scale = Rig.kinect(), rows[:, 3].std() / (rows[:, 1].std() or 1)
+    if abs(scale * kinect.colour_focal / kinect.ir_focal - 1) < _KINECT_SCALE_WITHIN:
+        return kinect
+    focal = 2 * USUAL_FOCAL * float(rows[:, 0].mean())
+    return Rig(focal, float(scale) * focal)
 
 
 def _number(table: Table, line: int, column: str) -> float:

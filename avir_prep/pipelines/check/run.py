@@ -108,7 +108,8 @@ def _check(
         out.mkdir(parents=True, exist_ok=True)
         planner = Planner(source, attempts, settings)
         try:
-            planner.calibrate(options.calibration, (), workers)
+            planner.calibrate(options.calibration, workers)
+            planner.correct_delays(workers, progress)
             planner.fit_mouths(options.protocol is None, workers)
             planner.place_parts(dictionary, workers, progress)
             heard_with = None if options.no_misread or not is_installed() else dictionary

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from avir_prep.corpus import NO_CONSENT, Take
+from avir_prep.corpus import CAPTURE_SUFFIXES, NO_CONSENT, Take
 from avir_prep.corpus.store import TAKE_RECORD, corpus_around, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import loosely
 from avir_prep.sources import read_corpus
-from avir_prep.sources.listing import list_files
+from avir_prep.sources.listing import list_beside, list_files
+from avir_prep.sources.sidecars import take_of_video
 
 
 def find_takes(paths: Sequence[Path]) -> list[Take]:
@@ -18,7 +19,7 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
     for path in paths:
         found = list(_takes_in(path))
         if not found:
-            raise AvirError(f"{path} holds no XEF files and no recorded takes.")
+            raise AvirError(f"{path} holds no XEF files, no RealSense files and no recorded takes.")
         for take in found:
             first = takes.setdefault(loosely(take.id), take)
             if first.video.resolve() != take.video.resolve():
@@ -31,11 +32,13 @@ def find_takes(paths: Sequence[Path]) -> list[Take]:
 
 def _takes_in(path: Path) -> Iterator[Take]:
     if path.is_file():
-        if path.suffix.lower() != ".xef":
+        if path.suffix.lower() not in CAPTURE_SUFFIXES:
             raise AvirError(
-                f"{path} is not an XEF file. Name .xef files, or folders of them or of recorded takes."
+                f"{path} is not an XEF file, nor a RealSense's. Name .xef, .bag or .db3 files, or folders of "
+                "them or of recorded takes."
             )
-        yield Take.of_xef(path.stem, path.name, "", path)
+        listing = list_beside(path)
+        yield take_of_video(listing, listing.videos[0], path.stem)
     elif is_recorded_corpus(path):
         yield from read_corpus(path).takes
     elif corpus := corpus_around(path):
@@ -48,5 +51,7 @@ def _takes_in(path: Path) -> Iterator[Take]:
             else:
                 yield take
     else:
-        files = (file for file in list_files(path).videos if file.suffix == ".xef")
-        yield from (Take.of_xef(file.bare, str(file.relative), "", file.path) for file in files)
+        listing = list_files(path)
+        for file in listing.videos:
+            if file.suffix in CAPTURE_SUFFIXES:
+                yield take_of_video(listing, file, file.bare)

@@ -37,7 +37,9 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
         stats = [path.stat() for path in sorted(take.files)]
     except OSError as error:
         raise Rejected(f"it cannot be read ({error.strerror})") from error
-    source = digest_of([(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range)
+    source = digest_of(
+        [(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range, *(take.trim_s or ())
+    )
     before = read_conversion(folder) or Conversion([])
     if before.source == source and all((folder / name).exists() for name in before.files):
         return Converted(False, before.warnings)
@@ -47,6 +49,7 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
     if folder.is_file() or any((folder / name).exists() and name not in before.files for name in own_names):
         raise Rejected(f"{folder} holds files that convert did not write, so it was left alone")
 
+    reader = TakeReader(take, full_range=full_range)
     # From the first moment the record says whose take it is, so that a withdrawal finds even half of it.
     record = Conversion(
         files=[],
@@ -59,8 +62,10 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
         take=take.source if take.origin else "",
         attributes=dict(take.attributes),
         language="" if take.language == UNDETERMINED else take.language,
+        sensor=reader.sensor,
+        rig_id=take.rig_id,
+        sound_path=take.sound_path,
     )
-    reader = TakeReader(take, full_range=full_range)
     with scratch_folder(folder) as scratch:
         repeats, warnings = _write(reader, scratch, threads)
         if take.text:

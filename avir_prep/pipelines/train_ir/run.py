@@ -13,7 +13,7 @@ from avir_prep.runtime.workers import Workers
 from avir_prep.sources import read_corpus
 from avir_prep.vision.model_card import card_path
 from avir_prep.vision.settings import TrackingSettings
-from avir_prep.vision.survey import calibration_for_takes
+from avir_prep.vision.survey import by_rig, calibrated, calibration_for_takes
 
 
 def run_train_ir(
@@ -38,13 +38,15 @@ def run_train_ir(
     assigned = Splits(splits_file, "speaker", found)
     assigned.assign(takes)
     with Workers(jobs) as workers:
-        if not (mapping := calibration_for_takes(calibration, takes, model, workers)):
+        rigs = by_rig(takes, bool(calibration)).items()
+        fits = {rig: calibration_for_takes(calibration, own, model, workers) for rig, own in rigs}
+        mappings = {rig: fit for rig, fit in fits.items() if fit}
+        if not (mappings or any(take.may_be_paired and not take.needs_calibrating for take in takes)):
             raise AvirError(
                 f"No take in {source} shows a face in both colour and IR, so nothing can be labelled."
             )
-        trainer = PredictorTrainer(
-            corpus, assigned, TrackingSettings(model, calibration=mapping), out, frames, workers
-        )
+        corpus.takes = calibrated(corpus.takes, mappings, bool(calibration))
+        trainer = PredictorTrainer(corpus, assigned, TrackingSettings(model), out, frames, workers)
         origins = ledger.origins_of(source, takes)
         with ledger.making("training", trainer.folder, origins, ledger.people_in(takes)) as pictures:
             confirm_consent(takes)

@@ -37,7 +37,7 @@ def label_take(
         return [], dropped
     frame_sets = reader.frame_sets(tracking.fps, depth=True)
     first = next(frame_sets)
-    transfer = Transfer(calibration_for(first, tracking))
+    transfer = Transfer(calibration_for(take, reader, first))
     kept: list[tuple[np.ndarray, Points]] = []
     before, stride, usable = None, 1, 0
     for tracked in follow(chain([first], frame_sets), reader, tracking, transfer):

@@ -62,6 +62,10 @@ class Withdrawal:
         if not (matches := [own for own in known if own.lower() == name.lower()]):
             raise AvirError(f"{corpus} has no speaker {name!r}. It has: {', '.join(sorted(known))}.")
         self.speaker, self._rest_deleted = matches[0], rest_deleted
+        self.key, self.first_as = "", ""
+        with suppress(AvirError):  # A record that is missing or damaged must not hold it up.
+            record = self._store.speaker(self.speaker)
+            self.key, self.first_as = self._store.key_of(record), record.first_as
         self._named_caches, self._moved = list(caches), list(moved)
         self._look()
 
@@ -126,7 +130,7 @@ class Withdrawal:
     def _steps(self, looks_again: bool) -> Iterator[Step]:
         store, speaker = self._store, self.speaker
         # After this no job starts on them, whatever stops the rest.
-        tombstone = Speaker(speaker, Consent(False), withdrawn=True)
+        tombstone = Speaker(speaker, Consent(False), withdrawn=True, key=self.key)
         yield Step(
             "their record in the corpus could not be replaced",
             partial(write_record, store.speaker_path(speaker), tombstone),

@@ -34,7 +34,7 @@ class Trace:
         self._withdrawals = [
             own for own in everything if own.kind == "withdrawal" and any(map(self._is_here, own.origins))
         ]
-        self._everything = [product for product in everything if product.kind != "withdrawal"]
+        self._everything = [product for product in everything if product.kind not in ("withdrawal", "merge")]
         self.origins = {self._here, *(origin for own in self._withdrawals for origin in own.origins)}
         """The corpus as it is now, and under its earlier names."""
         self._orphans = self._adopt_orphans()

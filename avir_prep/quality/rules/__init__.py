@@ -31,7 +31,7 @@ def judge(
     if is_unvetted and take.lips:
         findings += sync.off_screen(take.lips)
     names = [stream.name for stream in take.streams]
-    scores = take.lips.by_syllable.astype(np.float16).tobytes() if take.lips else b""
+    scores = take.lips.packed_scores if take.lips else b""
     return CheckResult([], names, _measures(take, levels), lip_scores=scores).plus(findings, limits.ignore)
 
 

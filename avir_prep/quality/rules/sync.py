@@ -57,17 +57,9 @@ def with_sittings(
             pools[number if is_alone else (take.speaker, take.sitting)].append(number)
     judged = list(results)
     for numbers in pools.values():
-        lengths_s = [results[number].measures["seconds"] for number in numbers]
-        if sum(lengths_s) < _ENOUGH_S:
+        own = [(results[number].lip_scores, results[number].measures["seconds"]) for number in numbers]
+        if (lag_s := pooled_lag_s(own)) is None:
             continue
-        own_scores = [np.frombuffer(results[number].lip_scores, np.float16) for number in numbers]
-        scores = np.average(np.array(own_scores, np.float32), 0, lengths_s)
-        if scores.max() < _LEAST_POOLED_SCORE:
-            continue
-        # Syllables recur, so a sitting of few sentences may fit nearly as well one syllable out.
-        if scores.max() < scores[np.abs(LAGS_S) < _IN_STEP_S].max() + _LEAST_POOLED_LEAD:
-            scores[np.abs(LAGS_S) > 2 * _IN_STEP_S] = 0
-        lag_s = round(float(LAGS_S[scores.argmax()]), 2)
         subject = f"over the {len(numbers)} takes of its sitting, the" if numbers[1:] else "its"
         finding = found("out_of_step", (0, 0), lag_s, f"{subject} sound comes {_lateness(lag_s)}")
         for number in numbers:
@@ -76,6 +68,21 @@ def with_sittings(
                 result = result.plus((), ["out_of_step"]).plus([finding], limits.ignore)
             judged[number] = result
     return judged
+
+
+def pooled_lag_s(takes: Sequence[tuple[bytes, float]]) -> float | None:
+    """Give the lag that takes share, from their `lip_scores` and lengths, or None if they do not show one."""
+    lengths_s = [seconds for _, seconds in takes]
+    if sum(lengths_s) < _ENOUGH_S:
+        return None
+    own_scores = [np.frombuffer(scores, np.float16) for scores, _ in takes]
+    scores = np.average(np.array(own_scores, np.float32), 0, lengths_s)
+    if scores.max() < _LEAST_POOLED_SCORE:
+        return None
+    # Syllables recur, so a sitting of few sentences may fit nearly as well one syllable out.
+    if scores.max() < scores[np.abs(LAGS_S) < _IN_STEP_S].max() + _LEAST_POOLED_LEAD:
+        scores[np.abs(LAGS_S) > 2 * _IN_STEP_S] = 0
+    return round(float(LAGS_S[scores.argmax()]), 2)
 
 
 def _lateness(lag_s: float) -> str:

@@ -55,7 +55,8 @@ def test_a_stored_dataset_knows_its_verdicts_and_attributes_and_verifies():
         assert "match their checksums" in prep("verify", STORED / folder)
 
 
-def test_a_stored_corpus_builds_over_its_dataset_and_can_be_withdrawn_from(tmp_path):
+def test_a_stored_corpus_builds_over_its_dataset_and_can_be_withdrawn_from(tmp_path, monkeypatch):
+    monkeypatch.setenv("AVIR_HOME", str(tmp_path / "home"))  # Other tests export this corpus's speakers.
     corpus, dataset = (shutil.copytree(STORED / name, tmp_path / name) for name in ("corpus", "dataset"))
     assert "2 built, 0 reused, 1 rejected" in build(corpus, dataset, "--crop", "lipnet", "--no-align")
     with closing(open_dataset(dataset)) as new, closing(open_dataset(STORED / "dataset")) as stored:

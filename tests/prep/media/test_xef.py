@@ -126,7 +126,7 @@ def test_a_decompression_bomb_is_refused_in_bounded_memory(tmp_path):
     path.write_bytes(data)
     tracemalloc.start()
     with pytest.raises(Rejected, match="does not unpack as declared"):
-        TakeReader(Take.of_xef("a", "a.xef", "", path))
+        TakeReader(Take.of_capture("a", "a.xef", "", path))
     assert tracemalloc.get_traced_memory()[1] < 5_000_000
     tracemalloc.stop()
 
@@ -221,7 +221,7 @@ def test_a_dark_opening_bad_colour_and_jittery_event_times_spoil_nothing_else(tm
     arrivals = np.maximum.accumulate([ticks for _, ticks, _ in sound] + delays) + np.arange(64)
     sound = [("audio", int(ticks), payload) for ticks, (_, _, payload) in zip(arrivals, sound, strict=True)]
     write_xef(tmp_path / "a.xef", [*events_of(pictures), *sound, ("jpeg", 1, b"not a picture")])
-    reader = TakeReader(Take.of_xef("a", "a.xef", "", tmp_path / "a.xef"))
+    reader = TakeReader(Take.of_capture("a", "a.xef", "", tmp_path / "a.xef"))
     assert (len(list(reader.frame_sets(30))), reader.streams, reader.white > 9000) == (30, ["ir"], True)
     assert "1 rgb event could not be read" in reader.warnings[0]
     ((samples, _),) = reader.audio(0.1, 14_000)

@@ -1,0 +1,1 @@
+"""The merge job, which joins corpora that were recorded on several PCs."""

@@ -1,6 +1,7 @@
-"""The recorder on the simulated Kinect, on two cores: fidelity, a ten-minute soak, and 50 kills."""
+"""The recorder on the simulated Kinect, on two cores: fidelity, a long take, many short ones, and 50 kills."""
 
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ from avir_prep.simulate.performance import video_performance
 from common import decoded, on_cores, session
 
 SOAK_S = 600
+SHORT_TAKES = 150
 KILLS = 50
 
 
@@ -64,6 +66,12 @@ def soak(video: Path, scratch: Path) -> None:
         f"in the last; {cores.mean():.2f} cores",
         flush=True,
     )
+    shutil.rmtree(scratch / "soak")
+
+
+def short_takes(video: Path, scratch: Path) -> None:
+    rehearsal(scratch / "short", "--takes", SHORT_TAKES, "--video", video).wait()
+    shutil.rmtree(scratch / "short")
 
 
 def last_time_s(path: Path) -> float:
@@ -117,4 +125,5 @@ if __name__ == "__main__":
         face = min(data.glob("grid-720/*/*.mpg"))
         fidelity(face, scratch)
         soak(face, scratch)
+        short_takes(face, scratch)
         kills(scratch)

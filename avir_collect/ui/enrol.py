@@ -150,7 +150,7 @@ class EnrolPage(QWidget):
 
 
 def _entry_for(field: Field) -> QComboBox:
-    """A field with no choices takes any text, and offers what was entered for earlier speakers."""
+    """A field with no choices takes any text."""
     entry = QComboBox()
     entry.addItems(["", *field.choices])
     entry.setEditable(not field.choices)

@@ -99,6 +99,7 @@ class SetupWindow(QDialog):
     def choose(self, setting: str, value: Any) -> None:
         """Change a setting, and open the device again."""
         self.choice = replace(self.choice, **{setting: value})
+        self.boxes[setting].setCurrentIndex(self.boxes[setting].findData(value))
         self._reopen()
 
     def _offer(self, name: str, options: dict[Any, str]) -> None:

@@ -151,8 +151,6 @@ class _Lane:
                 self._file.sync()
         except OSError as error:
             self._fail(_write_failure(error))
-        except ValueError:  # Its encoder has just closed it.
-            pass
 
     def drain(self) -> bool:
         """Wait for as long as the encoder makes progress, and say whether it finished."""

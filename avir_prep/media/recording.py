@@ -1,6 +1,7 @@
 """Write one stream of a take so that a kill at any moment costs only its last frames."""
 
 import os
+import threading
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -30,11 +31,12 @@ def _codec(video: VideoFormat, lossless: bool) -> tuple[str, str, dict[str, str]
 
 
 class StreamFile:
-    """This writes one stream's media file and its time table. All but `sever` are for one thread."""
+    """This writes one stream's media file and its time table. All but `sync` and `sever` are for one thread."""
 
     def __init__(self, path: Path, stream_format: StreamFormat, lossless: bool = False) -> None:
         self._format = stream_format
         self._last_tick = -1
+        self._handles = threading.Lock()  # Or a sync could be given a file that has just been closed.
         self._reformatter = VideoReformatter()
         self._files = [path.open("xb", buffering=0), path.with_suffix(".csv").open("xb", buffering=0)]
         self._media = _WholeWrites(self._files[0])
@@ -78,9 +80,11 @@ class StreamFile:
         self._table.write(f"{time_s:.6f},{sample.period_s:.6f},{arrival_s:.6f},{dropped_before}\n".encode())
 
     def sync(self) -> None:
-        """Wait until both files are on the disk."""
-        for file in self._files:
-            os.fsync(file.fileno())
+        """Wait until both files are on the disk, unless they have been closed."""
+        with self._handles:
+            for file in self._files:
+                if not file.closed:
+                    os.fsync(file.fileno())
 
     def close(self) -> None:
         """Flush the encoder, finish both files and wait until they are on the disk."""
@@ -91,9 +95,10 @@ class StreamFile:
 
     def sever(self) -> None:
         """Let go of the files as they are. A stalled encoder that wakes up later cannot change them."""
-        for file in self._files:
-            with suppress(OSError):
-                file.close()
+        with self._handles:
+            for file in self._files:
+                with suppress(OSError):
+                    file.close()
 
 
 class _WholeWrites:

@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import os
 import shutil
 import subprocess
 import threading
@@ -200,6 +201,23 @@ def test_an_encoder_that_stalls_for_three_seconds_loses_nothing(tmp_path, monkey
     assert colour.last_s > spoken_s + PRE_ROLL_S
     stored = frames_of(session.store.folder_of(take) / "rgb.mkv")
     assert len(stored) + colour.dropped == round((colour.last_s - colour.first_s) * 30) + 1
+
+
+def test_a_take_that_ends_during_a_sync_is_whole(tmp_path, monkeypatch):
+    fsync = os.fsync
+
+    def slow(descriptor):
+        time.sleep(0.6 * (threading.current_thread().name.endswith("(_sync_then_save)") and not is_over))
+        fsync(descriptor)
+
+    is_over = False
+    monkeypatch.setattr(os, "fsync", slow)
+    with session_on(tmp_path, small_kinect()) as session:
+        speak(session)
+        session.press()
+        wait_for(lambda: not session.recording, session.poll)
+        is_over = True
+        assert saved(session).status == "complete"
 
 
 def test_a_stalled_encoder_interrupts_the_take_and_cannot_change_it_later(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Work a session by ear, so that one person can record themselves."""
 
+import re
 import time
 from collections import Counter, deque
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from avir_collect.capture import Capture
 from avir_collect.session import Notice, Session, State
+from avir_protocols.words import grouped_for_reading
 
-_PAUSE_S, _HESITATION_S = 0.9, 2.5
-_LEAST_S_A_LETTER = 0.025  # With less speech than this, the prompt cannot have been read to its end.
+_PAUSE_S, _HESITATION_S = 1.2, 2.5
+_LEAST_S_A_LETTER = 0.05  # With less speech than this, the prompt may not have been read to its end.
+_LETTERS_IN_A_BREATH = 50
+_BREAK = re.compile(r"[^\w\s'\u2019-]\s*\w")  # Punctuation with more to come.
 _LEAST_SPEECH_S = 0.12
 _READING_S, _QUIET_START_S = 1.0, 0.5
 _PATIENCE_S = 8
@@ -112,11 +116,15 @@ class HandsFree:
             self.is_on = session.recording is not None  # If it could not start, the notice says why.
 
     def _stop_on_silence(self, elapsed_s: float) -> None:
-        session, ear, text = self._session, self._ear, self._session.slot.prompt.say
+        session, ear, prompt = self._session, self._ear, self._session.slot.prompt
+        text, has_breaks = prompt.say, len(grouped_for_reading(prompt.show)) > 1 or _BREAK.search(prompt.show)
+        may_go_on = (
+            has_breaks or len(text) > _LETTERS_IN_A_BREATH or ear.speech_s < _LEAST_S_A_LETTER * len(text)
+        )
         if ear.speech_s < _LEAST_SPEECH_S:
             if elapsed_s > _PATIENCE_S:
                 self._give_up("Nothing was heard")
-        elif ear.quiet_s > (_PAUSE_S if ear.speech_s > _LEAST_S_A_LETTER * len(text) else _HESITATION_S):
+        elif ear.quiet_s > (_HESITATION_S if may_go_on else _PAUSE_S):
             session.press()
         elif elapsed_s > 2 * _PATIENCE_S + 0.3 * len(text):
             self._give_up("The room never fell quiet")

@@ -1,4 +1,4 @@
-"""The recorder on the simulated Kinect, on two cores: fidelity, a long take, many short ones, and 50 kills."""
+"""The recorder on a simulated Kinect and two cores: fidelity, a long take, many short ones, and 50 kills."""
 
 import random
 import shutil

@@ -30,6 +30,12 @@ class SteadyClock:
         return time_s
 
 
+def steadied(arrival_s: float, due_s: float, period_s: float) -> float:
+    """Time a camera's frame by its arrival. One that is less than a frame late follows no loss."""
+    lateness_s = arrival_s - due_s
+    return due_s + 0.2 * lateness_s if 0 < lateness_s < 0.85 * period_s else arrival_s
+
+
 class ClockBridge:
     """This moves a device's times onto the host's clock, and keeps the intervals that the device measured.
 

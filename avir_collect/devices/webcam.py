@@ -14,6 +14,7 @@ from statistics import median
 import cv2
 
 from avir_collect.devices import Deliver, Device, equipment_id
+from avir_collect.devices.clocks import steadied
 from avir_collect.devices.microphone import Microphone
 from avir_landmarks.rig import USUAL_FOCAL, Rig
 from avir_prep.corpus.sensor import SensorProfile
@@ -58,7 +59,7 @@ class Camera:
         video = self.format
         # A camera does not say when it slows down in dim light, so its recent pace stands for its period.
         gaps = deque([1 / video.fps] * 3, maxlen=7)
-        last_s = None
+        last_s, time_s = None, float("-inf")
         while not stopping.is_set():
             # DirectShow waits in retrieve and the others in grab, so the time is taken after both.
             (works, picture), now_s = self._capture.read(), time.perf_counter()
@@ -68,9 +69,13 @@ class Camera:
             if last_s is not None:
                 gaps.append(now_s - last_s)
             last_s, picture = now_s, picture[: video.height, : video.width]
-            if video.layout == "gray":
+            if picture.ndim == 2 and video.layout != "gray":  # DirectShow gives a grey camera one channel.
+                picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+            elif picture.ndim == 3 and video.layout == "gray":
                 picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-            deliver(Sample(self._stream, now_s, max(median(gaps), 1 / video.fps), picture))
+            period_s = max(median(gaps), 1 / video.fps)
+            time_s = steadied(now_s, time_s + period_s, period_s)
+            deliver(Sample(self._stream, time_s, period_s, picture))
 
     def _open(self) -> cv2.VideoCapture:
         capture = cv2.VideoCapture(self._number)

@@ -1,5 +1,6 @@
 """Keep the state of a review: the takes in order of need, and decisions that can be undone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -25,7 +26,7 @@ from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.files import one_line
 from avir_prep.sources import read_undecided
 from avir_protocols.protocol import Protocol
-from avir_protocols.words import unaccented
+from avir_protocols.words import spoken_words, unaccented
 
 _SHORTEST_TRIM_S = 0.2
 SHOWN = {
@@ -188,11 +189,25 @@ class Review:
         """Keep a note on the attempt in view."""
         self._change({self.item.take: {"note": one_line(note)}})
 
-    def trim(self, span_s: tuple[float, float] | None) -> None:
-        """Keep only that span of the attempt in view, in seconds of its video, or with None all of it."""
-        if span_s and span_s[1] - span_s[0] < _SHORTEST_TRIM_S:
+    def trim(self, span_s: tuple[float, float], heard: Sequence[tuple[str, float, float]] = ()) -> None:
+        """Keep only that span of the attempt in view, in seconds of its video.
+
+        `heard` is its words as the checks timed them. Those that are cut off leave its text.
+        """
+        if span_s[1] - span_s[0] < _SHORTEST_TRIM_S:
             raise AvirError(f"A trim must leave at least {_SHORTEST_TRIM_S} s. Move the playhead first.")
-        self._change({self.item.take: {"trim_s": span_s}})
+        kept = [word for word, *times_s in heard if span_s[0] <= sum(times_s) / 2 <= span_s[1]]
+        if heard and not kept:
+            raise AvirError("That trim would leave no word. Reject the take, or move the playhead.")
+        is_cut = len(kept) < len(heard) and not self.as_corrected(self.item.take).words
+        self._change({self.item.take: {"trim_s": span_s} | ({"text": " ".join(kept)} if is_cut else {})})
+
+    def untrim(self) -> None:
+        """Keep all of the attempt in view, with any words that the trim took from its text."""
+        take = self.item.take
+        decision, whole = self.decisions.of(take), " ".join(spoken_words(take.text, take.language))
+        was_cut = decision.trim_s and f" {decision.text} " in f" {whole} "
+        self._change({take: {"trim_s": None, "text": "" if was_cut else decision.text}})
 
     def undo(self) -> None:
         """Take back the latest decision, and return to its take."""

@@ -113,7 +113,7 @@ class ReviewWindow(QMainWindow):
             "Left": partial(review.show_attempt, -1),
             "A": review.accept,
             "R": lambda: review.reject(self.reason.text()),
-            "X": partial(review.trim, None),
+            "X": review.untrim,
             "U": review.undo,
             "Ctrl+Z": review.undo,
             "Esc": lambda: None,  # The refresh that follows drops an unfinished correction.
@@ -150,7 +150,10 @@ class ReviewWindow(QMainWindow):
         end_s = preview.start_s + preview.seconds if is_placed else inf
         _, end_s = self.review.decisions.of(take).trim_s or (0, end_s)
         span_s = (frame_s, end_s) if is_start else (preview.start_s, frame_s + 1 / preview.fps)
-        self._act(partial(self.review.trim, span_s))
+        heard = [
+            (word, start + preview.start_s, end + preview.start_s) for word, start, end in preview.check.words
+        ]
+        self._act(partial(self.review.trim, span_s, heard))
 
     def _choose_face(self, place: int) -> None:
         if not place or (self.player.showing and 1 < self.player.showing.face_count >= place):

@@ -95,6 +95,8 @@ class Part(Struct, frozen=True):
     """If this is set, whatever lies outside it may be trimmed to stay within one shot."""
     is_aligned: bool = False
     """Whether the take's word times are the aligner's."""
+    is_trimmed: bool = False
+    """Whether a reviewer set its ends, which then count from the first frame and not by the file's clock."""
 
 
 PART_NAME = re.compile(r"@(?:part-)?\d{4,}\.\d\d(?:-\d+)?$")

@@ -341,7 +341,7 @@ def _trimmed(take: Take, start_s: float, end_s: float) -> Take:
     if not take.part:
         return replace(take, trim_s=(start_s, end_s), words=words, text=text)
     kind = "given" if take.part.kind == "cue" else take.part.kind
-    part = structs.replace(take.part, kind=kind, start_s=start_s, end_s=end_s, speech_s=None)
+    part = structs.replace(take.part, kind=kind, start_s=start_s, end_s=end_s, speech_s=None, is_trimmed=True)
     return replace(take, part=part, words=words, text=text)
 
 

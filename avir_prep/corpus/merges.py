@@ -19,15 +19,21 @@ def enter_merge(out: Store, source: Store, keys: Iterable[str]) -> None:
     ledger.save(replace(before, origins=origins, speaker_digests=sorted(marks.union(before.speaker_digests))))
 
 
-def corpora_holding(key: str) -> list[Origin]:
+def corpora_holding(key: str, *, only_into: bool = False) -> list[Origin]:
     """List the corpora that a person has been merged into or out of, where they were at the time."""
     found = (
         origin
         for merge in _merges()
         for origin in merge.origins
-        if _mark(key, origin) in merge.speaker_digests
+        if _mark(key, origin) in merge.speaker_digests and (origin.path == merge.path or not only_into)
     )
     return list(dict.fromkeys(found))
+
+
+def merged_with(corpus: Origin) -> list[Origin]:
+    """List the other corpora of every merge that this one was in."""
+    merges = (own for own in _merges() if any(ledger.is_same_corpus(corpus, other) for other in own.origins))
+    return [other for own in merges for other in own.origins if not ledger.is_same_corpus(corpus, other)]
 
 
 def forget_holder(key: str, origin: Origin) -> None:

@@ -127,6 +127,8 @@ class Conversion(Struct, frozen=True):
     sensor: SensorProfile | None = None
     rig_id: str = ""
     sound_path: str = ""
+    trim_s: tuple[float, float] | None = None
+    """The span of that attempt that the files hold, if a reviewer had trimmed it."""
 
 
 def read_conversion(folder: Path) -> Conversion | None:

@@ -54,10 +54,14 @@ def _table_in(path: Path) -> tuple[Table, str] | None:
     """Give the table and its column of prompts. A text file is one only if it has such a header."""
     if not (path.suffix.lower() in _TABLE_SUFFIXES or _has_header(path)):
         return None
-    for column in _TEXT_COLUMNS:
-        with suppress(NoHeader):
-            return read_table(path, [column]), column
-    raise AvirError(f"{path} has no header row. Add one that calls the column of prompts text.")
+    try:
+        table = read_table(path, ["|".join(_TEXT_COLUMNS)])
+    except NoHeader:
+        raise AvirError(f"{path} has no header row. Add one that calls the column of prompts text.") from None
+    named = [column for column in _TEXT_COLUMNS if column in table.columns]
+    if len(named) > 1 and "text" not in named:
+        raise AvirError(f"{path} has the columns {' and '.join(named)}. Call the one to be read aloud text.")
+    return table, named[0]
 
 
 def _has_header(path: Path) -> bool:
@@ -71,13 +75,13 @@ def _has_header(path: Path) -> bool:
 
 def _of_table(table: Table, text_column: str) -> Script:
     sets: dict[str, list[str | Wording]] = defaultdict(list)
-    languages, spellings = set(), dict[str, str]()
+    languages, spellings, name = set(), dict[str, str](), "prompt"
     for line, row in table.rows.items():
         cells = {name: one_line(cell) for name, cell in row.items() if name and cell}
         try:
             if language := cells.pop("language", ""):
                 languages.add(language_code(language))
-            name = _as_id(cells.pop("set", "")) or "prompt"
+            name = _as_id(cells.pop("set", "")) or name  # A merged cell names only the first of its rows.
             wording = Wording(
                 cells.pop(text_column, ""), cells.pop("say", ""), _as_id(cells.pop("id", "")), cells
             )

@@ -36,7 +36,7 @@ class StreamFile:
     def __init__(self, path: Path, stream_format: StreamFormat, lossless: bool = False) -> None:
         self._format = stream_format
         self._last_tick = -1
-        self._handles = threading.Lock()  # Or a sync could be given a file that has just been closed.
+        self._handles = threading.Lock()  # Or a sync could meet a file that has just closed.
         self._reformatter = VideoReformatter()
         self._files = [path.open("xb", buffering=0), path.with_suffix(".csv").open("xb", buffering=0)]
         self._media = _WholeWrites(self._files[0])

@@ -30,7 +30,7 @@ class TakeAnalysis(TrackedTake):
         self, take: Take, tracking: TrackingSettings, cache: Cache, key: str, threads: int, cast: Cast | None
     ) -> None:
         super().__init__(take, tracking, cache, key, threads, cast)
-        self._meter = TakeMeter(self.reader, tracking.fps)
+        self._meter, self._sound_delay_s = TakeMeter(self.reader, tracking.fps), take.sound_delay_s
         self.frames = self.in_blocks(self._meter.video.watch(self.frames))
 
     def first_cut_s(self) -> float | None:
@@ -52,6 +52,10 @@ class TakeAnalysis(TrackedTake):
         Raises SeveralFaces if the only face does not seem to speak, and a closer look finds another.
         """
         measurements = self._meter.measurements(self.speaker_doubt)
+        if measurements.sound and self._sound_delay_s:
+            measurements = replace(
+                measurements, sound=replace(measurements.sound, delay_s=self._sound_delay_s)
+            )
         if not self._tracking.model:
             has_face = np.ones_like(measurements.has_face)
             return replace(measurements, has_face=has_face, gaps=[], cuts_s=[], is_mouth_only=True)

@@ -84,6 +84,8 @@ class SoundMeasurements(Struct, frozen=True):
     """(3, steps): for every 5 ms, the peak, the samples near it, and the power in the band of speech."""
     recorded_s: tuple[float, float] | None
     """The span that the source has sound for. The rest was padded with silence."""
+    delay_s: float = 0
+    """It was moved this much earlier to put it in step, which leaves one end short."""
 
 
 class Measurements(Struct, frozen=True):

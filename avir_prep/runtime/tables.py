@@ -58,12 +58,17 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table under the first row that names the required columns, in any case and order."""
+    """Read the table under the first row that names the required columns, in any case and order.
+
+    A required name may be several, as "text|prompt", of which one will do.
+    """
     try:
         for text in sheets_as_csv(path) if is_workbook(path) else [read_text(path, LARGEST_TABLE_MB)]:
             for delimiter in _DELIMITERS:
                 if found := _find_header(text, delimiter, required):
                     header_line, columns = found
+                    if len(columns) == 1 and not is_workbook(path):  # Then its commas need no quotes.
+                        delimiter = min(_DELIMITERS, key=text.count)
                     table = Table(path, text, delimiter, columns, {})
                     _read_rows(table, header_line)
                     return table
@@ -86,7 +91,7 @@ def _find_header(text: str, delimiter: str, required: Sequence[str]) -> tuple[in
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
             columns = [column_name(cell) for cell in next(reader)]
-            if set(required) <= set(columns):
+            if all(set(names.split("|")) & set(columns) for names in required):
                 return start + reader.line_num, columns
     return None
 
@@ -104,7 +109,7 @@ def _read_rows(table: Table, header_line: int) -> None:
                 raise table.error(
                     line, f"more cells than the header has. Put quotes around text with {table.delimiter!r}."
                 )
-            if any(cells) and list(map(column_name, cells)) != table.columns:
+            if any(cells) and (len(table.columns) == 1 or list(map(column_name, cells)) != table.columns):
                 cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
                 cells += [""] * len(table.columns)
                 table.rows[line] = dict(zip(table.columns, cells, strict=False))

@@ -9,6 +9,7 @@ from avir_prep.corpus import NO_CONSENT, Origin, Take, consent, ledger
 from avir_prep.corpus.decisions import Decision, Decisions, obeying
 from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion
 from avir_prep.errors import AvirError
+from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.sources.listing import Listing
 from avir_prep.sources.recorded import choose_attempts, read_attempts
 
@@ -31,7 +32,20 @@ def as_their_corpora_have_them(takes: list[Take], listing: Listing) -> list[Take
             take = replace(take, origin=origin, person=speaker)
             if ledger.person_digest(speaker) in refusing(origin):
                 return replace(take, rejection=NO_CONSENT, set_aside=True)
-            take = obeying(take, decisions(origin).get(original, Decision()))
+            decision = decisions(origin).get(original, Decision())
+            if cut := conversion.trim_s:  # Only what has been trimmed since is left to do.
+                start_s, end_s = decision.trim_s or (0, LONGEST_CLIP_S)
+                if original in decisions(origin) and (
+                    start_s < cut[0] or min(end_s, LONGEST_CLIP_S) > cut[1]
+                ):
+                    return replace(
+                        take, rejection="its trim was widened after it was converted; convert it again"
+                    )
+                is_further = start_s > cut[0] or end_s < cut[1]
+                decision = decision._replace(
+                    trim_s=(start_s - cut[0], end_s - cut[0]) if is_further else None
+                )
+            take = obeying(take, decision)
         return take
 
     return [followed(take) for take in takes]

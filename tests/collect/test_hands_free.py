@@ -14,6 +14,7 @@ from avir_prep.corpus.scripts import adjusted, read_script
 from avir_prep.simulate.performance import video_performance
 from helpers import build, clips_of, talking
 from recorder_window import operating
+from studio import session_on, wait_for
 
 pytestmark = pytest.mark.realtime
 
@@ -63,7 +64,7 @@ def test_a_german_spreadsheet_is_recorded_hands_free(qtbot, data, model, tmp_pat
         qtbot.waitUntil(is_finished, timeout=90_000)
     assert {("Jetzt sprechen", "Grüße aus Köln"), ("Bitte noch einmal", "Ich habe 21 Äpfel")} <= seen
     assert {take.status for take in session.finished} == {"complete"}
-    assert all(2.5 < take.streams["rgb"].last_s < 5.5 for take in session.finished)
+    assert all(2.5 < take.streams["rgb"].last_s < 6.5 for take in session.finished)
     build(tmp_path / "corpus", tmp_path / "out")
     clips = clips_of(tmp_path / "out")
     assert {name: clip.text for name, clip in clips.items()} == {
@@ -87,3 +88,16 @@ def test_it_stops_when_nobody_speaks(qtbot, tmp_path, monkeypatch):
         operator.until(lambda: session.finished)
     assert (session.finished[0].status, session.cursor) == ("abandoned", 0)
     assert "Nothing was heard" in session.notice.text
+
+
+def test_a_breath_between_groups_of_digits_does_not_end_the_take(tmp_path, monkeypatch):
+    face, system = talking(1)[0], plug_in(monkeypatch, {0: lambda _: face})
+    system.hear = lambda times_s: 0 * times_s
+    with session_on(tmp_path, Webcam()) as session:
+        session.go_to(1)
+        ear = hands_free.HandsFree(session, is_on=True)
+        wait_for(lambda: session.recording, lambda: (session.poll(), ear.poll()))
+        start_s = time.perf_counter()
+        system.hear = lambda at: 0.2 * np.sin(2000 * at) * ((at - start_s) % 3.5 < 1.9) * (at - start_s < 4)
+        wait_for(lambda: session.finished, lambda: (session.poll(), ear.poll()))
+    assert session.finished[0].streams["audio"].last_s > 4.3

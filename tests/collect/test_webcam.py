@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from itertools import accumulate
 
 import av
 import cv2
@@ -12,7 +13,7 @@ from av_stand_ins import MICROPHONES, Camera, plug_in
 from avir_collect.capture import Capture
 from avir_collect.device_choice import DeviceChoice
 from avir_collect.devices import webcam
-from avir_collect.devices.clocks import ClockBridge, SteadyClock
+from avir_collect.devices.clocks import ClockBridge, SteadyClock, steadied
 from avir_collect.devices.microphone import find_input
 from avir_collect.doctor import examine
 from avir_collect.ui.setup import SetupWindow
@@ -85,6 +86,13 @@ def test_a_frame_is_timed_when_it_was_taken():
     assert len(lateness_s) > 5  # Raw pictures would come at 10 fps.
 
 
+def test_a_late_frame_is_not_a_lost_one():
+    arrivals = np.delete(np.arange(200.0), 150)
+    arrivals[50] += 0.7
+    times = list(accumulate(arrivals, lambda last, arrival: steadied(arrival, last + 1, 1)))
+    assert np.flatnonzero(np.rint(np.diff(times)) != 1).tolist() == [149]
+
+
 def test_a_microphone_is_found_once_by_its_name():
     assert [find_input(name).number for name in (None, "USB", MICROPHONES[1].upper(), "5")] == [4, 4, 5, 5]
     with pytest.raises(AvirError, match=r"Several microphones .* 4 Microphone \(USB"):
@@ -95,7 +103,7 @@ def test_a_second_camera_is_infrared_and_is_calibrated_from_faces(tmp_path):
     poses = [Pose(160 + 115j + 5 * np.exp(turn * 1j), 84, 0.4) for turn in np.arange(30) * np.pi / 15]
     colour = [portrait((320, 240), pose) for pose in poses]
     elsewhere = cv2.getRotationMatrix2D((160, 120), 3, 0.8) + np.array([[0, 0, -31], [0, 0, 12]])
-    infrared = [cv2.warpAffine(own[..., [0, 0, 0]], elsewhere, (320, 240), borderMode=1) for own in colour]
+    infrared = [cv2.warpAffine(own[..., 0].copy(), elsewhere, (320, 240), borderMode=1) for own in colour]
     for number, frames in enumerate([colour, infrared]):
         Camera.cameras[number] = lambda time_s, frames=frames: frames[round(time_s * 30) % 30]
     with session_on(tmp_path / "corpus", webcam.Webcam(ir_camera=1)) as session:

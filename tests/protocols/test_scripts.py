@@ -1,5 +1,6 @@
 import pytest
 
+from avir_prep.corpus.scripts import read_script
 from avir_protocols.errors import ProtocolError
 from avir_protocols.script import load_script
 from avir_protocols.script_audit import audit
@@ -83,3 +84,22 @@ def test_check_script_shows_a_spreadsheets_labels_and_only_what_applies(tmp_path
     assert "s1  Ich habe 21 Äpfel, sagt er  ->  ich habe einundzwanzig äpfel sagt er" in output
     assert "1 prompt " in output
     assert "Digit pairs" not in output
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "id,sentence,category\na,Ruf an,call\nb,Schreib,text\n",
+            [("prompt", "Ruf an"), ("prompt", "Schreib")],
+        ),
+        ("Prompt\ncall\ntext\nprompt\n", [("prompt", "call"), ("prompt", "text"), ("prompt", "prompt")]),
+        ("Text\nJa, gern\n", [("prompt", "Ja, gern")]),
+        ("set;text\nA;eins\n;zwei\nB;drei\n", [("A", "eins"), ("A", "zwei"), ("B", "drei")]),
+    ],
+)
+def test_a_spreadsheets_prompts_are_all_read_from_the_right_column(tmp_path, content, expected):
+    (tmp_path / "a.csv").write_text(content)
+    assert [(own.set, own.show) for own in read_script(str(tmp_path / "a.csv")).prompts()] == expected
+    (tmp_path / "a.csv").write_text("Prompt,Sentence\n1,Ruf an\n")
+    assert "Call the one to be read aloud text" in prep("check-script", tmp_path / "a.csv", status=1)

@@ -45,7 +45,10 @@ class Camera:
     def retrieve(self):
         fps = min(self._fps, self.most_fps) if self._fourcc == MJPG else 10
         time_s, view = wait_for_tick(fps) / fps, self.cameras.get(self._number)
-        return (True, np.ascontiguousarray(view(time_s)[..., ::-1])) if view else (False, None)
+        if not view:
+            return False, None
+        picture = view(time_s)  # A grey camera's has one channel.
+        return True, np.ascontiguousarray(picture[..., ::-1] if picture.ndim == 3 else picture)
 
     def read(self):
         return self.retrieve() if self.grab() else (False, None)

@@ -65,6 +65,7 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
         sensor=reader.sensor,
         rig_id=take.rig_id,
         sound_path=take.sound_path,
+        trim_s=take.trim_s and (take.trim_s[0], min(take.trim_s[1], LONGEST_CLIP_S)),
     )
     with scratch_folder(folder) as scratch:
         repeats, warnings = _write(reader, scratch, threads)

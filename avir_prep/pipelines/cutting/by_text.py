@@ -154,7 +154,8 @@ def _fitted(
     ends = dict(zip(cues, choose_ends(list(cues.values()), list(hearings.values())), strict=True))
     for take in takes:
         assert take.part
-        span = take.part.start_s - extent.lead_s, take.part.end_s - extent.lead_s
+        lead_s = 0 if take.part.is_trimmed else extent.lead_s
+        span = take.part.start_s - lead_s, take.part.end_s - lead_s
         take = replace(take, part=structs.replace(take.part, start_s=span[0], end_s=span[1]))
         assert take.part
         words = hearings[take.id].words if take.id in hearings else []

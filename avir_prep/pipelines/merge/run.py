@@ -14,7 +14,7 @@ from avir_prep.corpus.records import Speaker, write_record
 from avir_prep.corpus.store import FINDINGS, MARKER, Store
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.merge.takes import Copier, Inventory
-from avir_prep.pipelines.withdraw.run import Withdrawal
+from avir_prep.pipelines.withdraw.merged import Withdrawals
 from avir_prep.quality.log import FindingsLog
 from avir_prep.runtime.files import atomic_write, exclusive
 from avir_prep.runtime.progress import OnProgress, Stage
@@ -57,7 +57,7 @@ def merge(corpora: Sequence[Path], out: Path, progress: OnProgress) -> MergeResu
     people = {source: [source.speaker(name) for name in source.speaker_ids()] for source in sources}
     store = Store.for_recording(out, simulated=sources[0].simulated)
     with exclusive(out / ".merge.lock", f"Another merge is writing to {out}. Wait for it to end."):
-        job = _Merge(store, {name.lower() for source in sources for name in source.everyone()}, progress)
+        job = _Merge(store, sources, progress)
         for source, speakers in people.items():  # All first, so that no take of one who has left is copied.
             enter_merge(store, source, (source.key_of(own) for own in speakers if not own.withdrawn))
             for speaker in speakers:
@@ -69,8 +69,10 @@ def merge(corpora: Sequence[Path], out: Path, progress: OnProgress) -> MergeResu
 
 
 class _Merge:
-    def __init__(self, out: Store, ids_in_sources: set[str], progress: OnProgress) -> None:
-        self._out, self._ids_in_sources, self._progress = out, ids_in_sources, progress
+    def __init__(self, out: Store, sources: list[Store], progress: OnProgress) -> None:
+        self._out, self._roots, self._progress = out, [source.root for source in sources], progress
+        self._ids_in_sources = {name.lower() for source in sources for name in source.everyone()}
+        self._fresh: set[Path] = set()
         self._ids = out.ids_by_key()
         self.result = MergeResult(out.root)
 
@@ -138,7 +140,7 @@ class _Merge:
 
     def _withdraw(self, name: str, source: Store) -> None:
         try:
-            summary = Withdrawal(self._out.root, name).run()
+            summary = Withdrawals(self._out.root, name, spared=self._roots).run()
         except AvirError as error:
             self.result.faults.append(f"{error}\nUse: avir-prep withdraw {self._out.root} {name}")
         else:
@@ -151,7 +153,9 @@ class _Merge:
                 if found := copier.find(source, folder):
                     self.result.present += 1
                 copies[folder] = found or copier.copy(source, folder)
-                self.result.added += not found
+                if not found:
+                    self.result.added += 1
+                    self._fresh.add(copies[folder])
             except AvirError as error:
                 self.result.faults.append(str(error))
         return copies
@@ -171,6 +175,14 @@ class _Merge:
                 self.result.notes.append(
                     f"{copy.id} was reviewed otherwise in {source.root}; that was not used."
                 )
+        # A redo takes the place of an attempt that was accepted before it came, as it does in the recorder.
+        redone = {
+            copy.prompt_id for _, copy in pairs if copy.video.parent in self._fresh and not copy.rejection
+        }
+        for take, copy in pairs:
+            kept = changes.get(copy, own.of(copy))
+            if copy.prompt_id in redone and kept.choice == "accept" and given.of(take).choice != "accept":
+                changes[copy] = kept._replace(choice="")
         if changes:
             own.change(changes)
         log = FindingsLog(self._out.root / FINDINGS)

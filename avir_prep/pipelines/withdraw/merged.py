@@ -1,24 +1,34 @@
 """Carry a withdrawal through every corpus that the speaker was merged into, or out of."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from avir_prep.corpus import Origin, ledger
 from avir_prep.corpus.consent import locate
-from avir_prep.corpus.merges import corpora_holding, forget_holder
+from avir_prep.corpus.merges import corpora_holding, forget_holder, merged_with
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.withdraw.run import Withdrawal
 
 
 class Withdrawals:
-    """One person's withdrawals. The arguments are a `Withdrawal`'s, and `moved` may name corpora too."""
+    """One person's withdrawals. The arguments are a `Withdrawal`'s, and `moved` may name corpora too.
+
+    A merge names its sources as `spared`. Then only corpora that merges have written to are cleared.
+    """
 
     def __init__(
-        self, corpus: Path, name: str, caches: list[Path], moved: Iterable[Path], rest_deleted: bool
+        self,
+        corpus: Path,
+        name: str,
+        caches: Sequence[Path] = (),
+        moved: Iterable[Path] = (),
+        rest_deleted: bool = False,
+        spared: Collection[Path] = (),
     ) -> None:
         first, moved = Withdrawal(corpus, name), list(moved)
         self._key, self._first_as, self._rest_deleted = first.key, first.first_as, rest_deleted
+        self._spared = spared
         named = [path for path in moved if is_recorded_corpus(path)]
         self._places = {corpus.resolve(): first.speaker}
         for path in named:
@@ -27,9 +37,11 @@ class Withdrawals:
         self._lost: list[Origin] = []
         self._stale: list[Origin] = []
         products = ledger.read_all()
-        for origin in corpora_holding(self._key):
+        self._unsearched = [] if self._key else merged_with(ledger.origin_of(corpus))
+        for origin in corpora_holding(self._key, only_into=bool(spared)):
             for path in locate(origin, products):
-                self._add(path)
+                if path not in spared:
+                    self._add(path)
             if not ledger.is_in_place(origin):
                 is_found = any(ledger.is_same_corpus(ledger.origin_of(own), origin) for own in self._places)
                 (self._stale if is_found else self._lost).append(origin)
@@ -61,7 +73,14 @@ class Withdrawals:
                 f"The corpus {origin.path} holds them too, through a merge, and is not there. Name its new "
                 "place with --moved. Or withdraw them on the PC that has it, and then pass --deleted."
             )
-        if self._first_as:
+        if self._unsearched and not self._rest_deleted:
+            is_sure = False
+            reports.append(
+                "Their record was missing or damaged, so they cannot be recognised in these merged corpora: "
+                f"{', '.join(own.path for own in self._unsearched)}. Find them there by the first_as "
+                "in each record, withdraw them, and then pass --deleted."
+            )
+        if self._first_as and not self._spared:
             reports.append(f"They were first enrolled as {self._first_as}. Withdraw them on that PC too.")
         if not is_sure:
             raise AvirError("\n\n".join(reports))

@@ -25,7 +25,7 @@ _DELETED = {
     "dataset": "any clips of theirs in the dataset {}",
     "check": "the results of check in {}; run it again for new ones",
     "conversion": "their takes in the conversion {}",
-    "overlay": "the calibration overlay {}",
+    "overlay": "the overlay {}",
     "training": "their pictures in the training folder {}",
 }
 
@@ -65,7 +65,8 @@ class Withdrawal:
         self.key, self.first_as = "", ""
         with suppress(AvirError):  # A record that is missing or damaged must not hold it up.
             record = self._store.speaker(self.speaker)
-            self.key, self.first_as = self._store.key_of(record), record.first_as
+            self.key = record.key if record.withdrawn else self._store.key_of(record)
+            self.first_as = record.first_as
         self._named_caches, self._moved = list(caches), list(moved)
         self._look()
 

@@ -62,7 +62,7 @@ def _of_time_and_sound(
         return
     start_s = min(stream.source_times_s[0] for stream in take.streams)
     end_s = max(stream.source_times_s[-1] for stream in take.streams) + _USUAL_FRAME_S
-    yield from timing.overlap(take.sound.recorded_s, (start_s, end_s), limits)
+    yield from timing.overlap(take.sound.recorded_s, (start_s, end_s), take.sound.delay_s, limits)
     yield from sound.sound_quality(levels, take.sound.recorded_s, is_studio, limits)
 
 

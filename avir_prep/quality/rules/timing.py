@@ -32,10 +32,10 @@ def cadence(stream: str, times_s: Series, may_be_slow: bool, limits: Thresholds)
 
 
 def overlap(
-    sound_s: tuple[float, float], video_s: tuple[float, float], limits: Thresholds
+    sound_s: tuple[float, float], video_s: tuple[float, float], delay_s: float, limits: Thresholds
 ) -> Iterator[Finding]:
     """Find sound that starts or ends apart from the video, by the streams' own clocks."""
     for verb, sound, video in zip(("starts", "ends"), sound_s, video_s, strict=True):
-        if abs(late_s := sound - video) > limits.most_length_difference_s:
+        if abs(late_s := sound - video) > limits.most_length_difference_s + abs(delay_s):
             fact = f"its sound {verb} {abs(late_s):.2f} s {'after' if late_s > 0 else 'before'} its video"
             yield found("unequal_length", (min(sound, video), max(sound, video)), late_s, fact)

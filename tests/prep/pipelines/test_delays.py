@@ -35,7 +35,7 @@ def write_webcam_take(store, name, shown, delay_s):
     store.publish(staged, take)
 
 
-@pytest.mark.parametrize("delay_s", [0.12, -0.12])
+@pytest.mark.parametrize("delay_s", [0.12, -0.25])
 def test_the_built_sound_is_within_a_frame_of_the_lips(data, tmp_path, delay_s):
     store, truth = Store.for_recording(tmp_path / "corpus", simulated=True), {}
     store.enrol(Speaker("p1", Consent(True)))
@@ -51,3 +51,4 @@ def test_the_built_sound_is_within_a_frame_of_the_lips(data, tmp_path, delay_s):
         lag = (np.fft.irfft(spectra).argmax() + 2**16) % 2**17 - 2**16
         assert abs(lag / 16000) < 1 / 30
         assert float(clip.attributes["sound_delay_s"]) == pytest.approx(delay_s - lag / 16000, abs=0.005)
+        assert "unequal_length" not in [finding.code for finding in clip.findings]

@@ -15,13 +15,13 @@ from helpers import build, clips_of, prep, rows_of
 from lab import SCRIPT
 
 
-def add_take(corpus, name, look, prompt=0):
+def add_take(corpus, name, look, prompt=0, attempt=1):
     store, shown = Store.for_recording(corpus, simulated=True), drawn_performance(0.5, APPEARANCES[look])
     if name not in store.speaker_ids():
         consent = Consent(True, f"form {look}", f"2026-03-0{look + 1}T10:00:00+00:00")
         store.enrol(Speaker(name, consent, attributes={"glasses": str(look)}))
     scene = Scene(shown.size, 560, Sensor(Sensor().colour.scaled(1 / 3)), seed=look + prompt)
-    write_take(store, name, "even", SCRIPT.prompts()[prompt], scene, shown)
+    write_take(store, name, "even", SCRIPT.prompts()[prompt], scene, shown, attempt)
 
 
 def digests(root):
@@ -131,3 +131,35 @@ def test_a_damaged_take_is_named_and_not_given_a_new_checksum(rooms):
     video.write_bytes(whole)
     assert "Added 1 take " in merge(rooms)
     prep("verify", out)
+
+
+def test_a_withdrawal_that_a_merge_brings_goes_on_to_later_merges(rooms, tmp_path, monkeypatch):
+    one, two, site = rooms
+    merge(rooms)
+    merge((site, tmp_path / "world"))
+    with monkeypatch.context() as other_pc:
+        other_pc.setenv("AVIR_HOME", str(tmp_path / "other home"))
+        prep("withdraw", two, "s02", "--yes")
+    merge((two, site))
+    assert Store(tmp_path / "world").consenting() == ["s01", "s01-2"]
+    (one / "speakers/s01.json").unlink()
+    assert str(site) in prep("withdraw", one, "s01", "--yes", status=1)
+
+
+def test_a_redo_replaces_an_attempt_that_was_accepted_before_it(rooms, tmp_path):
+    one, _, out = rooms
+    (one / "decisions.csv").write_text("source,decision\ntakes/s01/even/digits-01/1,accept\n")
+    merge((one, out))
+    (one / "decisions.csv").unlink()
+    add_take(one, "s01", 0, attempt=2)
+    merge((one, out))
+    build(out, tmp_path / "dataset")
+    assert rows_of(tmp_path / "dataset")["takes/s01/even/digits-01/2"]["status"] == "built"
+
+
+def test_a_trimmed_take_is_not_trimmed_again_once_converted(rooms, tmp_path):
+    decisions = rooms[0] / "decisions.csv"
+    decisions.write_text("source,decision,trim_start_s,trim_end_s\ntakes/s01/even/digits-01/1,,0.1,0.5\n")
+    prep("convert", rooms[0], "--out", tmp_path / "videos")
+    build(tmp_path / "videos", tmp_path / "dataset")
+    assert [row["seconds"] for row in rows_of(tmp_path / "dataset").values()] == ["0.4"]

@@ -39,7 +39,7 @@ def test_nothing_is_left_but_the_tombstone(lab):
     assert (corpus / "takes/birch").exists()
     output = prep("withdraw", corpus, "BIRCH", input="y\n")
     assert "birch is withdrawn" in output and f"the export {lab / 'export'}" in output
-    assert f"the calibration overlay {lab / 'kinect-overlay.jpg'}" in output
+    assert f"the overlay {lab / 'kinect-overlay.jpg'}" in output
     assert [path.name for path in lab.glob("kinect*")] == ["kinect.json"]
     assert list((lab / "checks").iterdir()) == []
     shutil.rmtree(lab / "export")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from avir_prep.dataset.clip import Clip
     from avir_prep.dataset.reader import Dataset, Split, open_dataset
     from avir_prep.errors import AvirError
-    from avir_prep.pipelines.api import build_splits, check, crop_video, export
+    from avir_prep.pipelines.api import build_splits, check, crop_video, export, predict
     from avir_prep.quality.findings import Finding
 
 __version__ = "0.3.0"
@@ -27,6 +27,7 @@ __all__ = [
     "crop_video",
     "export",
     "open_dataset",
+    "predict",
 ]
 
 _MODULES = "errors", "corpus", "dataset.batches", "dataset.reader", "quality.findings", "pipelines.api"

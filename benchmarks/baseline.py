@@ -1,9 +1,7 @@
-"""The baseline on one GRID speaker: word error, a control, liveness, and transfer to simulated IR."""
+"""The baselines on one GRID speaker: word error, a control, liveness, and three ways to read simulated IR."""
 
 import csv
-import os
 import random
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from avir_prep import open_dataset
@@ -37,41 +35,61 @@ def scores(model: Path, dataset: Path, scratch: Path) -> None:
     run_prep("baseline", "liveness", model, dataset, "--out", scratch / "liveness")
 
 
-def transfer(model: Path, source: Path, dataset: Path, scratch: Path) -> None:
-    """The IR clips keep their splits, so the colour model has not seen the test clips."""
+def paired_dataset(source: Path, dataset: Path, scratch: Path) -> Path:
+    """The clips keep their splits, so the colour model has not seen the test clips."""
     scene, chance = Scene((360, 288), 620), random.Random(0)
     for split, count in IR_CLIPS.items():
         for clip in chance.sample(list(open_dataset(dataset)[split]), count):
             folder, video = scratch / "ir" / clip.id, (source / clip.source).resolve()
             folder.mkdir(parents=True)
             folder.with_suffix(".align").symlink_to(video.with_suffix(".align"))
+            (folder / "rgb.mp4").symlink_to(video)
             file = StreamFile(folder / "ir.nut", VideoFormat("gray16le", 256, 256, 25))
             for number, picture in enumerate(pictures(video)):
                 middle = scene.infrared(picture)[84:340, 384:128:-1].copy()
                 file.write(Sample("ir", 0, 1 / 25, middle), number / 25, 0, 0)
             file.close()
-    infrared = scratch / "ir-dataset"
-    splits = "--split-by", "clip", "--splits", dataset / "splits-by-clip.csv"
-    timed_prep("build-splits", scratch / "ir", "--out", infrared, "--no-cache", *splits)
-    print(open_dataset(infrared))
+    paired, splits = scratch / "ir-dataset", dataset / "splits-by-clip.csv"
+    timed_prep(
+        "build-splits",
+        scratch / "ir",
+        "--out",
+        paired,
+        "--no-cache",
+        "--split-by",
+        "clip",
+        "--splits",
+        splits,
+    )
+    return paired
 
-    os.environ["OMP_NUM_THREADS"] = "1"  # The two train side by side.
-    starts = {"from-nothing": (), "from-colour": ("--init", model)}
-    train = "baseline", "train", infrared, "--stream", "ir", "--epochs", IR_EPOCHS
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: timed_prep(*train, "--out", scratch / name, *starts[name]), starts))
-    for path in *(scratch / name for name in starts), model:
-        print(f"Simulated IR, {path.name}:", flush=True)
-        run_prep("baseline", "evaluate", path, infrared, "--stream", "ir", "--out", scratch / "ir.csv")
+
+def strategies(colour: Path, paired: Path, scratch: Path) -> None:
+    on_ir = "--stream", "ir", "--epochs", IR_EPOCHS
+    for name, options in (
+        ("alone", on_ir),
+        ("transfer", (*on_ir, "--init", colour)),
+        ("pix2pix", ("--model", "pix2pix")),
+    ):
+        timed_prep("baseline", "train", paired, "--out", scratch / name, *options)
+    for model, *options in (
+        [colour],
+        [scratch / "alone"],
+        [scratch / "transfer"],
+        [colour, "--translate", scratch / "pix2pix"],
+    ):
+        print(f"Simulated IR, {model.name}{', translated' if options else ''}:", flush=True)
+        run_prep(
+            "baseline", "evaluate", model, paired, "--stream", "ir", "--out", scratch / "ir.csv", *options
+        )
 
 
 if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
-        source, dataset, model = data / "grid-s1-800", scratch / "dataset", scratch / "colour"
+        source, dataset = data / "grid-s1-800", scratch / "dataset"
         timed_prep("build-splits", source, "--out", dataset, "--split-by", "clip", "--no-cache")
-        print(
-            f"Training took {timed_prep('baseline', 'train', dataset, '--out', model) / 60:.1f} min.",
-            flush=True,
-        )
-        scores(model, dataset, scratch)
-        transfer(model, source, dataset, scratch)
+        for name in "hmm-gmm", "hmm-dnn", "ctc":
+            seconds = timed_prep("baseline", "train", dataset, "--model", name, "--out", scratch / name)
+            print(f"Training {name} took {seconds / 60:.1f} min.", flush=True)
+            scores(scratch / name, dataset, scratch)
+        strategies(scratch / "ctc", paired_dataset(source, dataset, scratch), scratch)

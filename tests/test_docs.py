@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 import pytest
+from openpyxl import Workbook
 
 import avir_prep
 from avir_prep.simulate.kinect import Scene
@@ -37,6 +38,7 @@ ADDED = {
     "rehearse": "--takes 1 --seconds 1.2",
     "train-ir": "--frames 20",
     "train": "--epochs 1",
+    "compare": "--epochs 1",
 }
 
 
@@ -68,8 +70,19 @@ def inputs(small_corpus, recorded_corpus):
         shutil.copy(small_corpus / "p0/c0.mp4", path)
         path.with_suffix(".srt").write_text("1\n00:00:00,200 --> 00:00:00,800\none\n")
 
+    def workbook(path):
+        book = Workbook()
+        for row in ["id", "text"], ["s1", "Grüße aus Köln"]:
+            book.active.append(row)
+        book.save(path)
+
     return {
         "lecture.mp4": lecture,
+        "prompts.xlsx": workbook,
+        **dict.fromkeys(
+            ["talk.mp4", "reply.mp4"], lambda path: shutil.copy(small_corpus / "p0/c0.mp4", path)
+        ),
+        **dict.fromkeys(["room-1", "room-2"], copy_of(recorded_corpus)),
         "pictures": pictures,
         "CREMA-D": renamed(["1001_DFA_ANG_XX.mp4", "1002_DFA_ANG_XX.mp4"]),
         "LRS3": renamed(["trainval/a/50001.mp4", "test/b/00001.mp4"]),

@@ -31,7 +31,7 @@ def _codec(video: VideoFormat, lossless: bool) -> tuple[str, str, dict[str, str]
 
 
 class StreamFile:
-    """This writes one stream's media file and its time table. All but `sync` and `sever` are for one thread."""
+    """This writes a stream's media file and time table. All but `sync` and `sever` are for one thread."""
 
     def __init__(self, path: Path, stream_format: StreamFormat, lossless: bool = False) -> None:
         self._format = stream_format

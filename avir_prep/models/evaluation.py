@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.reader import Dataset
+from avir_prep.errors import AvirError
 from avir_prep.models import scoring
-from avir_prep.models.choice import Say, check_crop, usable_clips
-from avir_prep.models.ctc.decoding import Decoder
-from avir_prep.models.ctc.examples import Examples
-from avir_prep.models.ctc.trainer import read_lips
-from avir_prep.models.model_file import load_model
+from avir_prep.models.catalogue import load_recogniser, load_translator
+from avir_prep.models.choice import Say, check_crop, usable_clips, with_word_times
+from avir_prep.models.classifier import Classifier
+from avir_prep.models.pix2pix.network import Translated
+from avir_prep.models.plots import draw_confusions
 from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.tables import write_table
 from avir_prep.runtime.wording import count
@@ -38,21 +41,46 @@ class Evaluation:
     """An evaluation loads the model at `path`, and chooses the clips of the split `label` to test it on.
 
     `say` is warned of what would make the score mislead: another frame rate, or speakers or texts that
-    training saw. Without a `stream`, the model reads the one that it was trained on.
+    training saw. Without a `stream`, the model reads the one that it was trained on. With the pix2pix model
+    at `translate`, it reads IR through that.
     """
 
     def __init__(
-        self, path: Path, dataset: Dataset, label: str, stream: str | None, prompt_set: str | None, say: Say
+        self,
+        path: Path,
+        dataset: Dataset,
+        label: str,
+        stream: str | None,
+        prompt_set: str | None,
+        say: Say,
+        translate: Path | None = None,
     ) -> None:
-        self._model = load_model(path)
-        self._config = config = self._model.config
+        self._model = load_recogniser(path)
+        config = self._model.config
         check_crop(path, config, dataset)
-        self.stream = stream or config.stream
+        if translate and "rgb" in (stream, "rgb" if config.stream == "ir" else None):
+            raise AvirError(
+                "--translate turns IR into grey for a colour model. Name one, and leave out --stream."
+            )
+        self.stream = "ir" if translate else stream or config.stream
         self.simulated = bool(config.simulated or dataset.provenance["simulated"])
-        self.clips = usable_clips(dataset, label, self.stream, prompt_set, say)
+        self.clips, speakers = (
+            usable_clips(dataset, label, self.stream, prompt_set, say),
+            set(config.speakers),
+        )
+        if isinstance(self._model, Classifier):
+            self.clips = with_word_times(self.clips, label, say)
+            if any(" " in clip.spoken_text for clip in self.clips):
+                say("A word classifier is told where each word lies, which other models must find out.")
+        if translate:
+            translator = load_translator(translate)
+            check_crop(translate, translator.config, dataset)
+            self.clips = [Translated(clip, translator) for clip in self.clips]
+            self.simulated |= translator.config.simulated
+            speakers |= set(translator.config.speakers)
         if config.fps != dataset.fps:
             say(f"The model was trained at {config.fps:g} fps, and this dataset is at {dataset.fps:g}.")
-        if seen := {clip.speaker for clip in self.clips} & set(config.speakers):
+        if seen := {clip.speaker for clip in self.clips} & speakers:
             say(
                 f"Training saw {count(len(seen), 'speaker')} of these, "
                 "so this says nothing about new speakers."
@@ -60,7 +88,7 @@ class Evaluation:
         sample = [clip.spoken_text for clip in self.clips[:_MOST_TEXTS_COMPARED]]
         # The spaces make it match only whole words.
         recited = sum(any(f" {spoken} " in f" {text} " for text in config.texts) for spoken in sample)
-        if recited:
+        if recited and any(" " in spoken for spoken in sample):
             say(
                 f"{recited / len(sample):.0%} of these texts occur in training, "
                 "as all of XM2VTS's windows do, "
@@ -69,12 +97,15 @@ class Evaluation:
 
     def read(self, n_best: int, language_weight: float | None, progress: Stage) -> list[Transcription]:
         """Transcribe every clip, with up to `n_best` hypotheses for each."""
-        decoder, transcriptions = Decoder(self._config, language_weight), []
-        scores = read_lips(self._model, Examples(self.clips, self._config, self.stream))
-        for clip, log_probabilities in zip(self.clips, scores, strict=True):
-            transcriptions.append(Transcription(clip, decoder.n_best(log_probabilities.numpy(), n_best)))
-            progress.report(len(transcriptions), len(self.clips))
-        return transcriptions
+        lists = self._model.read(self.clips, self.stream, n_best, language_weight)
+        return list(map(Transcription, self.clips, progress.counted(lists, len(self.clips))))
+
+    @property
+    def is_word_by_word(self) -> bool:
+        """Tell whether each word of a hypothesis stands for one word that was said."""
+        return isinstance(self._model, Classifier) or all(
+            " " not in text for text in self._model.config.texts
+        )
 
 
 def write_hypotheses(path: Path, transcriptions: list[Transcription]) -> Path:
@@ -94,6 +125,21 @@ def write_hypotheses(path: Path, transcriptions: list[Transcription]) -> Path:
     return lists
 
 
+def write_confusions(path: Path, transcriptions: list[Transcription]) -> Path:
+    """Write the confusion matrix beside `path`, as a table and a picture, and give the table's path."""
+    pairs = [pair for own in transcriptions for pair in zip(*map(str.split, own.pair), strict=False)]
+    words = sorted({word for pair in pairs for word in pair})
+    numbers, counts = {word: n for n, word in enumerate(words)}, np.zeros((len(words), len(words)), int)
+    for said, read in pairs:
+        counts[numbers[said], numbers[read]] += 1
+    table = path.with_name(f"{path.stem}-confusions.csv")
+    write_table(
+        table, ["said", *words], ([word, *row] for word, row in zip(words, counts.tolist(), strict=True))
+    )
+    draw_confusions(table.with_suffix(".png"), words, counts)
+    return table
+
+
 def summary(transcriptions: list[Transcription]) -> Iterator[str]:
     """Yield lines that give the word error rate: overall, by group, and by position in the sentence."""
     pairs = [transcription.pair for transcription in transcriptions]
@@ -106,7 +152,8 @@ def summary(transcriptions: list[Transcription]) -> Iterator[str]:
             yield f"By {title}:"
             yield from (f"  {name or '(none)':<12} {_rate(group)}" for name, group in sorted(groups.items()))
     shares = scoring.by_position(pairs)[:_MOST_POSITIONS]
-    yield f"By word position: {'  '.join(f'{place}: {share:.0%}' for place, share in enumerate(shares, 1))}"
+    if len(shares) > 1:
+        yield "By word position: " + "  ".join(f"{n}: {share:.0%}" for n, share in enumerate(shares, 1))
 
 
 def _rate(pairs: scoring.Pairs) -> str:

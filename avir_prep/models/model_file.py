@@ -9,8 +9,6 @@ from safetensors.torch import save
 from torch import Tensor
 
 from avir_prep.errors import AvirError
-from avir_prep.models.ctc.config import ModelConfig
-from avir_prep.models.ctc.network import LipReader
 from avir_prep.runtime.files import atomic_write
 
 _KEY = "avir-baseline-1"
@@ -31,18 +29,7 @@ def read_tensors(path: Path, kind: type[About]) -> tuple[dict[str, Tensor], Abou
         with safe_open(path, "pt") as file:
             about = msgspec.json.decode((file.metadata() or {})[_KEY], type=kind)
             return {name: file.get_tensor(name).clone() for name in file.keys()}, about  # noqa: SIM118
+    except FileNotFoundError as error:
+        raise AvirError(f"There is no model {path}. Train one with avir-prep baseline train.") from error
     except (SafetensorError, KeyError, msgspec.DecodeError) as error:
         raise AvirError(f"{path} is not a model from avir-prep baseline train, or is damaged.") from error
-
-
-def save_model(path: Path, model: LipReader) -> None:
-    """Write a model's weights with its config."""
-    write_tensors(path, model.state_dict(), model.config)
-
-
-def load_model(path: Path) -> LipReader:
-    """Load a model onto the CPU, ready to evaluate."""
-    weights, config = read_tensors(path, ModelConfig)
-    model = LipReader(config)
-    model.load_state_dict(weights)
-    return model.eval()

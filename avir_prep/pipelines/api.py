@@ -1,9 +1,10 @@
 """The jobs as Python calls them. They never print or exit, and they need no `__main__` guard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.reader import Dataset, open_dataset
@@ -11,8 +12,18 @@ from avir_prep.pipelines.build_splits.run import run_build
 from avir_prep.pipelines.check.run import CheckReport, run_check
 from avir_prep.pipelines.crop_video import run_crop
 from avir_prep.pipelines.export.run import ExportReport, run_export
-from avir_prep.pipelines.options import BuildOptions, CheckOptions, CropOptions, ExportOptions, parse
+from avir_prep.pipelines.options import (
+    BuildOptions,
+    CheckOptions,
+    CropOptions,
+    ExportOptions,
+    parse,
+    require_baseline,
+)
 from avir_prep.runtime.progress import OnProgress, no_progress, progress_bar
+
+if TYPE_CHECKING:
+    from avir_prep.pipelines.baseline.predict import Prediction
 
 AnyPath = str | PathLike[str]
 
@@ -75,6 +86,23 @@ def crop_video(video: AnyPath, **options: Any) -> Clip:
     AvirError, with the reason, if a build would reject its pictures.
     """
     return run_crop(parse(CropOptions, video=video, **options))
+
+
+def predict(
+    model: AnyPath, video: AnyPath | Sequence[AnyPath], *, translate: AnyPath | None = None, **options: Any
+) -> "Prediction":
+    """Read the lips in a video with a model from `avir-prep baseline train`, cropped as its data was.
+
+    The options are `challenge`, `distance`, `n_best` and `face`, as for `avir-prep baseline predict`. A word
+    classifier also takes a list of videos, with one word in each. The result has `text`, `hypotheses` and
+    `accepted`. Raises AvirError, with the reason, if a video cannot be cropped.
+    """
+    require_baseline()
+    from avir_prep.pipelines.baseline.predict import Reader
+
+    videos = [video] if isinstance(video, str | PathLike) else video
+    reader = Reader(Path(model), Path(translate) if translate else None)
+    return reader.predict([Path(own) for own in videos], **options)
 
 
 @contextmanager

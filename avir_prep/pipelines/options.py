@@ -241,6 +241,11 @@ def require_extra(extra: str, *modules: str) -> None:
         raise AvirError(f'This needs {missing[0]}. In AVIR\'s folder, run: pip install ".[{extra}]"')
 
 
+def require_baseline() -> None:
+    """Say how to install the baseline extra, unless it is there."""
+    require_extra("baseline", "torch", "safetensors", "matplotlib", "sklearn")
+
+
 def _plain(name: str, value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)

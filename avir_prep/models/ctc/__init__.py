@@ -1,1 +1,1 @@
-"""The default lip reader is made of convolutions and GRUs, and is trained with CTC."""
+"""The default reader of sentences is made of convolutions and GRUs, and is trained with CTC."""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from avir_prep.vision.presets import CROP_SIZES
+from avir_prep.models.base import ModelConfig
 
 Units = Literal["words", "characters"]
 BLANK = 0
@@ -47,25 +47,16 @@ SIZES = {
 }
 
 
-class ModelConfig(Struct, frozen=True):
-    """A config holds all that is needed, beside the weights, to build a model again."""
+class CtcConfig(ModelConfig, frozen=True, kw_only=True):
+    """This adds the network's size, and the units that it spells with."""
 
     size: Size
-    crop: str
-    fps: float
-    stream: str
     units: Units
-    texts: dict[str, int]
-    """These training texts, with their counts, give the vocabulary and the language model."""
-    speakers: list[str]
-    simulated: bool
-    crop_size: tuple[int, int] | None = None
-    """The width and height, if the crop is no preset."""
 
     @property
     def picture_size(self) -> tuple[int, int]:
         """Give the width and height of the network's input, in pixels."""
-        width, height = self.crop_size or CROP_SIZES[self.crop]
+        width, height = self.size_of_crop
         input_width = min(self.size.width, round(width * self.size.view))
         return input_width, round(input_width * height / width)
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_prep.models.ctc.config import BLANK, ModelConfig
+from avir_prep.models.ctc.config import BLANK, CtcConfig
+from avir_prep.models.language import EDGE, NGrams
 
 BEAM = 200
 _WORD_BONUS = 1.5  # The thesis's beta.
@@ -18,7 +19,6 @@ _WORD_BONUS = 1.5  # The thesis's beta.
 _USUAL_WEIGHTS = {"words": 0.0, "characters": 1.0}
 _ORDERS = {"words": 2, "characters": 6}
 _LEAST_PROBABILITY, _MOST_TOKENS_A_STEP = 1e-6, 16
-_EDGE = BLANK  # No text holds the blank, so it can stand for a text's start and end.
 
 Prefix = tuple[int, ...]
 
@@ -26,7 +26,7 @@ Prefix = tuple[int, ...]
 class Decoder:
     """A decoder turns a clip's log probabilities, of shape (steps, tokens), into text."""
 
-    def __init__(self, config: ModelConfig, language_weight: float | None = None) -> None:
+    def __init__(self, config: CtcConfig, language_weight: float | None = None) -> None:
         if language_weight is None:
             language_weight = _USUAL_WEIGHTS[config.units]
         self._config = config
@@ -34,17 +34,13 @@ class Decoder:
         self._weight = language_weight
         self._history = _ORDERS[config.units] - 1
         numbers = {token: number for number, token in enumerate(self._vocabulary)}
-        self._followers: dict[Prefix, Counter[int]] = defaultdict(Counter)
-        for text, uses in config.texts.items():
-            tokens = (_EDGE, *(numbers[token] for token in config.tokens(text)), _EDGE)
-            for place in range(1, len(tokens)):
-                for start in range(max(place - self._history, 0), place + 1):
-                    self._followers[tokens[start:place]][tokens[place]] += uses
+        texts = (([numbers[own] for own in config.tokens(text)], uses) for text, uses in config.texts.items())
+        language = NGrams(texts, len(numbers), _ORDERS[config.units])
         self._bonus = np.array(
             [exp(_WORD_BONUS) if config.units == "words" or token == " " else 1 for token in self._vocabulary]
         )
         self._factors = cache(
-            lambda history: ((self._probabilities(history) * self._bonus) ** self._weight).tolist()
+            lambda history: ((language.probabilities(history) * self._bonus) ** self._weight).tolist()
         )
 
     def greedy(self, log_probabilities: NDArray[Any]) -> str:
@@ -58,7 +54,7 @@ class Decoder:
     def n_best(self, log_probabilities: NDArray[Any], count: int) -> list[str]:
         """Give up to `count` of the likeliest texts, best first."""
         # For each prefix, the weight of its paths that end in a blank, and of the rest.
-        beam: dict[Prefix, list[float]] = {(_EDGE,): [1, 0]}
+        beam: dict[Prefix, list[float]] = {(EDGE,): [1, 0]}
         for step in np.exp(log_probabilities.astype(float)):
             likely = [
                 token_id
@@ -81,17 +77,5 @@ class Decoder:
         texts: Counter[str] = Counter()
         for prefix, weights in beam.items():
             text = self._config.text(self._vocabulary[number] for number in prefix[1:])
-            texts[text] += sum(weights) * self._factors(prefix[-self._history :])[_EDGE]
+            texts[text] += sum(weights) * self._factors(prefix[-self._history :])[EDGE]
         return [text for text, _ in texts.most_common(count)]
-
-    def _probabilities(self, history: Prefix) -> NDArray[Any]:
-        """Give each token's chance of following `history`.
-
-        By Witten-Bell smoothing, a history that many kinds of token follow leans more on a shorter one.
-        """
-        size = len(self._vocabulary)
-        shorter = self._probabilities(history[1:]) if history else np.full(size, 1 / size)
-        if not (seen := self._followers.get(history)):
-            return shorter
-        counts = np.bincount(list(seen), list(seen.values()), size)
-        return np.asarray((counts + len(seen) * shorter) / (seen.total() + len(seen)))

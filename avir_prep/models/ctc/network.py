@@ -1,21 +1,28 @@
 """Define the network: three spatio-temporal convolutions, two bidirectional GRUs, and a softmax for CTC."""
 
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 import torch
 from torch import Tensor, nn
 
-from avir_prep.models.ctc.config import ModelConfig
+from avir_prep.dataset.clip import Clip
+from avir_prep.models.base import Recogniser
+from avir_prep.models.ctc.config import CtcConfig
+from avir_prep.models.ctc.decoding import Decoder
+from avir_prep.models.ctc.examples import Examples
 
 _DROPOUT = 0.3
 
 
-class LipReader(nn.Module):
+class LipReader(Recogniser):
     """This network reads grey mouth videos, and scores each token at each step."""
 
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__()
-        self.config = config
+    config_type = CtcConfig
+    config: CtcConfig
+
+    def __init__(self, config: CtcConfig) -> None:
+        super().__init__(config)
         size = config.size
         layers: list[nn.Module] = []
         for number, (in_channels, out_channels) in enumerate(
@@ -58,6 +65,22 @@ class LipReader(nn.Module):
         scores: Tensor = self.output(self.recurrent(features)[0])
         return scores.log_softmax(-1)
 
+    def scores(self, examples: Examples) -> Iterator[Tensor]:
+        """Yield each clip's log probabilities, one at a time so that none depends on another's length."""
+        device = next(self.parameters()).device
+        for frames in examples.frames:
+            with torch.no_grad():
+                scores = self(examples.seen(frames)[None].to(device))[0].cpu()
+            yield scores
+
+    def read(
+        self, clips: Sequence[Clip], stream: str, count: int, language_weight: float | None = None
+    ) -> Iterator[list[str]]:
+        """Decode each clip by beam search."""
+        decoder = Decoder(self.config, language_weight)
+        for scores in self.scores(Examples(clips, self.config, stream)):
+            yield decoder.n_best(scores.numpy(), count)
+
     def start_from(self, other: "LipReader") -> int:
         """Take another model's weights, and return how many of our tokens it had an output for."""
         own, theirs = self.state_dict(), other.state_dict()
@@ -71,8 +94,3 @@ class LipReader(nn.Module):
             else:
                 weights.copy_(theirs[name])
         return len(shared) - 1
-
-
-def best_device() -> torch.device:
-    """Choose CUDA if it is there, or else the CPU. Apple's GPUs have no CTC loss."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

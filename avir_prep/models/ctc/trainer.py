@@ -1,121 +1,67 @@
-"""Train a model. Each epoch has its own seed, so a resumed run ends as an unbroken one would."""
+"""Train the lip reader with CTC."""
 
-from collections.abc import Callable, Iterator
-from math import ceil, cos, pi
-from pathlib import Path
+from math import ceil
 
 import numpy as np
 import torch
-from msgspec import Struct
+from msgspec.structs import asdict, replace
 from torch import Tensor
 from torch.nn import functional
 
+from avir_prep.errors import AvirError
+from avir_prep.models.choice import keep
+from avir_prep.models.ctc.config import SIZES, CtcConfig, units_for
 from avir_prep.models.ctc.decoding import Decoder
-from avir_prep.models.ctc.examples import Examples
-from avir_prep.models.ctc.network import LipReader, best_device
-from avir_prep.models.model_file import read_tensors, save_model, write_tensors
+from avir_prep.models.ctc.examples import Examples, fewest_frames
+from avir_prep.models.ctc.network import LipReader
 from avir_prep.models.scoring import word_error_rate
-
-_WARM_UP = 0.05
-_WEIGHT_DECAY = 0.05
-_LONGEST_GRADIENT = 5
+from avir_prep.models.trainer import Request, Trainer
 
 
-class Epoch(Struct, frozen=True):
-    """An epoch's record holds its losses and its word error rate on val."""
+class CtcTrainer(Trainer):
+    """Its loss is CTC's, for each token."""
 
-    number: int
-    train_loss: float
-    """This is the mean CTC loss per token, and so is `val_loss`."""
-    val_loss: float
-    val_word_error: float
+    model_type, options, starts_from = LipReader, ("size", "units"), "ctc"
+    model: LipReader
 
-    @property
-    def rank(self) -> tuple[float, float]:
-        """Give a key that sorts the best epoch first: by word error on val, and then by loss."""
-        return self.val_word_error, self.val_loss
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._config = config = _config_for(request)
+        advice = "Check that the texts belong to the videos"
+        advice += ", or use --units words." if config.units == "characters" else "."
+        train = keep(
+            request.train,
+            lambda clip: clip.frame_count >= fewest_frames(clip.spoken_text, config),
+            "train",
+            "too few frames for its text",
+            advice,
+            request.say,
+        )
+        self._train, self._val = (Examples(clips, config, config.stream) for clips in (train, request.val))
+        self.digest, self.epochs = self._train.digest + self._val.digest, config.size.epochs
+        self._numbers = {token: number for number, token in enumerate(config.vocabulary)}
+        self.model = LipReader(config)
+        known = f"{len(config.vocabulary) - 1} {config.units}"
+        if isinstance(request.start, LipReader):
+            request.say(f"The model of --init knows {self.model.start_from(request.start)} of these {known}.")
+        else:
+            request.say(f"It spells with {known}.")
+        self.optimise()
 
-
-class Checkpoint(Struct, frozen=True):
-    """A checkpoint's record says which run it belongs to, and how far that got."""
-
-    run: str
-    """The run is named by a digest of the data and the settings."""
-    history: list[Epoch]
-
-
-class CtcTrainer:
-    """This trains a lip reader, and checks it on val after each epoch."""
-
-    def __init__(self, model: LipReader, train: Examples, val: Examples, seed: int) -> None:
-        self._device = best_device()
-        self._config = model.config
-        self._model = model.to(self._device)
-        self._train, self._val = train, val
-        self._seed = seed
-        self._numbers = {token: number for number, token in enumerate(model.config.vocabulary)}
-        self._optimiser = torch.optim.AdamW(model.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-        self.history: list[Epoch] = []
-
-    def resume(self, checkpoint: Path) -> None:
-        """Take up the weights, optimiser state and history of a checkpoint."""
-        tensors, about = read_tensors(checkpoint, Checkpoint)
-        self._model.load_state_dict({name: tensors[name] for name in self._model.state_dict()})
-        state = self._optimiser.state_dict()
-        for number, (name, weights) in enumerate(self._model.named_parameters()):
-            # The fused optimiser needs its moments laid out in memory as their weights are.
-            moments = {
-                part: torch.empty_like(weights).copy_(tensors[f"{name}/{part}"])
-                for part in ("exp_avg", "exp_avg_sq")
-            }
-            state["state"][number] = moments | {"step": tensors[f"{name}/step"]}
-        self._optimiser.load_state_dict(state)
-        self.history = about.history
-
-    def run(
-        self, out: Path, checkpoint: Path, run: str, on_progress: Callable[[float], None]
-    ) -> Iterator[Epoch]:
-        """Train and yield each remaining epoch. `out` always holds the one that is best on val so far."""
-        for number in range(len(self.history) + 1, self._config.size.epochs + 1):
-            epoch = Epoch(number, self._learn(number, on_progress), *self._validate())
-            if all(epoch.rank < earlier.rank for earlier in self.history):
-                save_model(out, self._model)
-            self.history.append(epoch)
-            moments = {
-                f"{name}/{part}": tensor
-                for name, weights in self._model.named_parameters()
-                for part, tensor in self._optimiser.state[weights].items()
-            }
-            write_tensors(checkpoint, self._model.state_dict() | moments, Checkpoint(run, self.history))
-            yield epoch
-
-    def _learn(self, epoch: int, on_progress: Callable[[float], None]) -> float:
-        random = np.random.default_rng([self._seed, epoch])
-        size = self._config.size
-        torch.manual_seed(int(random.integers(2**62)))
-        self._model.train()
-        batches = list(self._train.shuffled(random))
+    def learn(self, random: np.random.Generator) -> float:
+        """Learn from short excerpts at first, and from whole clips more and more."""
         losses = []
-        for step, numbers in enumerate(batches):
-            done = (epoch - 1 + (step + 0.5) / len(batches)) / size.epochs
-            warm_up, cosine_decay = done / _WARM_UP, (1 + cos(pi * done)) / 2
-            self._optimiser.param_groups[0]["lr"] = size.learning_rate * min(warm_up, cosine_decay)
-            # Short excerpts at first, and whole clips more and more.
-            excerpts = random.random() > 0.1 + 0.5 * done
-            videos, lengths, texts = self._train.varied(numbers, excerpts, random)
-            loss = self._loss(self._model(videos.to(self._device)), lengths, texts)
-            self._optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(self._model.parameters(), _LONGEST_GRADIENT)
-            self._optimiser.step()
-            losses.append(loss.item())
-            on_progress(done)
+        for numbers, done in self.steps(list(self._train.shuffled(random))):
+            videos, lengths, texts = self._train.varied(numbers, random.random() > 0.1 + 0.5 * done, random)
+            loss = self._loss(self.model(videos.to(self.device)), lengths, texts)
+            losses.append(self.descend(loss, self._config.size.learning_rate, done))
         return float(np.mean(losses))
 
-    def _validate(self) -> tuple[float, float]:
+    def validate(self) -> tuple[float, float]:
+        """Decode val greedily."""
         decoder = Decoder(self._config)
         losses, pairs = [], []
-        for text, scores in zip(self._val.texts, read_lips(self._model, self._val), strict=True):
+        for text, scores in zip(self._val.texts, self.model.scores(self._val), strict=True):
             losses.append(self._loss(scores[None], [len(scores) * self._config.frames_a_step], [text]).item())
             pairs.append((text, decoder.greedy(scores.numpy())))
         return float(np.mean(losses)), word_error_rate(pairs)
@@ -137,14 +83,12 @@ class CtcTrainer:
         )
 
 
-def read_lips(model: LipReader, examples: Examples) -> Iterator[Tensor]:
-    """Yield each clip's log probabilities, as (steps, tokens) float32.
-
-    Clips go one at a time, so that none depends on another's length.
-    """
-    device = best_device()
-    model.eval().to(device)
-    for number in range(len(examples)):
-        with torch.no_grad():
-            scores = model(examples.plain(number)[None].to(device))[0].cpu()
-        yield scores
+def _config_for(request: Request) -> CtcConfig:
+    size = SIZES[request.size or "small"]
+    if isinstance(start := request.start, LipReader):
+        if request.size and start.config.size.channels != size.channels:
+            raise AvirError(f"The model of --init is not of the {request.size} size. Leave out --size.")
+        size = next(own for own in SIZES.values() if own.channels == start.config.size.channels)
+    size = replace(size, epochs=request.epochs or size.epochs_for(len(request.train)))
+    units = request.units or units_for([clip.spoken_text for clip in request.train])
+    return CtcConfig(**asdict(request.config), size=size, units="words" if units == "words" else "characters")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.errors import AvirError
-from avir_prep.models.evaluation import Evaluation, Transcription, summary, write_hypotheses
+from avir_prep.models.evaluation import Evaluation, Transcription, summary, write_confusions, write_hypotheses
 from avir_prep.models.plots import draw_liveness
 from avir_prep.models.spoofing import Rates, error_rates, operating_points, trials_of
 from avir_prep.runtime.progress import OnProgress, Stage, log
@@ -25,6 +25,7 @@ class Scoring:
     prompt_set: str | None
     n_best: int
     lm_weight: float | None
+    translate: Path | None
 
     def evaluate(self, out: Path, on_progress: OnProgress) -> str:
         """Write the hypotheses to the table `out`, and give the word error rates."""
@@ -36,26 +37,30 @@ class Scoring:
             raise AvirError(
                 f"{out} is not an earlier list of hypotheses, so it was left alone. Choose another --out."
             )
-        transcriptions, _ = self._read(on_progress)
+        transcriptions, evaluation = self._read(on_progress)
         lists = write_hypotheses(out, transcriptions)
-        return "\n".join(
-            [*summary(transcriptions), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}"]
-        )
+        lines = [*summary(transcriptions), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}"]
+        if evaluation.is_word_by_word and any(own.hypotheses[0] for own in transcriptions):
+            lines.append(
+                f"The confusion matrix is in {write_confusions(out, transcriptions)}, and drawn beside it."
+            )
+        return "\n".join(lines)
 
     def liveness(self, out: Path, seed: int, on_progress: OnProgress) -> str:
         """Write the false acceptances and rejections in the folder `out`, and give the best settings."""
-        transcriptions, simulated = self._read(on_progress)
+        transcriptions, evaluation = self._read(on_progress)
         rates = list(error_rates(trials_of(transcriptions, open_dataset(self.dataset)), seed))
         write_table(out / "liveness.csv", Rates._fields, rates)
-        draw_liveness(out / "liveness.png", rates, simulated)
+        draw_liveness(out / "liveness.png", rates, evaluation.simulated)
         closing = f"\nEvery distance is in {out / 'liveness.csv'}, and plotted beside it."
         return "\n".join([*operating_points(rates, _MOST_FALSE_ACCEPTANCE), closing])
 
-    def _read(self, on_progress: OnProgress) -> tuple[list[Transcription], bool]:
-        """Give the transcriptions, and whether they are simulated."""
+    def _read(self, on_progress: OnProgress) -> tuple[list[Transcription], Evaluation]:
         dataset = open_dataset(self.dataset)
-        evaluation = Evaluation(self.model, dataset, self.label, self.stream, self.prompt_set, log.info)
+        evaluation = Evaluation(
+            self.model, dataset, self.label, self.stream, self.prompt_set, log.info, self.translate
+        )
         if evaluation.simulated:
             log.info("These results are simulated.")
         transcriptions = evaluation.read(self.n_best, self.lm_weight, Stage("Reading lips", on_progress))
-        return transcriptions, evaluation.simulated
+        return transcriptions, evaluation

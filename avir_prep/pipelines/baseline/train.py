@@ -1,24 +1,24 @@
 """Train a lip reader: settle the data and the model, resume if there is a checkpoint, and keep the curve."""
 
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import torch
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from avir_prep.corpus import ledger
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.origins import consenting_people, origins_of_dataset
 from avir_prep.dataset.reader import Dataset
-from avir_prep.errors import AvirError
-from avir_prep.models.choice import Say, check_crop, keep, usable_clips
-from avir_prep.models.ctc.config import SIZES, ModelConfig, Units, units_for
-from avir_prep.models.ctc.examples import Examples, fewest_frames
-from avir_prep.models.ctc.network import LipReader, best_device
-from avir_prep.models.ctc.trainer import Checkpoint, CtcTrainer, Epoch
-from avir_prep.models.model_file import load_model, read_tensors
+from avir_prep.errors import AvirError, OptionError
+from avir_prep.models.base import Model, ModelConfig
+from avir_prep.models.catalogue import TRAINERS, load_model
+from avir_prep.models.choice import Say, Unfit, check_crop, held_out, require_recurring_words, usable_clips
+from avir_prep.models.model_file import read_tensors
+from avir_prep.models.pix2pix.trainer import Pix2PixTrainer
 from avir_prep.models.plots import draw_curve
+from avir_prep.models.trainer import Checkpoint, Epoch, Request, Trainer
 from avir_prep.runtime.files import digest_of, file_digest
 from avir_prep.runtime.progress import OnProgress, Stage
 from avir_prep.runtime.tables import write_table
@@ -32,102 +32,128 @@ class Training:
 
     dataset: Dataset
     out: Path
-    stream: str
-    init: Path | None
-    size: str | None
-    units: Units | None
-    epochs: int | None
-    prompt_set: str | None
-    seed: int
-    restart: bool
+    model: str | None = None
+    stream: str = "rgb"
+    init: Path | None = None
+    size: str | None = None
+    units: str | None = None
+    network: str | None = None
+    epochs: int | None = None
+    prompt_set: str | None = None
+    seed: int = 0
+    restart: bool = False
 
     def run(self, say: Say, on_progress: OnProgress) -> None:
         """Train to the end, or carry on from the checkpoint. `say` gets each line for the user."""
-        train, val = (
-            usable_clips(self.dataset, split, self.stream, self.prompt_set, say) for split in ("train", "val")
-        )
         start = load_model(self.init) if self.init else None
-        config = self._config(train, start, {clip.speaker for clip in val})
-        advice = "Check that the texts belong to the videos"
-        advice += ", or use --units words." if config.units == "characters" else "."
-        train = keep(
-            train,
-            lambda clip: clip.frame_count >= fewest_frames(clip.spoken_text, config),
-            "train",
-            "too few frames for its text",
-            advice,
-            say,
-        )
+        heirs = (name for name, kind in TRAINERS.items() if start and kind.starts_from == start.config.model)
+        name = self.model or next(heirs, None)
+        train, val = self._clips("pairs" if name == "pix2pix" else self.stream, say)
+        name = name or self._usual_model(train)
+        self._check_options(name, start)
+        if name == "hmm-dnn" and not start:
+            gmm = self._beside("-gmm")
+            say(f"First, an HMM-GMM to align the clips, in {gmm}")
+            replace(self, out=gmm, model="hmm-gmm", network=None, epochs=None).run(say, on_progress)
+            replace(self, model=name, init=gmm).run(say, on_progress)
+            return
         origins, people = origins_of_dataset(self.dataset), consenting_people(self.dataset, train + val)
         if self.init and (ancestor := ledger.recall("model", self.init)):
             origins, people = origins + ancestor.origins, people.union(ancestor.speaker_digests)
-
-        train_examples, val_examples = Examples(train, config), Examples(val, config)
-        data = train_examples.digest, val_examples.digest
-        run = digest_of(config, data, self.seed, self.init and file_digest(self.init))
+        config = self._config(name, train, val, start)
+        options = self.size, self.units, self.network, self.epochs, self.seed
+        trainer = TRAINERS[name](Request(config, train, val, start, *options, say))
+        run = digest_of(
+            trainer.model.config,
+            trainer.digest,
+            trainer.epochs,
+            self.seed,
+            self.init and file_digest(self.init),
+        )
         checkpoint = self._beside(".checkpoint")
         resuming = self._may_resume(checkpoint, run)
-        torch.manual_seed(self.seed)
-        model = LipReader(config)
-        if start:
-            say(
-                f"Starting from {self.init}, which knows {model.start_from(start)} of "
-                f"these {len(config.vocabulary) - 1} {config.units}."
-            )
-        weights = sum(tensor.numel() for tensor in model.parameters())
         say(
-            f"Training {weights / 1e6:.1f} million weights on {count(len(train), 'clip')} ({self.stream}, "
-            f"{len(config.vocabulary) - 1} {config.units}) for {count(config.size.epochs, 'epoch')}, "
-            f"on the {'GPU' if best_device().type == 'cuda' else 'CPU'}."
+            f"Training {name} on {count(len(train), 'clip')} ({config.stream}) for "
+            f"{count(trainer.epochs, 'epoch')}, on the {'GPU' if trainer.device.type == 'cuda' else 'CPU'}."
         )
-        trainer = CtcTrainer(model, train_examples, val_examples, self.seed)
         if resuming:
             trainer.resume(checkpoint)
             say(f"Resuming after epoch {len(trainer.history)}.")
-        progress = Stage("Training", on_progress)
-        with (
-            ledger.making("model", self.out, origins, people),
-            ledger.making("model", checkpoint, origins, people),
+        with ExitStack() as stack:
+            for path in self.out, checkpoint:
+                stack.enter_context(ledger.making("model", path, origins, people))
+            self._train(trainer, checkpoint, run, say, Stage(f"Training {name}", on_progress))
+            if isinstance(trainer, Pix2PixTrainer):  # It shows faces, so a withdrawal must delete it.
+                with ledger.making("overlay", sheet := self._beside("-sheet.jpg"), origins, people) as entry:
+                    trainer.draw(sheet)
+                    entry.finish()
+                say(f"To see IR, truth and result, open {sheet}")
+
+    def _train(self, trainer: Trainer, checkpoint: Path, run: str, say: Say, progress: Stage) -> None:
+        for epoch in trainer.run(
+            self.out, checkpoint, run, lambda share: progress.report(int(100 * share), 100, share)
         ):
-            for epoch in trainer.run(
-                self.out, checkpoint, run, lambda share: progress.report(int(100 * share), 100, share)
-            ):
-                say(
-                    f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {epoch.val_loss:.3f}, "
-                    f"and {epoch.val_word_error:.1%} word error"
-                )
-                write_table(
-                    self._beside("-curve.csv"), Epoch.__struct_fields__, map(astuple, trainer.history)
-                )
-        draw_curve(self._beside("-curve.png"), trainer.history)
-        best = min(trainer.history, key=lambda epoch: epoch.rank)
+            say(f"Epoch {epoch.number}: loss {epoch.train_loss:.3f}; on val {_results(epoch)}")
+            write_table(self._beside("-curve.csv"), Epoch.__struct_fields__, map(astuple, trainer.history))
+        best = trainer.best
+        draw_curve(self._beside("-curve.png"), trainer.history, best)
+        simulated = " (simulated)" if trainer.model.config.simulated else ""
         say(
-            f"\n{self.out} holds epoch {best.number}, the best on val, with {best.val_word_error:.1%} "
-            f"word error{' (simulated)' if config.simulated else ''}."
+            f"\n{self.out} holds epoch {best.number}, the best on val, with loss {_results(best)}{simulated}."
         )
+        for line in trainer.finish(self.out):
+            say(line)
         say(f"To see the learning curve, open {self._beside('-curve.png')}")
 
-    def _config(self, train: list[Clip], start: LipReader | None, val_speakers: set[str]) -> ModelConfig:
-        texts, provenance = [clip.spoken_text for clip in train], self.dataset.provenance
-        size, speakers = SIZES[self.size or "small"], {clip.speaker for clip in train} | val_speakers
+    def _clips(self, stream: str, say: Say) -> tuple[list[Clip], list[Clip]]:
+        train = usable_clips(self.dataset, "train", stream, self.prompt_set, say)
+        if len(self.dataset["val"]):
+            return train, usable_clips(self.dataset, "val", stream, self.prompt_set, say)
+        return held_out(train, {clip.speaker for clip in self.dataset["test"]}, say)
+
+    def _usual_model(self, train: list[Clip]) -> str:
+        if self.network:
+            return "hmm-dnn"
+        if self.size or self.units or are_sentences(train):
+            return "ctc"
+        try:
+            require_recurring_words(Counter(clip.spoken_text for clip in train), lambda _: None)
+        except Unfit:
+            return "ctc"
+        return "word-cnn"
+
+    def _check_options(self, name: str, start: Model | None) -> None:
+        kind = TRAINERS[name]
+        for option in "size", "units", "network":
+            if getattr(self, option) and option not in kind.options:
+                owners = (own for own, other in TRAINERS.items() if option in other.options)
+                raise OptionError(f"--{option} is not for {name}, but for {', '.join(owners)}.")
         if start and self.init:
+            if start.config.model != kind.starts_from:
+                mend = (
+                    f"Name a model of the kind {kind.starts_from}."
+                    if kind.starts_from
+                    else "Leave out --init."
+                )
+                raise AvirError(
+                    f"{name} cannot start from {self.init}, which is {start.config.model}. {mend}"
+                )
             check_crop(self.init, start.config, self.dataset)
-            if self.size and start.config.size.channels != size.channels:
-                raise AvirError(f"{self.init} is not of the {self.size} size. Leave out --size.")
-            size = next(own for own in SIZES.values() if own.channels == start.config.size.channels)
-            speakers |= set(start.config.speakers)
-        size = replace(size, epochs=self.epochs or size.epochs_for(len(train)))
-        units = self.units or units_for(texts)
+
+    def _config(self, name: str, train: list[Clip], val: list[Clip], start: Model | None) -> ModelConfig:
+        provenance, translates = self.dataset.provenance, name == "pix2pix"
         return ModelConfig(
-            size,
-            provenance["crop"],
-            self.dataset.fps,
-            self.stream,
-            units,
-            dict(Counter(texts)),
-            sorted(speakers),
-            provenance["simulated"],
-            tuple(provenance["crop_size"]) if provenance["crop"] == NO_CROP else None,
+            model=name,
+            crop=provenance["crop"],
+            fps=self.dataset.fps,
+            stream="ir" if translates else self.stream,
+            texts={} if translates else dict(Counter(clip.spoken_text for clip in train)),
+            speakers=sorted(
+                {clip.speaker for clip in train + val}.union(start.config.speakers if start else ())
+            ),
+            simulated=provenance["simulated"],
+            crop_size=tuple(provenance["crop_size"]) if provenance["crop"] == NO_CROP else None,
+            landmarks=provenance.get("landmarks", "dlib"),
         )
 
     def _may_resume(self, checkpoint: Path, run: str) -> bool:
@@ -147,3 +173,13 @@ class Training:
 
     def _beside(self, ending: str) -> Path:
         return self.out.with_name(self.out.name + ending)
+
+
+def are_sentences(clips: list[Clip]) -> bool:
+    """Tell whether any of those clips has more than one word."""
+    return any(" " in clip.spoken_text for clip in clips)
+
+
+def _results(epoch: Epoch) -> str:
+    words = "" if epoch.val_word_error is None else f", and {epoch.val_word_error:.1%} word error"
+    return f"{epoch.val_loss:.3f}{words}"

@@ -9,7 +9,7 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 
-from avir_prep import open_dataset
+from avir_prep import open_dataset, predict
 from avir_prep.errors import AvirError
 from avir_prep.runtime.progress import no_progress
 from avir_prep.simulate.face import Pose, portrait
@@ -19,10 +19,11 @@ torch = pytest.importorskip("torch")
 torch.set_num_threads(1)
 
 from avir_prep.models import scoring  # noqa: E402
-from avir_prep.models.ctc.config import SIZES, ModelConfig  # noqa: E402
+from avir_prep.models.catalogue import load_model  # noqa: E402
+from avir_prep.models.ctc.config import SIZES, CtcConfig  # noqa: E402
 from avir_prep.models.ctc.decoding import Decoder  # noqa: E402
 from avir_prep.models.ctc.network import LipReader  # noqa: E402
-from avir_prep.models.model_file import load_model  # noqa: E402
+from avir_prep.pipelines.baseline.score import Scoring  # noqa: E402
 from avir_prep.pipelines.baseline.train import Training  # noqa: E402
 
 OPENINGS = {"wide": [0, 0.5, 1, 1, 1, 1, 0.5, 0], "twice": [0, 0.4, 0.4, 0, 0, 0.4, 0.4, 0]}
@@ -47,9 +48,7 @@ def dataset(tmp_path_factory):
 
 
 def train(dataset, out, say=lambda line: None, **settings):
-    defaults = dict.fromkeys(["init", "size", "units", "prompt_set"])
-    defaults |= {"stream": "rgb", "epochs": 2, "seed": 0, "restart": False}
-    Training(open_dataset(dataset), out, **defaults | settings).run(say, no_progress)
+    Training(open_dataset(dataset), out, **{"epochs": 2} | settings).run(say, no_progress)
 
 
 def rows(path):
@@ -58,7 +57,8 @@ def rows(path):
 
 
 def config(*texts, units="words"):
-    return ModelConfig(SIZES["small"], "thesis", 25, "rgb", units, dict.fromkeys(texts, 1), [], False)
+    common = {"crop": "thesis", "fps": 25, "stream": "rgb", "speakers": [], "simulated": False}
+    return CtcConfig(**common, texts=dict.fromkeys(texts, 1), size=SIZES["small"], units=units)
 
 
 def test_the_loss_falls_and_the_clips_are_learnt(dataset, tmp_path):
@@ -82,20 +82,54 @@ def test_the_loss_falls_and_the_clips_are_learnt(dataset, tmp_path):
     assert (tmp_path / "liveness.png").stat().st_size > 5000
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(dataset, tmp_path):
+@pytest.mark.parametrize("model", ["ctc", "hmm-gmm", "hmm-dnn"])
+def test_a_resumed_run_ends_as_an_unbroken_one(dataset, tmp_path, model):
+    options = {"epochs": 4, "model": model}
+    if model == "hmm-dnn":
+        train(dataset, tmp_path / "gmm", model="hmm-gmm")
+        options["init"] = tmp_path / "gmm"
+
     def interrupt(line):
         if line.startswith("Epoch 2"):
             raise KeyboardInterrupt
 
-    train(dataset, tmp_path / "whole", epochs=4)
+    train(dataset, tmp_path / "whole", **options)
     with pytest.raises(KeyboardInterrupt):
-        train(dataset, tmp_path / "broken", interrupt, epochs=4)
+        train(dataset, tmp_path / "broken", interrupt, **options)
     said = []
-    train(dataset, tmp_path / "broken", said.append, epochs=4)
+    train(dataset, tmp_path / "broken", said.append, **options)
     assert "Resuming after epoch 2." in said
     assert (tmp_path / "broken.checkpoint").read_bytes() == (tmp_path / "whole.checkpoint").read_bytes()
     with pytest.raises(AvirError, match="left alone"):
-        train(dataset, tmp_path / "broken", epochs=4, seed=1)
+        train(dataset, tmp_path / "broken", seed=1, **options)
+
+
+@pytest.mark.parametrize("network", [None, "feed-forward", "tdnn", "lstm", "blstm"])
+def test_each_hmm_learns_and_checks_liveness(dataset, tmp_path, network):
+    model = tmp_path / "model"
+    train(dataset, model, model=None if network else "hmm-gmm", network=network, epochs=40 if network else 4)
+    job = Scoring(model, dataset, "test", None, None, 1, None, None)
+    job.evaluate(tmp_path / "out.csv", no_progress)
+    pairs = [(row["reference"], row["hypothesis"]) for row in rows(tmp_path / "out.csv")]
+    assert scoring.word_error_rate(pairs) <= 1 / 8  # Guessing gets half wrong.
+    job.liveness(tmp_path, 0, no_progress)
+    assert float(rows(tmp_path / "liveness.csv")[0]["false_rejection"]) <= 1 / 4
+
+
+def test_a_new_video_is_read_and_answers_only_its_own_challenge(dataset, tmp_path):
+    model, video = tmp_path / "model", shutil.copy(dataset.parent / "in/train/1.mp4", tmp_path)
+    train(dataset, model, model="hmm-gmm", epochs=4)
+    assert predict(model, video)[::2] == ("wide twice", None)
+    assert [predict(model, video, challenge=own).accepted for own in ("Wide, twice!", "twice wide")] == [
+        True,
+        False,
+    ]
+    with pytest.raises(AvirError, match="cannot read thrice"):
+        predict(model, video, challenge="wide thrice")
+    wall = write_video(tmp_path / "wall.mp4", [np.full((240, 320, 3), 120, np.uint8)] * 10)
+    output = prep("baseline", "predict", model, wall, video, "--challenge", "wide twice", status=1)
+    assert f"{video}\twide twice\taccepted" in output
+    assert "wall.mp4 cannot be cropped" in output and "face" in output
 
 
 def test_a_finished_run_is_not_resumed_once_the_pixels_have_changed(dataset, tmp_path):
@@ -150,7 +184,10 @@ def test_bad_input_is_named_before_training(dataset, small_corpus, tmp_path):
     refused("la", "no ir stream", stream="ir")
     train(dataset, tmp_path / "other", epochs=1)
     refused("la", "model for the thesis crop", init=tmp_path / "other")
-    refused("la", "val split is empty", "--split-by", "clip")
+    refused("la", "too few examples of 1 of 1 word", model="hmm-gmm")
+    refused("la la", "no word times", model="vgg-m")
+    refused("la", "no IR pairs", model="pix2pix")
+    refused("la", "--network is not for ctc", model="ctc", network="tdnn")
 
 
 def test_a_pickle_is_never_run(tmp_path):

@@ -1,0 +1,1 @@
+"""Left-to-right word models with Gaussian mixtures, and the search that HMM-DNN shares."""

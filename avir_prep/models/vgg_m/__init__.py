@@ -1,0 +1,1 @@
+"""VGG-M, which classifies a word from a mosaic of its frames."""

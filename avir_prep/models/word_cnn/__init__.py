@@ -1,0 +1,1 @@
+"""The default reader of single words, which convolves over space and time."""

@@ -155,7 +155,7 @@ def liveness(out: Path, seed: int, **settings: Any) -> None:
     "--n-best",
     type=click.IntRange(1, 1000),
     metavar="N",
-    help="The hypotheses that may answer the challenge.  [default: 100, or fewer for a short one]",
+    help="The hypotheses that may answer the challenge.  [default: up to 100, as is safe]",
 )
 @click.option("--face", type=click.IntRange(1), metavar="N", help="Among several faces, from 1 at the left.")
 @_translate

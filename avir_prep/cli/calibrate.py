@@ -21,7 +21,7 @@ from avir_prep.cli import options
     type=click.Choice(["depth", "offset"]),
     default="depth",
     show_default=True,
-    help="offset is the thesis's fixed scale and offset, for comparison.",
+    help="offset is a fixed scale and offset, for comparison.",
 )
 @options.jobs
 @options.face_model

@@ -28,7 +28,7 @@ class Splits:
         self._path, self._unit, self._protocol = path, unit, protocol
         if is_workbook(path) and not path.exists():
             raise AvirError(f"{path} does not exist. To have a file of splits made, end its name in .csv.")
-        self._table = read_table(path, [unit, "split"]) if path.exists() else None
+        self._table = _read_splits(path, unit) if path.exists() else None
         self._assigned = {}
         # A workbook is never written to, so only the dataset remembers its newcomers.
         if (not self._table or is_workbook(path)) and earlier and earlier.exists():
@@ -150,6 +150,16 @@ class Splits:
         if empty := [split for split in self._open if not counts[split]]:
             return empty[0]
         return min(self._open, key=lambda split: (counts[split] + 0.5) / self._protocol.shares[split])
+
+
+def _read_splits(path: Path, unit: Unit) -> Table:
+    table = read_table(path, [f"{unit}|speaker|clip", "split"])
+    if unit not in table.columns:
+        other = "clip" if unit == "speaker" else "speaker"
+        raise AvirError(
+            f"{path} gives each {other} a split, and this build splits by {unit}. Pass --split-by {other}."
+        )
+    return table
 
 
 def _read_assignments(table: Table, unit: Unit) -> dict[str, tuple[str, SplitName]]:

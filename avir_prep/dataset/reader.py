@@ -138,7 +138,9 @@ class Dataset:
         return iter(self.splits)
 
     def __repr__(self) -> str:
-        sizes = [f"{label}={len(rows)}" for label, rows in self._splits.items()]
+        sizes = [
+            f"{label}={len(rows)}" for label, rows in self._splits.items() if len(rows) or label in SPLITS
+        ]
         if rejected := sum(not record.usable for record in self.records):
             sizes.append(f"rejected={rejected}")
         return f"Dataset({str(self.path)!r}, {', '.join(sizes)})"

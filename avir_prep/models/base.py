@@ -25,7 +25,9 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     simulated: bool
     crop_size: tuple[int, int] | None = None
     """The width and height, if the crop is no preset."""
-    landmarks: str | None = None
+    language: str = "en"
+    landmarks: str | None = "dlib"
+    """The tracker that its crops came from. Files that name none were made when dlib was the only one."""
 
     @property
     def size_of_crop(self) -> tuple[int, int]:

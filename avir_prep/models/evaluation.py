@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,7 +128,11 @@ def write_hypotheses(path: Path, transcriptions: list[Transcription]) -> Path:
 
 def write_confusions(path: Path, transcriptions: list[Transcription]) -> Path:
     """Write the confusion matrix beside `path`, as a table and a picture, and give the table's path."""
-    pairs = [pair for own in transcriptions for pair in zip(*map(str.split, own.pair), strict=False)]
+    pairs = [
+        pair
+        for own in transcriptions
+        for pair in zip_longest(*map(str.split, own.pair), fillvalue="(nothing)")
+    ]
     words = sorted({word for pair in pairs for word in pair})
     numbers, counts = {word: n for n, word in enumerate(words)}, np.zeros((len(words), len(words)), int)
     for said, read in pairs:

@@ -1,5 +1,6 @@
 """Name, digest, lock and safely write files."""
 
+import errno
 import hashlib
 import os
 import re
@@ -48,6 +49,10 @@ def atomic_write(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             sync(partial)
         partial.replace(path)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:  # A write names no file, and the cache may be on another disk.
+            error.filename = error.filename or str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

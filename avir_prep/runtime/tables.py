@@ -74,7 +74,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
                     return table
     except (OSError, ValueError) as error:
         raise AvirError(f"{path} cannot be read: {error}.") from error
-    *others, last = required
+    *others, last = (names.partition("|")[0] for names in required)
     names = f"columns {', '.join(others)} and {last}" if others else f"column {last}"
     raise NoHeader(f"{path} has no header row. Add one that names the {names}.")
 

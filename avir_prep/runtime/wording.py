@@ -22,10 +22,10 @@ def listed(title: str, lines: Sequence[str], most: int | None = 10) -> list[str]
 
 def describe_os_error(error: OSError) -> str:
     """Describe a system error in plain words, with its path and any advice."""
-    if error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space."
-    cause = os.strerror(error.errno) if error.errno else str(error)
     path = error.filename2 or error.filename
+    if error.errno == errno.ENOSPC:
+        return f"The disk is full{f', at {path}' if path else ''}. Free some space."
+    cause = os.strerror(error.errno) if error.errno else str(error)
     message = f"{cause}: {path}." if path else f"{cause}."
     if os.name == "nt" and len(str(path)) >= _LONGEST_WINDOWS_PATH:
         message += " The path may be too long: choose a shorter one, or turn on Windows's LongPathsEnabled."

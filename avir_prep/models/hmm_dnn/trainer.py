@@ -13,7 +13,7 @@ from avir_prep.models.hmm_gmm.trainer import Gmm
 from avir_prep.models.hmm_gmm.word_models import FEATURES, HmmTrainer
 from avir_prep.models.trainer import Request
 
-_EPOCHS, _BATCH, _LEARNING_RATE = 60, 16, 3e-3
+_EPOCHS, _BATCH, _LEARNING_RATE = 30, 16, 3e-3
 _LONGEST_CHUNK = 400
 _MOST_STRETCH, _NOISE, _MIXING = 0.2, 0.3, 0.08
 _SMOOTHING = 0.1

@@ -17,6 +17,7 @@ from avir_prep.models.language import EDGE
 STATES = 5
 PAUSE = EDGE
 """The pause has the first model. Each word's is numbered as its token."""
+_WORDS = slice(PAUSE + 1, None)
 
 Scores = NDArray[Any]
 
@@ -39,18 +40,15 @@ class Trellis:
         """Give the scores of having said nothing, and not even paused, by each time."""
         return np.concatenate([[0], np.full(self.times - 1, -np.inf)])
 
-    def through_words(self, entering: Scores) -> Scores:
-        """Turn the scores of entering each word at each time, as (words, T + 1), into those of leaving it."""
+    def through(self, entering: Scores, models: int | slice) -> Scores:
+        """Turn the scores of entering a model, or each of several, at each time into those of leaving it."""
         for state in range(STATES):
-            entering = self._through(entering, state, slice(PAUSE + 1, None))
+            entering = self._through(entering, state, models)
         return entering
 
     def paused(self, entering: Scores) -> Scores:
         """Give the better of going straight on and of pausing first."""
-        leaving = entering
-        for state in range(STATES):
-            leaving = self._through(leaving, state, PAUSE)
-        return np.maximum(entering, leaving)
+        return np.maximum(entering, self.through(entering, PAUSE))
 
     def align(self, words: Sequence[int]) -> NDArray[np.int64]:
         """Give each frame's state, numbered across all models, on the best path that says those words."""
@@ -85,29 +83,30 @@ def best_sentences(trellis: Trellis, follows: Scores) -> Iterator[tuple[int, ...
     `follows[a, b]` scores token b after token a. This is A* search, with the exact score of the rest.
     """
     future, order = _future(trellis, follows), count()
+    # An entry holds the scores from before its last word, which its rivals share, or None if it is whole.
     queue: list[tuple[float, int, tuple[int, ...], Scores | None]] = []
-    heappush(queue, (0, next(order), (), trellis.paused(trellis.start())))
+    heappush(queue, (0, next(order), (), trellis.start()))
     while queue:
         _, _, words, scores = heappop(queue)
         if scores is None:
             yield words
             continue
-        last = words[-1] if words else EDGE
+        *_, before, last = EDGE, EDGE, *words
+        scores = trellis.paused(trellis.through(scores + follows[before, last], last) if words else scores)
         if words and (whole := scores[-1] + follows[last, EDGE]) > -np.inf:
             heappush(queue, (-round(whole, 6), -next(order), words, None))
-        longer = trellis.paused(trellis.through_words(scores + follows[last, 1:, None]))
-        for word, promise in enumerate((longer + future).max(1).tolist(), 1):
+        for word, promise in enumerate(((scores + future).max(1) + follows[last, 1:]).tolist(), 1):
             if promise > -np.inf:  # Among equals the latest goes first, so that ties end.
-                heappush(queue, (-round(promise, 6), -next(order), (*words, word), longer[word - 1]))
+                heappush(queue, (-round(promise, 6), -next(order), (*words, word), scores))
 
 
 def _future(trellis: Trellis, follows: Scores) -> Scores:
-    """Give the best score of the rest of the clip after each word and time, a word further each turn."""
+    """Give the best score of the rest of the clip if it starts with each word at each time."""
     backwards = trellis.reversed()
     future = backwards.start() + follows[1:, EDGE, None]
-    while True:
-        said, before = backwards.through_words(backwards.paused(future)), future.copy()
+    while True:  # Each turn allows one word more.
+        said, before = backwards.through(backwards.paused(future), _WORDS), future.copy()
         for word, scores in enumerate(said, 1):
             np.maximum(future, follows[1:, word, None] + scores, out=future)
         if np.array_equal(future, before):
-            return np.asarray(future[:, ::-1])
+            return np.asarray(said[:, ::-1])

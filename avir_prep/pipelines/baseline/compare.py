@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.models import scoring
@@ -51,10 +52,18 @@ class Comparison:
 
     def run(self) -> str:
         """Write models.csv and, if there is IR, ir-strategies.csv, and give them as text."""
-        if not (tested := list(self.dataset["test"])):
-            raise AvirError("The test split is empty. Build from more speakers, or with --split-by clip.")
+        if not (tested := self._clips_of("test")):
+            of_set = f" of the set {self.prompt_set!r}" if self.prompt_set else ""
+            raise AvirError(
+                f"The test split has no clips{of_set}. See the split and set columns of clips.csv."
+            )
         if self.colour:
-            check_crop(self.colour, load_recogniser(self.colour).config, self.dataset)
+            config = load_recogniser(self.colour).config
+            check_crop(self.colour, config, self.dataset)
+            if (config.model, config.stream) != ("ctc", "rgb"):
+                raise AvirError(
+                    "The ways to read IR are compared on ctc, so --colour must name a colour ctc model."
+                )
         streams = sorted({stream for clip in tested for stream in clip.streams}, reverse=True)
         names = self.models or (*_SENTENCE_MODELS, *(() if are_sentences(tested) else _WORD_MODELS))
         tables = {
@@ -74,10 +83,18 @@ class Comparison:
             write_table(self.out / f"{name}.csv", Row._fields, rows)
             lines += [
                 "",
-                f"Word error, with its 95% interval, as in {self.out / name}.csv",
+                f"Word error, with its 95% interval and its clips, as in {self.out / name}.csv",
                 *_side_by_side(rows),
             ]
+        if are_sentences(tested) and set(names) & set(_WORD_MODELS):
+            lines.append(
+                "The classifiers were told where each word lies, which the other models had to find out."
+            )
         return "\n".join([*lines, *self._left_out])
+
+    def _clips_of(self, label: str) -> list[Clip]:
+        wanted = self.prompt_set and self.prompt_set.lower()
+        return [clip for clip in self.dataset[label] if wanted in (None, clip.prompt_set.lower())]
 
     def _strategies(self, has_colour: bool) -> Iterator[Row]:
         """The thesis's three ways to read IR, after the colour model as it is."""
@@ -137,7 +154,7 @@ class Comparison:
         return [
             label
             for label in self.dataset.splits
-            if {clip.split for clip in self.dataset[label]} == {"test"}
+            if {clip.split for clip in self._clips_of(label)} == {"test"}
             and (defined.get(label, {}).get("streams") or [stream])[0] == stream
         ]
 
@@ -156,7 +173,7 @@ def _side_by_side(rows: list[Row]) -> Iterator[str]:
     cells = {(row.label, row.stream, row.lighting): dict.fromkeys(models, "") for row in rows}
     for row in rows:
         cells[row.label, row.stream, row.lighting][row.model] = (
-            f"{row.word_error:.1%} ({100 * row.low:.1f} to {100 * row.high:.1f})"
+            f"{row.word_error:.1%} ({100 * row.low:.1f} to {100 * row.high:.1f}; n={row.clips})"
         )
     table = [["label", "stream", "lighting", *models], *([*key, *own.values()] for key, own in cells.items())]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]

@@ -1,9 +1,13 @@
 """Read new videos with a trained model, and decide whether they answer a challenge."""
 
+import re
 from collections.abc import Sequence
 from math import prod
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from avir_prep.dataset.clip import Clip
 from avir_prep.errors import OptionError, Rejected
@@ -13,13 +17,14 @@ from avir_prep.models.base import Recogniser
 from avir_prep.models.catalogue import load_recogniser, load_translator
 from avir_prep.models.choice import LONGEST_S
 from avir_prep.models.classifier import Classifier, WordVideos
-from avir_prep.models.pix2pix.network import Translated
+from avir_prep.models.ctc.config import CtcConfig
 from avir_prep.pipelines.crop_video import run_crop
 from avir_prep.pipelines.options import CropOptions, parse
 from avir_prep.sources import read_video
-from avir_protocols.languages import UNDETERMINED
 from avir_protocols.words import spoken_words
 
+_LEAST_CHANGE = 1  # In grey levels, over the whole clip.
+_MOST_TINT = 4
 _MOST_HYPOTHESES = 100
 _CHALLENGES_A_HYPOTHESIS = 500  # So a replay passes by luck about one time in 500 at most.
 
@@ -34,12 +39,24 @@ class Prediction(NamedTuple):
     """This says whether it answers the challenge, if there was one."""
 
 
+class _Shown(Clip):
+    """A clip that shows these frames, and has no word times: whatever lies beside a video must not help."""
+
+    def __init__(self, clip: Clip, frames: NDArray[np.uint8]) -> None:
+        vars(self).update(vars(clip), words=[])
+        self._frames = frames
+
+    def visible(self, stream: str, frames: slice = slice(None)) -> NDArray[np.uint8]:
+        return self._frames[frames]
+
+
 class Reader:
     """A reader holds the model at `path`, and any pix2pix model to see IR through."""
 
     def __init__(self, path: Path, translate: Path | None = None) -> None:
         self._model = load_recogniser(path)
         self._translator = load_translator(translate) if translate else None
+        self._stream = "ir" if translate else self._model.config.stream
 
     @property
     def reads_single_words(self) -> bool:
@@ -62,9 +79,11 @@ class Reader:
             raise OptionError(
                 f"This model reads one word a video, so that challenge needs {len(words)} videos."
             )
-        count = n_best or (_safe_count(model, len(words)) if words else 1)
+        count = n_best or (
+            _safe_count(model, words) if words and not (distance or self.reads_single_words) else 1
+        )
         clips = [self._cropped(video, face) for video in videos]
-        stream = model.config.stream if model.config.stream in clips[0].streams else clips[0].streams[0]
+        stream = self._stream
         if isinstance(model, Classifier):
             seen = WordVideos(clips, stream, model)
             hypotheses = model.sequences(seen, seen.examples, count)
@@ -75,14 +94,20 @@ class Reader:
 
     def _words_of(self, challenge: str, distance: int) -> list[str]:
         config = self._model.config
-        spellings = [spoken_words(challenge, language) for language in ("en", UNDETERMINED)]
-        words = min(spellings, key=lambda own: len(set(own) - set(config.words)))
+        # A number may be meant whole or digit by digit, and a model of characters needs only to spell it.
+        spaced = re.sub(r"(?<=\d)(?=\d)", " ", challenge)
+        spellings = [spoken_words(text, config.language) for text in (challenge, spaced)]
+        spells = isinstance(config, CtcConfig) and config.units == "characters"
+        known = set("".join(config.words)) if spells else set(config.words)
+
+        def unknown_in(words: list[str]) -> list[str]:
+            return [word for word in words if not known.issuperset(word if spells else [word])]
+
+        words = min(spellings, key=lambda own: len(unknown_in(own)))
         if not 0 <= distance < len(words):
             raise OptionError("The challenge must have more words than the distance, or silence would pass.")
-        if getattr(config, "units", "words") == "words" and (unknown := set(words) - set(config.words)):
-            raise OptionError(
-                f"The model cannot read {', '.join(sorted(unknown))}. Use the words that it learnt."
-            )
+        if unknown := unknown_in(words):
+            raise OptionError(f"The model cannot read {', '.join(unknown)}. Use the words that it learnt.")
         return words
 
     def _cropped(self, video: Path, face: int | None) -> Clip:
@@ -99,13 +124,24 @@ class Reader:
                 f"{video} lasts {seconds:.0f} s, and a model reads up to {LONGEST_S}. Cut it into sentences."
             )
         clip = run_crop(options)
-        clip.words = []  # Whatever lies beside the video must not help.
-        if self._translator and "ir" not in clip.streams:
-            raise Rejected(f"{video} has no IR to translate. Name a take that has, or leave out --translate.")
-        return Translated(clip, self._translator) if self._translator else clip
+        frames = clip.visible(self._stream if self._stream in clip.streams else clip.streams[0])
+        if self._stream == "ir" and frames.ndim == 4:  # An ordinary file does not say that it is IR.
+            if np.ptp(frames, axis=3).mean() > _MOST_TINT:
+                raise Rejected(f"{video} is in colour, and this model reads IR. Name an infrared video.")
+            frames = frames[..., 1]
+        if config.crop_size and frames.shape[2:0:-1] != config.crop_size:
+            raise Rejected(
+                f"{video} is {frames.shape[2]}x{frames.shape[1]}, and this model reads mouths of "
+                f"{config.crop_size[0]}x{config.crop_size[1]}. Crop it as the model's videos were."
+            )
+        if np.ptp(frames, axis=0).mean() < _LEAST_CHANGE:
+            raise Rejected(f"Nothing moves in {video}, so there are no lips to read.")
+        return _Shown(clip, self._translator.translate(frames) if self._translator else frames)
 
 
-def _safe_count(model: Recogniser, length: int) -> int:
+def _safe_count(model: Recogniser, words: list[str]) -> int:
     """The 100 best texts would hold every challenge of two digits, so short challenges get fewer."""
-    challenges = prod(len(slot) for slot in slots_for(model.config.texts, length))
-    return min(max(challenges // _CHALLENGES_A_HYPOTHESIS, 1), _MOST_HYPOTHESES)
+    config = model.config
+    digits = set(spoken_words(" ".join("0123456789"), config.language))
+    slots = [digits] * len(words) if digits.issuperset(words) else slots_for(config.texts, len(words))
+    return min(max(prod(map(len, slots)) // _CHALLENGES_A_HYPOTHESIS, 1), _MOST_HYPOTHESES)

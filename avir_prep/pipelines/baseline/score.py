@@ -40,7 +40,7 @@ class Scoring:
         transcriptions, evaluation = self._read(on_progress)
         lists = write_hypotheses(out, transcriptions)
         lines = [*summary(transcriptions), f"\nThe hypotheses are in {out}, and the N-best lists in {lists}"]
-        if evaluation.is_word_by_word and any(own.hypotheses[0] for own in transcriptions):
+        if evaluation.is_word_by_word:
             lines.append(
                 f"The confusion matrix is in {write_confusions(out, transcriptions)}, and drawn beside it."
             )

@@ -153,6 +153,7 @@ class Training:
             ),
             simulated=provenance["simulated"],
             crop_size=tuple(provenance["crop_size"]) if provenance["crop"] == NO_CROP else None,
+            language=Counter(clip.language for clip in train).most_common(1)[0][0],
             landmarks=provenance.get("landmarks", "dlib"),
         )
 

@@ -31,8 +31,7 @@ def summarise(
             speakers = "? speakers"
         minutes = sum(record.measures["seconds"] for record in members) / 60
         lines.append(f"  {split:<5} {clips:>12} {speakers:>13} {minutes:>8.1f} min")
-    if labels:
-        sizes = ", ".join(f"{name}={size}" for name, size in labels.items())
+    if sizes := ", ".join(f"{name}={size}" for name, size in labels.items() if size):
         lines += wrap(
             sizes, 100, initial_indent="  Labels: ", subsequent_indent="    ", break_on_hyphens=False
         )

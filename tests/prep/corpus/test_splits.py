@@ -112,3 +112,9 @@ def test_avir_tests_on_five_of_thirty_balanced_by_sex(tmp_path):
     splits.assign(takes)
     counts = Counter((splits.split_of(take), take.sex) for take in takes)
     assert [counts[split, sex] for split in ("test", "val") for sex in ("male", "female")] == [3, 2, 2, 1]
+
+
+def test_a_file_of_clips_says_how_to_split_by_them(tmp_path):
+    (tmp_path / "splits.csv").write_text("clip,split\ns1/0,test\n")
+    with pytest.raises(AvirError, match="Pass --split-by clip"):
+        deal(tmp_path / "splits.csv", speakers(3))

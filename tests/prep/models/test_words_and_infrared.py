@@ -1,11 +1,12 @@
 """The word classifiers, pix2pix and the comparison, on drawn faces."""
 
 import csv
+import shutil
 
 import numpy as np
 import pytest
 
-from avir_prep import open_dataset, predict
+from avir_prep import AvirError, open_dataset, predict
 from avir_prep.runtime.progress import no_progress
 from avir_prep.simulate.face import Pose, portrait
 from helpers import SIZE, build, prep, write_video
@@ -66,6 +67,17 @@ def test_a_classifier_learns_and_checks_a_passcode(root, tmp_path, model, kind):
         True,
         False,
     ]
+
+
+def test_a_video_that_the_model_cannot_read_is_refused(root, tmp_path):
+    train(root, tmp_path / "ir", model="hmm-gmm", stream="ir", epochs=1)
+    with pytest.raises(AvirError, match="is in colour"):
+        predict(tmp_path / "ir", shutil.copy(root / "in/test/p0/wide/rgb.mp4", tmp_path / "a.mp4"))
+    assert predict(tmp_path / "ir", root / "in/test/p0/wide/ir.mp4").text in OPENINGS
+    train(root, tmp_path / "rgb", model="hmm-gmm", epochs=1)
+    photograph = write_video(tmp_path / "b.mp4", [portrait(SIZE, Pose(150 + 115j, 84, 0))] * 8)
+    with pytest.raises(AvirError, match="Nothing moves"):
+        predict(tmp_path / "rgb", photograph, challenge="wide")
 
 
 def test_pix2pix_learns_the_grey_picture_and_resumes(root, tmp_path):

@@ -18,7 +18,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"
 
-# For the tests: dlib's landmark model, and what Qt and PortAudio need.
+# For the tests: dlib's landmark model, and what Qt, PortAudio and the RealSense SDK need.
 DEBIAN_TEST_PACKAGES = [
     "libdlib-data",
     "libegl1",
@@ -29,6 +29,7 @@ DEBIAN_TEST_PACKAGES = [
     "libfontconfig1",
     "fonts-dejavu-core",
     "libportaudio2",
+    "libusb-1.0-0",
 ]
 
 

@@ -22,14 +22,14 @@ SHEET = "Sitzung 1\n\nID;Set;Text;Note\ns1;Sätze;Grüße aus Köln;leise\ns2;S�
 
 
 class Reader:
-    """Somebody who gives the next of these performances at each cue, and otherwise keeps still."""
+    """Somebody who gives a performance at each cue, and otherwise keeps still."""
 
-    def __init__(self, performances):
-        self._left, self._now, self._since_s = iter(performances), performances[0], -np.inf
+    def __init__(self, performance):
+        self._now, self._since_s = performance, -np.inf
         self._noise = np.random.default_rng(0)
 
-    def cue(self):
-        self._now, self._since_s = next(self._left), time.perf_counter()
+    def cue(self, performance):
+        self._now, self._since_s = performance, time.perf_counter()
 
     def see(self, time_s):
         return self._now.pictures[int(np.clip((time_s - self._since_s) * 30, 0, len(self._now.pictures) - 1))]
@@ -46,7 +46,7 @@ def test_a_german_spreadsheet_is_recorded_hands_free(qtbot, data, model, tmp_pat
     script = adjusted(read_script(str(tmp_path / "sätze.csv")), language="de")
     good = video_performance(min(data.glob("grid/*/*.mpg")))
     hidden = type(good)([np.full_like(good.pictures[0], 120)] * len(good.pictures), good.audio)
-    reader, seen = Reader([good, hidden, *[good] * 5]), set()
+    reader, seen = Reader(good), set()
     plug_in(monkeypatch, {0: reader.see}).hear = reader.hear
     with operating(qtbot, tmp_path / "corpus", Webcam(), model, script) as operator:
         operator.enrol("p1")
@@ -58,7 +58,7 @@ def test_a_german_spreadsheet_is_recorded_hands_free(qtbot, data, model, tmp_pat
             seen.add((window.heading.text, window.prompt.text))
             if session.recording and session.recording is not cued[0]:
                 cued[0] = session.recording
-                reader.cue()
+                reader.cue(hidden if (session.cursor, session.recording.take.attempt) == (1, 1) else good)
             return session.state is State.DONE and window.heading.text == "Fertig. Vielen Dank"
 
         qtbot.waitUntil(is_finished, timeout=90_000)

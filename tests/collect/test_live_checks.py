@@ -32,7 +32,10 @@ def test_a_bad_take_is_flagged_before_the_lighting_changes_and_one_key_redoes_it
         assert "blank" in page.verdict.details.text()
         operator.press(Qt.Key.Key_S)
         assert session.state is State.LIGHTING
-        assert "Before the lighting changes, press F to redo words-01 (grey_frames)" in page.prompt.text
+        assert (
+            "Before the lighting changes, press F to redo words-01 (blank frames)"
+            in page.stage.instruction.text()
+        )
     with opened(qtbot, tmp_path, model=model) as operator:
         operator.window.enrolment.resumed.emit("P1")
         page, session = operator.window.page, operator.session

@@ -132,7 +132,8 @@ def test_a_wrong_model_stops_the_build(small_corpus, tmp_path):
 def test_the_demo_ends_by_naming_its_contact_sheet(small_dataset, tmp_path):
     output = prep("demo", "--out", tmp_path)
     assert "0 rejected" in output
-    assert output.strip().endswith(str(tmp_path / "contact-sheet.jpg"))
+    summary = [line for line in output.splitlines() if not line.endswith(" left")]  # On a slow machine.
+    assert summary[-1].endswith(str(tmp_path / "contact-sheet.jpg"))
     assert (tmp_path / "contact-sheet.jpg").stat().st_size > 10_000
     assert "left alone" in prep("demo", "--out", small_dataset, status=1)
 

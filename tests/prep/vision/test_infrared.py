@@ -223,7 +223,11 @@ def test_a_take_that_the_calibration_misses_by_far_is_rejected(recorded_corpus, 
         (far, pytest.raises(Rejected, match="calibration misses")),
     ):
         with outcome:
-            list(TrackedTake(take, TrackingSettings(model, 30, None, calibration), Cache(None), "").frames)
+            list(
+                TrackedTake(
+                    replace(take, calibration=calibration), TrackingSettings(model, 30), Cache(None), ""
+                ).frames
+            )
 
 
 def test_colour_and_ir_keep_to_the_same_one_of_two_faces(tmp_path):

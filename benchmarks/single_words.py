@@ -3,7 +3,7 @@
 from common import run_prep, session, timed_prep
 
 RUNS = {
-    "avletters": ("avletters", [], ["word-cnn", "vgg-m", "hmm-dnn", "hmm-gmm"]),
+    "avletters": ("avletters", [], ["word-cnn", "vgg-m", "hmm-dnn", "ctc", "hmm-gmm"]),
     "unseen": ("miracl-words", [], ["word-cnn", "vgg-m"]),
     "seen": ("miracl-words", ["--split-by", "clip"], ["word-cnn", "vgg-m"]),
 }

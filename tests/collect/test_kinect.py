@@ -64,6 +64,7 @@ def test_unplugging_interrupts_the_take_and_replugging_resumes(world, tmp_path):
         assert "power supply" in session.notice.text
         world.plugged_in = True
         wait_for(lambda: not session.obstacle())
+        session.redo()
         assert record(session).status == "complete"
 
 

@@ -63,7 +63,12 @@ def on_takes(videos: list[Path], root: Path) -> dict[str, float]:
         shown, text = video_performance(video), sentence_from_name(video.stem)
         store.enrol(Speaker(f"p{number}", Consent(True)))
         write_take(
-            store, f"p{number}", "even", Prompt("grid-01", "grid", text, text), Scene(shown.size, 620), shown
+            store,
+            f"p{number}",
+            "even",
+            Prompt("grid-01", "grid", text, text, language="en"),
+            Scene(shown.size, 620),
+            shown,
         )
     corpus, dataset = store.root, root / "dataset"
     return {

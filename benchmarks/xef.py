@@ -13,8 +13,9 @@ from statistics import median
 
 import psutil
 
-from avir_prep.media.writer import X264
+from avir_prep.media.writer import CRF
 from avir_prep.media.xef.reader import Xef
+from avir_prep.pipelines.convert.task import PRESET
 from avir_prep.simulate.kinect import Scene
 from avir_prep.simulate.performance import video_performance
 from avir_prep.simulate.takes import samples
@@ -71,7 +72,7 @@ def parsing(path: Path) -> None:
 def converting(path: Path, events: list, loops: int, scratch: Path) -> None:
     for name in "rgb", "ir":
         (scratch / name).write_bytes(b"".join(payload for kind, _, payload in events if kind == name) * loops)
-    settings = [part for name, value in X264.items() for part in (f"-{name}", value)]
+    settings = ["-crf", CRF, "-preset", PRESET]
 
     def ffmpeg() -> None:
         for name, layout, size in ("rgb", "yuyv422", "1920x1080"), ("ir", "gray16le", "512x424"):

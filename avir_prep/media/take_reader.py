@@ -24,8 +24,8 @@ from avir_prep.media.xef.reader import Xef
 from avir_prep.media.xef.scan import scan
 
 _UNEQUAL_S = 0.3
-_FRAMES_FOR_WHITE = 90
 _BLOCK_S = 0.02
+_FRAMES_A_DEPTH = 3  # A seated head nears by a few millimetres in that time, which moves no point visibly.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +90,11 @@ class Streams:
 class TakeReader(Streams):
     """A take's files. Read `frame_sets` once; `warnings` and `content_digest` are complete after that."""
 
-    def __init__(self, take: Take, threads: int = 1, full_range: bool = False) -> None:
-        self._take, self._threads = take, threads
+    def __init__(
+        self, take: Take, threads: int = 1, full_range: bool = False, frames_for_white: int = 90
+    ) -> None:
+        """IR's white level is chosen from its first `frames_for_white` frames."""
+        self._take, self._threads, self._frames_for_white = take, threads, frames_for_white
         self._capture = _open_capture(take.video, full_range) if take.is_capture else None
         self.sensor = self._capture.sensor if isinstance(self._capture, RealSenseFile) else take.sensor
         super().__init__([name for name in PICTURES if self._has(name)])
@@ -143,7 +146,7 @@ class TakeReader(Streams):
             if not heads[name]:
                 raise Rejected("no picture in it can be decoded")
             if name == "ir" and heads[name][0].picture.has_16_bits:
-                heads[name] += islice(frames, _FRAMES_FOR_WHITE)
+                heads[name] += islice(frames, self._frames_for_white)
                 levels = sorted(white_level(frame.picture.infrared.pixels) for frame in heads[name][::5])
                 self.white = levels[3 * len(levels) // 4]  # High, since a take may open dark or empty.
             sources[name] = chain(iter(heads[name]), frames)
@@ -230,8 +233,11 @@ class TakeReader(Streams):
             return self._capture.frames(name)
         if self._take.pictures:
             return read_pictures(self._take.pictures, self._take.pictures_fps)
-        frames = read_frames(getattr(self._take, name), self._threads, self._take.mirrored)
-        return self._joined(frames) if name == "rgb" and self._take.later_videos else frames
+        take, path = self._take, getattr(self._take, name)
+        is_the_recorders = take.is_recorded and path.suffix == ".mkv"
+        every = _FRAMES_A_DEPTH if name == "depth" else 1
+        frames = read_frames(path, self._threads, take.mirrored, probe=not is_the_recorders, every=every)
+        return self._joined(frames) if name == "rgb" and take.later_videos else frames
 
     def _joined(self, first: Iterator[Frame]) -> Iterator[Frame]:
         last = None

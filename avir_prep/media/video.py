@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, dropwhile, groupby
+from itertools import chain, count, dropwhile, groupby
 from math import prod
 from pathlib import Path
 
@@ -29,19 +29,21 @@ _MISSING_GREY = 127, 129  # What a decoder shows in place of a picture that it l
 _MISSING_SHARE, _SMEARED_SHARE = 0.99, 0.25
 
 
-def read_frames(path: Path, threads: int = 1, mirrored: bool = False) -> Iterator[Frame]:
-    """Yield every frame that decodes, de-interlaced.
+def read_frames(
+    path: Path, threads: int = 1, mirrored: bool = False, *, probe: bool = True, every: int = 1
+) -> Iterator[Frame]:
+    """Yield the frames that decode, de-interlaced. Rejected is raised after the last at the latest.
 
-    Rejected is raised after the last frame at the latest.
+    The recorder's files need no `probe`, in which FFmpeg decodes seven frames to learn their order.
+    Where frames decode independently, only one in `every` is given.
     """
-    frames = _all_frames(path, threads, mirrored)
-    return _read_ahead(frames) if threads > 1 else frames
 
+    def frames() -> Iterator[Frame]:
+        with open_media(path, pictures=probe) as container, decoding():
+            check_length((container.duration or 0) / av.time_base)
+            yield from VideoDecoder(container, threads, mirrored, every).frames()
 
-def _all_frames(path: Path, threads: int, mirrored: bool) -> Iterator[Frame]:
-    with open_media(path) as container, decoding():
-        check_length((container.duration or 0) / av.time_base)
-        yield from VideoDecoder(container, threads, mirrored).frames()
+    return _read_ahead(frames()) if threads > 1 else frames()
 
 
 def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -60,7 +62,9 @@ def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
 class VideoDecoder:
     """Decodes a file's video from wherever its container stands. Read from the start before any seek."""
 
-    def __init__(self, container: InputContainer, threads: int, mirrored: bool = False) -> None:
+    def __init__(
+        self, container: InputContainer, threads: int, mirrored: bool = False, every: int = 1
+    ) -> None:
         self._container, self._mirrored = container, mirrored
         self.stream = stream = video_stream(container)
         _check_limits(stream)
@@ -68,9 +72,11 @@ class VideoDecoder:
         # One more than the cores, as FFmpeg itself would take, since its threads wait for each other.
         decoder.thread_type, decoder.thread_count = "AUTO", threads + 1 if threads > 1 else 1
         decoder.options = dict(PIXEL_LIMIT)
+        self._every = every if decoder.codec.intra_only else 1
         # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
         self._delay = None if container.format.name == "avi" and decoder.has_b_frames else 0
         self._first: Geometry | None = None
+        self._start = stream.start_time or 0  # If it was not probed, FFmpeg later guesses it wrongly.
 
     def frames(self, from_key_frame: bool = False) -> Iterator[Frame]:
         """Yield frames as `read_frames` does. After a seek, start `from_key_frame`."""
@@ -89,7 +95,7 @@ class VideoDecoder:
             elif (frame.width, frame.height) != geometry.stored_size:  # As in calls and browser recordings.
                 geometry = Geometry(frame, pixel_aspect, self._mirrored).fitted_into(self._first)
             time_s = next_time_s if frame.pts is None else frame.pts * tick_s
-            duration_s = frame.duration * tick_s or usual_duration_s
+            duration_s = (frame.duration * tick_s or usual_duration_s) * self._every
             next_time_s = time_s + duration_s
             damaged = frame.is_corrupt or (damaged and not frame.key_frame)
             flags = FrameFlag.DAMAGED if damaged else FrameFlag(0)
@@ -102,7 +108,7 @@ class VideoDecoder:
         """Decode past bad packets, whose frames then show as repeats, but not past a missing end."""
         container, stream = self._container, self.stream
         ends: dict[int, int] = {}
-        ends_badly = False
+        ends_badly, numbers = False, count()
         try:
             for packet in container.demux():
                 stamp = packet.dts if packet.pts is None else packet.pts
@@ -113,6 +119,8 @@ class VideoDecoder:
                     continue
                 if packet.size:
                     ends_badly = packet.is_corrupt
+                    if next(numbers) % self._every:
+                        continue
                 try:
                     frames = stream.decode(packet)
                 except av.FFmpegError:
@@ -122,7 +130,7 @@ class VideoDecoder:
                     ends_badly |= frame.is_corrupt
                     stamp = frame.best_effort_timestamp
                     if stamp is not None and self._delay is None:
-                        self._delay = stamp - (stream.start_time or 0)
+                        self._delay = stamp - self._start
                     frame.pts = None if stamp is None else stamp - (self._delay or 0)
                     yield frame
         except av.FFmpegError as error:
@@ -130,7 +138,7 @@ class VideoDecoder:
         if ends_badly:
             raise Rejected("the file is cut short: it ends in the middle of a frame; copy it again")
         if stream.index in ends:
-            _check_whole(container, stream, ends)
+            _check_whole(container, stream, self._start, ends)
 
 
 def read_pictures(paths: Sequence[Path], fps: float) -> Iterator[Frame]:
@@ -169,13 +177,13 @@ def _check_limits(stream: VideoStream) -> None:
         raise Rejected(f"its pixel aspect ratio of {stream.sample_aspect_ratio} is not believable")
 
 
-def _check_whole(container: InputContainer, stream: VideoStream, ends: dict[int, int]) -> None:
+def _check_whole(container: InputContainer, stream: VideoStream, start: int, ends: dict[int, int]) -> None:
     tick_s = float(stream.time_base or 0)
     # AVI counts ticks in `frames`, and FFmpeg shortens its `duration` to what the file holds.
     ticks = stream.frames if container.format.name == "avi" else stream.duration
     if ticks:
         declared_s = ticks * tick_s
-        found_s = (ends[stream.index] - (stream.start_time or 0)) * tick_s
+        found_s = (ends[stream.index] - start) * tick_s
     else:
         declared_s = (container.duration or 0) / av.time_base
         found_s = max(float(end * (container.streams[index].time_base or 0)) for index, end in ends.items())

@@ -15,7 +15,7 @@ from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.media.audio import Samples
 
-X264 = {"crf": "20", "preset": "superfast"}
+CRF = "20"
 
 
 def as_yuv(picture: Image, reformatter: VideoReformatter) -> av.VideoFrame:
@@ -31,9 +31,12 @@ def as_yuv(picture: Image, reformatter: VideoReformatter) -> av.VideoFrame:
 class Mp4:
     """This writes H.264, with AAC if it has sound."""
 
-    def __init__(self, path: Path, fps: float, with_sound: bool, threads: int = 1) -> None:
+    def __init__(
+        self, path: Path, fps: float, with_sound: bool, threads: int = 1, preset: str = "superfast"
+    ) -> None:
+        rate, options = Fraction(fps).limit_denominator(1001), {"crf": CRF, "preset": preset}
         self._container = av.open(path, "w", "mp4")
-        self._video: Any = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), X264)
+        self._video: Any = self._container.add_stream("libx264", rate, options)
         encoder = self._video.codec_context
         encoder.thread_type, encoder.thread_count = "FRAME", threads
         self._sound: Any = None

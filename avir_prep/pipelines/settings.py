@@ -17,7 +17,7 @@ from avir_prep.vision.settings import TrackingSettings
 _TRACKING_VERSION = 4  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 2  # Cropping and audio.
 _MEASURING_VERSION = 3
-_JUDGING_VERSION = 3
+_JUDGING_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from avir_protocols.words import Reading, spoken_words, tokens_of
 LONGEST_S = 600
 
 _BEAM, _WIDEST_BEAM = 1e-80, 1e-200
-_FADE_S = 0.02  # The model gives a word's last, faint sound to the pause after it.
+# The model gives a word's faint ends to the pauses around it.
+_LOOK_BACK_S, _LOOK_ON_S, _FADE_DB, _FADE_S = 0.15, 0.1, 25, 0.02
 # The model gives a breath or a click to the plosive after it. A word begins just before it gets loud.
 _ONSET_DB, _ONSET_LEAD_S, _LONGEST_DIP_FRAMES = 30, 0.03, 8
 _LEAST_RISE_DB = 6
@@ -21,6 +22,7 @@ _CONTEXT_WORDS, _CONTEXT_CHANCE = 4, 0.01
 # The decoder fits any text to any speech. In clear sound its log score a frame is above -0.003 for right
 # texts, and below this for most other sentences.
 _WORST_SCORE = -0.0036
+_WORST_SCORE_AMONG_RIVALS = -0.0048  # A score is against the best sound that is being considered.
 
 
 class Unaligned(AvirError):
@@ -73,13 +75,27 @@ def align(
     words = [word._replace(word=spelled[word.word]) for word, _ in heard]
     if not _is_a_reading([word.word for word in words], slots) or _fits_badly(heard):
         raise Mismatch([entries[word] for ways in slots for word in ways[0]])
-    loudness = loudness_db(samples)
-    if (
-        np.median([during(loudness, word).max(initial=0) for word in words])
-        < np.percentile(loudness, 5) + _LEAST_RISE_DB
-    ):
-        raise Unaligned("no speech stands out of its sound")
-    return _with_true_edges(words, loudness, len(samples) / SAMPLE_RATE)
+    return _timed(words, samples)
+
+
+def only_reading(recogniser: Recogniser, text: str) -> list[str]:
+    """Give the words of a text that has one reading and is all in the dictionary, and otherwise none."""
+    slots = [token.readings for token in tokens_of(text)]
+    words = [word for ways in slots for way in ways for word in way]
+    return words if all(len(ways) == 1 for ways in slots) and all(map(recogniser.entry, words)) else []
+
+
+def times_as_heard(
+    recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], heard: list[Heard]
+) -> list[Word]:
+    """Give the times that a search among rivals found, if it heard just these words and they fit well.
+
+    Raises Unaligned.
+    """
+    is_the_text = [part.word.word for part in heard] == [recogniser.entry(word) for word in words]
+    if not is_the_text or _fits_badly(heard, _WORST_SCORE_AMONG_RIVALS):
+        return []
+    return _timed([part.word._replace(word=word) for part, word in zip(heard, words, strict=True)], samples)
 
 
 def fits_nowhere(recogniser: Recogniser, samples: NDArray[np.int16], entries: list[str]) -> bool:
@@ -93,9 +109,9 @@ def fits_nowhere(recogniser: Recogniser, samples: NDArray[np.int16], entries: li
     return len(heard) == len(entries) and _fits_badly(heard)
 
 
-def _fits_badly(heard: list[Heard]) -> bool:
+def _fits_badly(heard: list[Heard], worst: float = _WORST_SCORE) -> bool:
     frames = FRAMES_A_SECOND * sum(word.end_s - word.start_s for word, _ in heard)
-    return sum(score for _, score in heard) < _WORST_SCORE * frames
+    return sum(score for _, score in heard) < worst * frames
 
 
 def _is_a_reading(words: list[str], slots: list[list[Reading]]) -> bool:
@@ -106,15 +122,29 @@ def _is_a_reading(words: list[str], slots: list[list[Reading]]) -> bool:
     return len(words) in reached
 
 
-def _with_true_edges(words: list[Word], loudness: NDArray[np.float32], end_s: float) -> list[Word]:
-    """Only edges that border on a pause are moved."""
-    moved = []
-    for number, word in enumerate(words):
-        start_s, part = word.start_s, during(loudness, word)
-        if len(part) and (number == 0 or words[number - 1].end_s < start_s):
-            loud = np.flatnonzero(part[: part.argmax() + 1] > part.max() - _ONSET_DB)
-            dips = np.flatnonzero(np.diff(loud) > _LONGEST_DIP_FRAMES)
-            start_s += max(loud[dips[-1] + 1 if len(dips) else 0] / FRAMES_A_SECOND - _ONSET_LEAD_S, 0)
-        next_s = words[number + 1].start_s if number + 1 < len(words) else end_s
-        moved.append(Word(word.word, round(float(start_s), 3), round(min(word.end_s + _FADE_S, next_s), 3)))
+def _timed(words: list[Word], samples: NDArray[np.int16]) -> list[Word]:
+    """Move the edges that border on a pause to where the sound rises and fades."""
+    loudness = loudness_db(samples)
+    peaks_db = [during(loudness, word).max(initial=0) for word in words]
+    if np.median(peaks_db) < np.percentile(loudness, 5) + _LEAST_RISE_DB:
+        raise Unaligned("no speech stands out of its sound")
+    moved: list[Word] = []
+    limits_s = [*(word.start_s for word in words[1:]), len(samples) / SAMPLE_RATE]
+    for word, peak_db, next_s in zip(words, peaks_db, limits_s, strict=True):
+        start_s, earliest_s = word.start_s, moved[-1].end_s if moved else 0
+        if not moved or earliest_s < start_s:
+            start_s = _onset_s(word._replace(start_s=max(start_s - _LOOK_BACK_S, earliest_s)), loudness)
+        after = during(loudness, Word("", word.end_s, word.end_s + _LOOK_ON_S))
+        fading_s = int(np.cumprod(after > peak_db - _FADE_DB).sum()) / FRAMES_A_SECOND
+        end_s = min(word.end_s + fading_s + _FADE_S, next_s)
+        moved.append(Word(word.word, round(start_s, 3), round(end_s, 3)))
     return moved
+
+
+def _onset_s(word: Word, loudness: NDArray[np.float32]) -> float:
+    if not len(part := during(loudness, word)):
+        return word.start_s
+    loud = np.flatnonzero(part[: part.argmax() + 1] > part.max() - _ONSET_DB)
+    dips = np.flatnonzero(np.diff(loud) > _LONGEST_DIP_FRAMES)
+    first = int(loud[dips[-1] + 1 if len(dips) else 0])
+    return word.start_s + max(first / FRAMES_A_SECOND - _ONSET_LEAD_S, 0)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.corpus import SAMPLE_RATE, Word
-from avir_prep.speech.recogniser import Arc, Recogniser, during, loudness_db
+from avir_prep.speech.recogniser import FRAMES_A_SECOND, Arc, Heard, Recogniser, during, loudness_db
 from avir_protocols.words import DIGITS, GRID_SLOTS
 
 MOST_WORDS, LONGEST_S = 100, 120
@@ -38,6 +38,8 @@ _BREATHS = "P", "HH", "T"
 _SQUEEZED_S = 0.011  # More than the least that the decoder can give a word, which is 0.03 s a phone.
 # Against the peak of a usual word. A faint extra word is a breath, and a loud pause is a word.
 _FAINT_DB, _LOUD_DB, _SHORTEST_WORD_FRAMES = 17, 8, 7
+# Silence is both far below the peak and near the noise, so that a bang does not make silence of the speech.
+_BELOW_PEAK_DB, _ABOVE_NOISE_DB, _MARGIN_FRAMES = 25, 20, 25
 
 
 class Departure(NamedTuple):
@@ -49,9 +51,15 @@ class Departure(NamedTuple):
     end_s: float
 
 
-def departures(
-    recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float
-) -> list[Departure]:
+class Hearing(NamedTuple):
+    """What was heard when listening for a text."""
+
+    words: list[Heard]
+    """Those on the best path, without its pauses."""
+    departures: list[Departure]
+
+
+def listen(recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float) -> Hearing:
     """Find where (N,) int16 samples at 16 kHz depart from `words`, which are dictionary entries.
 
     A higher `caution` asks for firmer evidence.
@@ -61,15 +69,18 @@ def departures(
     if is_narrow:
         caution *= _NARROW_BAND_CAUTION
     beam = 10 ** (-37 - _ADDED * caution)
-    path = recogniser.hear(samples, list(_arcs(recogniser, words, caution, is_narrow)), len(words), beam)
     loudness = loudness_db(samples)
+    arcs = list(_arcs(recogniser, words, caution, is_narrow))
+    path = recogniser.hear(samples, arcs, len(words), beam, _sounding_s(loudness))
+
+    def is_a_word(word: Word) -> bool:
+        return word.word[:1].isalpha() or word.word in words
+
     heard, found = [], []
     voice_db = np.median(
         [during(loudness, word).max(initial=0) for word, _ in path if word.word in words] or [0]
     )
-    for is_word, run in groupby(
-        (word for word, _ in path), lambda word: word.word[:1].isalpha() or word.word in words
-    ):
+    for is_word, run in groupby((word for word, _ in path), is_a_word):
         parts = list(run)
         pause = Word(UNCLEAR, parts[0].start_s, parts[-1].end_s)
         if is_word:
@@ -92,7 +103,16 @@ def departures(
                     words[first:stop], [word.word for word in said], around[0].start_s, around[-1].end_s
                 )
             )
-    return found
+    return Hearing([part for part in path if is_a_word(part.word)], found)
+
+
+def _sounding_s(loudness: NDArray[np.float32]) -> tuple[float, float] | None:
+    """Give the span without the silence at its ends, which costs as much to search as speech does."""
+    if not len(loudness):
+        return None
+    least_db = min(loudness.max() - _BELOW_PEAK_DB, np.percentile(loudness, 10) + _ABOVE_NOISE_DB)
+    first, last = np.flatnonzero(loudness > least_db)[[0, -1]].tolist()
+    return max(first - _MARGIN_FRAMES, 0) / FRAMES_A_SECOND, (last + _MARGIN_FRAMES) / FRAMES_A_SECOND
 
 
 def _arcs(recogniser: Recogniser, words: list[str], caution: float, is_narrow: bool) -> Iterator[Arc]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_prep.corpus import SAMPLE_RATE, Word
+from avir_prep.corpus import SAMPLE_RATE, Word, to_samples
 from avir_prep.speech.dictionary import Pronunciations
 from avir_protocols.words import unaccented
 
@@ -63,10 +63,20 @@ class Recogniser:
         return entry
 
     def hear(
-        self, samples: NDArray[np.int16], arcs: Sequence[Arc], final_state: int, beam: float
+        self,
+        samples: NDArray[np.int16],
+        arcs: Sequence[Arc],
+        final_state: int,
+        beam: float,
+        span_s: tuple[float, float] | None = None,
     ) -> list[Heard]:
-        """Give the best path, with its pauses. It stops short if it cannot reach the final state."""
-        decoder = self._decoder
+        """Give the best path through the sound, or through a span of it, with its pauses.
+
+        It stops short if it cannot reach the final state.
+        """
+        decoder, first = self._decoder, round(span_s[0] * FRAMES_A_SECOND) if span_s else 0
+        if span_s:
+            samples = samples[to_samples(span_s[0]) : to_samples(span_s[1])]
         decoder.config["beam"] = decoder.config["pbeam"] = beam
         decoder.config["wbeam"] = beam * 1e15
         decoder.add_fsg("text", decoder.create_fsg("text", 0, final_state, arcs))
@@ -79,8 +89,8 @@ class Recogniser:
             Heard(
                 Word(
                     part.word.partition("(")[0].partition("~")[0],
-                    part.start_frame / FRAMES_A_SECOND,
-                    (part.end_frame + 1) / FRAMES_A_SECOND,
+                    (first + part.start_frame) / FRAMES_A_SECOND,
+                    (first + part.end_frame + 1) / FRAMES_A_SECOND,
                 ),
                 log(part.ascore or 1e-300),
             )

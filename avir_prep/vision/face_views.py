@@ -18,14 +18,13 @@ from avir_prep.media.take_reader import FrameSet, TakeReader
 from avir_prep.vision.views import CalibrationView, make_view
 
 _FRAMES_AN_EXPOSURE = 6
-_EXPOSURES = 3
 
 
-def survey_take(take: Take, model: Path) -> list[CalibrationView]:
-    """Give up to three views of the face from a take's first frames, if it has both colour and IR."""
-    reader = TakeReader(take)
+def survey_take(take: Take, model: Path, exposures: int = 3) -> list[CalibrationView]:
+    """Give up to that many views of the face from a take's first frames, if it has both colour and IR."""
+    reader = TakeReader(take, frames_for_white=_FRAMES_AN_EXPOSURE * exposures - 1)
     frame_sets = reader.frame_sets(30, depth=True) if len(reader.streams) == 2 else iter(())
-    runs = (list(islice(frame_sets, _FRAMES_AN_EXPOSURE)) for _ in range(_EXPOSURES))
+    runs = (list(islice(frame_sets, _FRAMES_AN_EXPOSURE)) for _ in range(exposures))
     views = (_view(take.id, run, reader, model) for run in runs if run)
     return [view for view in views if view]
 
@@ -49,12 +48,12 @@ def _view(name: str, run: list[FrameSet], reader: TakeReader, model: Path) -> Ca
 
 def _long_exposure(planes: list[Plane]) -> Plane:
     """Average and brighten the planes, which brings a face out of a nearly black picture."""
-    total = np.zeros(planes[0].pixels.shape, np.float32)
-    for plane in planes:
-        cv2.accumulate(plane.pixels, total)
-    total -= planes[0].black * len(planes)
+    total = planes[0].pixels.astype(np.uint16)
+    for plane in planes[1:]:
+        total += plane.pixels
+    total = cv2.subtract(total, float(planes[0].black * len(planes)))
     gain = 235 / max(float(np.percentile(total[::8, ::8], 99.5)), 1)
-    return Plane(cv2.convertScaleAbs(np.maximum(total, 0), alpha=gain), planes[0].to_upright, planes[0].size)
+    return Plane(cv2.convertScaleAbs(total, alpha=gain), planes[0].to_upright, planes[0].size)
 
 
 def _face(plane: Plane, model: Path) -> Points | None:

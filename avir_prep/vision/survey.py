@@ -28,10 +28,10 @@ def survey(takes: Sequence[Take], model: Path, workers: Workers) -> list[Calibra
     paired = [take for take in takes if take.may_be_paired and not take.rejection]
     order = in_turn(in_turn(paired, lambda take: take.lighting), lambda take: take.speaker)[:_MOST_TAKES]
     views: list[CalibrationView] = []
+    # Another take adds more than another look at the same one, and costs as much.
+    look = partial(survey_take, model=model, exposures=1 if len(order) >= _ENOUGH_TAKES else 3)
     for start in range(0, len(order), _TAKES_A_ROUND):
-        results = workers.map(
-            partial(survey_take, model=model), order[start : start + _TAKES_A_ROUND], lambda take: take.source
-        )
+        results = workers.map(look, order[start : start + _TAKES_A_ROUND], lambda take: take.source)
         views += [view for result in results if not isinstance(result, Rejected) for view in result]
         if len({view.name for view in views if view.well_lit}) >= _ENOUGH_TAKES:
             break

@@ -18,7 +18,7 @@ from avir_prep.runtime.workers import Workers
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import NOT_INSTALLED, is_installed
 
-_VERSION = 4  # Raise it whenever the aligner's output changes.
+_VERSION = 5  # Raise it whenever the aligner's output changes.
 
 
 def add_word_times(

@@ -20,6 +20,7 @@ from avir_prep.runtime.files import digest_of, scratch_folder
 from avir_protocols.languages import UNDETERMINED
 
 FPS = 30
+PRESET = "ultrafast"  # At 1080p it is three times as quick as x264's next, as faithful, and a sixth larger.
 
 
 class Converted(NamedTuple):
@@ -95,7 +96,9 @@ def _write(reader: TakeReader, folder: Path, threads: int) -> tuple[dict[str, li
     cut_short: list[str] = []
     with ExitStack() as stack:
         videos = {
-            stream: stack.enter_context(closing(Mp4(folder / f"{stream}.mp4", FPS, bool(slices), threads)))
+            stream: stack.enter_context(
+                closing(Mp4(folder / f"{stream}.mp4", FPS, bool(slices), threads, PRESET))
+            )
             for stream in reader.streams
         }
         write_wav = stack.enter_context(wav_writer(folder / "audio.wav")) if slices else None

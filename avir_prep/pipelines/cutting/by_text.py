@@ -24,7 +24,7 @@ from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import is_installed
 from avir_protocols.languages import is_english
 
-_VERSION = 1  # Raise it whenever the output of `extent_of` or `listen` changes.
+_VERSION = 2  # Raise it whenever the output of `extent_of` or `listen` changes.
 _PASSAGE_S = 30
 
 

@@ -1,6 +1,7 @@
 """The rule about a take's words: when each was said, and whether they are the text's."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from avir_prep.quality.measuring.audio_meter import AudioMeter, SoundLevels
 from avir_prep.quality.signals import middle
 from avir_prep.quality.thresholds import Thresholds
 from avir_prep.speech import misread
-from avir_prep.speech.aligner import Mismatch, Unaligned, align, fits_nowhere
+from avir_prep.speech.aligner import Mismatch, Unaligned, align, fits_nowhere, only_reading, times_as_heard
 from avir_prep.speech.dictionary import Pronunciations
 from avir_prep.speech.recogniser import Recogniser, is_installed, recogniser_for
 
@@ -41,21 +42,33 @@ def hear(
     If the words have been `aligned` already, that is not done again.
     """
     recogniser, whole = recogniser_for(extra), (0, len(samples) / SAMPLE_RATE)
-    words, failure = [], ""
+
+    @cache
+    def listen(*entries: str) -> misread.Hearing:
+        return misread.listen(recogniser, samples, list(entries), limits.misread_caution)
+
+    def is_short(words: list[str]) -> bool:
+        return len(words) <= misread.MOST_WORDS and whole[1] <= misread.LONGEST_S
+
+    words, failure, seeks_misreads = list(aligned), "", "misread" not in limits.ignore
     try:
-        words = list(aligned) or align(recogniser, samples, text)
+        if seeks_misreads and not words and (reading := only_reading(recogniser, text)) and is_short(reading):
+            # Most takes are read rightly, and then the search for misreads has their times too.
+            heard = listen(*map(recogniser.entry, reading)).words
+            words = times_as_heard(recogniser, samples, reading, heard)
+        words = words or align(recogniser, samples, text)
         expected = [recogniser.entry(word.word) for word in words]
     except Mismatch as mismatch:
         failure, expected = str(mismatch), mismatch.expected
     except Unaligned as unaligned:
         return Alignment([], str(unaligned), [])
-    if len(expected) > misread.MOST_WORDS or whole[1] > misread.LONGEST_S:
+    if not is_short(expected):
         return Alignment(words, failure, [])
     if failure and _is_another_sentence(recogniser, samples, expected):
         return Alignment([], failure, [found("misread", whole, len(expected), ANOTHER_SENTENCE, fails=True)])
-    if "misread" in limits.ignore:
+    if not seeks_misreads:
         return Alignment(words, failure, [])
-    if slips := misread.departures(recogniser, samples, expected, limits.misread_caution):
+    if slips := listen(*expected).departures:
         named = [_described(slip) for slip in slips[:_MOST_NAMED]]
         if len(slips) > _MOST_NAMED:
             named.append("more besides")
@@ -86,7 +99,7 @@ def _is_another_sentence(recogniser: Recogniser, samples: Samples, expected: lis
     # Not the very quietest, since other voices pause too.
     if levels.speech_db - middle(levels.levels_db, 0.15) < _CLEAR_SNR_DB:
         return False
-    slips = misread.departures(recogniser, samples, expected, 1)
+    slips = misread.listen(recogniser, samples, expected, 1).departures
     misread_words = sum(max(len(slip.written), len(slip.heard)) for slip in slips)
     return misread_words >= _LEAST_SHARE_MISREAD * len(expected) and fits_nowhere(
         recogniser, samples, expected

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from contextlib import AbstractContextManager
+from difflib import get_close_matches
 from typing import Any
 
 import click
@@ -31,6 +32,14 @@ class Program(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """List the commands in the order of the work."""
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Find the command that was named, or suggest the nearest."""
+        if args[0] not in self.commands and (near := get_close_matches(args[0], self.commands, 1, 0.5)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]}?")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the command that was named."""

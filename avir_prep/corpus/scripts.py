@@ -11,7 +11,7 @@ import msgspec
 
 from avir_prep.errors import AvirError, OptionError
 from avir_prep.runtime.files import one_line
-from avir_prep.runtime.tables import NoHeader, Table, read_table
+from avir_prep.runtime.tables import Table, read_table
 from avir_protocols.languages import language_code
 from avir_protocols.script import Field, PromptSet, Script, Wording, load_script
 from avir_protocols.text import read_text
@@ -54,10 +54,7 @@ def _table_in(path: Path) -> tuple[Table, str] | None:
     """Give the table and its column of prompts. A text file is one only if it has such a header."""
     if not (path.suffix.lower() in _TABLE_SUFFIXES or _has_header(path)):
         return None
-    try:
-        table = read_table(path, ["|".join(_TEXT_COLUMNS)])
-    except NoHeader:
-        raise AvirError(f"{path} has no header row. Add one that calls the column of prompts text.") from None
+    table = read_table(path, ["|".join(_TEXT_COLUMNS)])
     named = [column for column in _TEXT_COLUMNS if column in table.columns]
     if len(named) > 1 and "text" not in named:
         raise AvirError(f"{path} has the columns {' and '.join(named)}. Call the one to be read aloud text.")

@@ -1,5 +1,6 @@
 """Export in auto_avsr's layout, whose labels are token ids."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,7 +26,12 @@ class AutoAvsr(Exporter):
         return f"it has over {most} frames" if item.clip.frame_count > most else ""
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
-        """Copy auto_avsr's own vocabulary, or train one and say how to use it."""
+        """Copy auto_avsr's own vocabulary or train one, and say how to use the export."""
+        labels = {item.label for item in items}
+        # As auto_avsr itself does for LRS3, which has no val.
+        chosen = {"train": "train", "val": "val" if "val" in labels else "test", "test": "test"}
+        files = (f"--{role}-file {_list_name(label)}" for role, label in chosen.items() if label in labels)
+        yield " ".join(["Give auto_avsr: --root-dir", shlex.quote(str(self.root)), *files])
         if self.tokenizer:
             units = self.tokenizer.with_name(f"{self.tokenizer.stem}_units.txt")
             try:
@@ -37,7 +43,7 @@ class AutoAvsr(Exporter):
                     f"--tokenizer must be auto_avsr's unigram5000.model, with {units.name} beside it."
                 ) from error
             return
-        model = train_subwords(dataset, items, _spelling)
+        model = train_subwords(dataset, items, str.upper)
         self.path(_MODEL).write_bytes(model)
         # Id 0 is CTC's blank.
         self.write_lines(
@@ -54,25 +60,25 @@ class AutoAvsr(Exporter):
         """Write the clip's video, sound and text."""
         self.write_mp4(f"avir/{_place(item)}.mp4", item, with_sound=False)
         self.write_wav(f"avir/{_place(item)}.wav", item)
-        self.write_lines(f"avir/avir_text_seg16s/{item.label}/{item.name}.txt", [_spelling(item)])
+        self.write_lines(f"avir/avir_text_seg16s/{item.label}/{item.name}.txt", [item.words.upper()])
 
     def write_label(self, label: str, items: list[ExportItem], results: Iterator[Any]) -> None:
         """Write the label's CSV of paths, lengths and token ids."""
         subwords = load_subwords(self.path(_MODEL).read_bytes())
         ids = dict(line.split() for line in self.path(_UNITS).read_text("utf-8").splitlines())
         tokens = (
-            (ids.get(piece, ids["<unk>"]) for piece in subwords.encode_as_pieces(_spelling(item)))
+            (ids.get(piece, ids["<unk>"]) for piece in subwords.encode_as_pieces(item.words.upper()))
             for item in items
         )
         rows = (
             f"avir,{_place(item)}.mp4,{item.clip.frame_count},{' '.join(clip_tokens)}"
             for item, clip_tokens in zip(items, tokens, strict=True)
         )
-        self.write_lines(f"labels/avir_{label}_transcript_lengths_seg16s.csv", rows)
+        self.write_lines(f"labels/{_list_name(label)}", rows)
 
 
-def _spelling(item: ExportItem) -> str:
-    return item.words.upper()
+def _list_name(label: str) -> str:
+    return f"avir_{label}_transcript_lengths_seg16s.csv"
 
 
 def _place(item: ExportItem) -> str:

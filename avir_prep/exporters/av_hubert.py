@@ -27,7 +27,7 @@ class AvHubert(Exporter):
 
     def unwritable(self, item: ExportItem) -> str:
         """Say so if the text is not ASCII."""
-        return "" if _spelling(item).isascii() else "AV-HuBERT misreads labels that are not ASCII"
+        return "" if unaccented(item.words).isascii() else "AV-HuBERT misreads labels that are not ASCII"
 
     def prepare(self, dataset: Dataset, items: list[ExportItem]) -> Iterator[str]:
         """Check the paths, and write the vocabulary."""
@@ -35,7 +35,7 @@ class AvHubert(Exporter):
             raise AvirError(
                 "AV-HuBERT cannot read a path with a colon or a tab. Choose another --out or --root."
             )
-        model = train_subwords(dataset, items, _spelling)
+        model = train_subwords(dataset, items, unaccented)
         self.path("spm_unigram.model").write_bytes(model)
         self.write_lines("dict.wrd.txt", (f"{piece} 1" for piece in pieces_of(model)))
         if not any(item.label == "val" for item in items):
@@ -56,15 +56,11 @@ class AvHubert(Exporter):
             for item in items
         )
         self.write_lines(f"{name}.tsv", ["/", *rows])
-        self.write_lines(f"{name}.wrd", map(_spelling, items))
+        self.write_lines(f"{name}.wrd", (unaccented(item.words) for item in items))
 
     def _absolute(self, relative: str) -> str:
         """Give the absolute path without a drive letter, since the loader splits paths at colons."""
         return re.sub(r"^[A-Za-z]:", "", str(self.root / relative))
-
-
-def _spelling(item: ExportItem) -> str:
-    return unaccented(item.words)
 
 
 def _video(item: ExportItem) -> str:

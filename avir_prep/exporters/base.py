@@ -1,5 +1,6 @@
 """Define what an exporter is, and the ways of writing files that all exporters share."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -23,16 +24,25 @@ class ExportItem(NamedTuple):
     speaker: str
     name: str
     """The name is unique in the export: the speaker, a hyphen, and more ASCII letters, digits and _."""
+    words: str
+    """Its text, in lower case."""
 
     @property
     def pictures(self) -> Iterator[Image]:
         """Stream the clip's frames as uint8, (H, W) grey or (H, W, 3) RGB."""
         return self.clip.pictures(self.stream)
 
-    @property
-    def words(self) -> str:
-        """Give the clip's text as it is spoken."""
-        return self.clip.spoken_text
+
+def keeps_numerals(dataset: Dataset) -> bool:
+    """Tell whether the corpus's error rates are published against texts with numerals, as "in 2008"."""
+    return dataset.provenance["protocol"]["layout"] in ("lrs2", "lrs3")
+
+
+def text_of(clip: Clip, dataset: Dataset) -> str:
+    """Give the text to export, in lower case: as it is spoken, or as a benchmark publishes it."""
+    if keeps_numerals(dataset):
+        return " ".join(re.sub(r"\{.*?\}", " ", clip.text).lower().split())  # Braces mark noises.
+    return clip.spoken_text
 
 
 @dataclass

@@ -6,20 +6,18 @@ from collections.abc import Callable
 import sentencepiece
 
 from avir_prep.dataset.reader import Dataset
-from avir_prep.exporters.base import ExportItem
+from avir_prep.exporters.base import ExportItem, text_of
 
 _MOST_PIECES = 1000
 
 
-def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable[[ExportItem], str]) -> bytes:
+def train_subwords(dataset: Dataset, items: list[ExportItem], spelling: Callable[[str], str]) -> bytes:
     """Train a unigram model with AV-HuBERT's special ids, and give its bytes.
 
     It is the same for every label, and has not seen the test split.
     """
-    training = (ExportItem(clip, "", "", "", "") for split in ("train", "val") for clip in dataset[split])
-    texts = [text for text in map(spelling, training) if text]
-    if not texts:
-        texts = [spelling(item) for item in items]
+    training = (text_of(clip, dataset) for split in ("train", "val") for clip in dataset[split])
+    texts = [text for text in map(spelling, training) if text] or [spelling(item.words) for item in items]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(texts),

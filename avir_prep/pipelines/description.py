@@ -8,7 +8,7 @@ import msgspec
 
 from avir_landmarks.drawing import jpeg
 from avir_prep.corpus import Plan
-from avir_prep.dataset.contact_sheet import contact_sheet
+from avir_prep.dataset.contact_sheet import contact_sheet, films
 from avir_prep.dataset.format import CLIP_TABLE, CONTACT_SHEET, INDEX
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.quality.clip_record import ClipRecord
@@ -45,7 +45,7 @@ def describe_dataset(path: Path, shard_digests: Mapping[Path, str]) -> None:
             return jpeg(clip.visible(clip.streams[0], slice(frame, frame + 1))[0], 70)
 
         contents = {
-            REPORT: render_report(subject, records, picture_of),
+            REPORT: render_report(subject, records, picture_of, films(clips)),
             DATASHEET: render_datasheet(subject, records, provenance, dataset.fps),
         }
         if clips:  # A withdrawal may have taken the last.

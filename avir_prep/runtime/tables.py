@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from textwrap import shorten
 
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import atomic_write
@@ -19,10 +20,6 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-class NoHeader(AvirError):
-    """No row of the file names the columns that are needed."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +59,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
 
     A required name may be several, as "text|prompt", of which one will do.
     """
+    text = ""
     try:
         for text in sheets_as_csv(path) if is_workbook(path) else [read_text(path, LARGEST_TABLE_MB)]:
             for delimiter in _DELIMITERS:
@@ -76,7 +74,14 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
         raise AvirError(f"{path} cannot be read: {error}.") from error
     *others, last = (names.partition("|")[0] for names in required)
     names = f"columns {', '.join(others)} and {last}" if others else f"column {last}"
-    raise NoHeader(f"{path} has no header row. Add one that names the {names}.")
+    raise AvirError(f"{path} has no row that names the {names}. {_header_advice(text)}")
+
+
+def _header_advice(text: str) -> str:
+    first = next((line.strip() for line in text.splitlines() if line.strip(f"{_DELIMITERS} ")), "")
+    if not first:
+        return "It is empty."
+    return f"It starts with {shorten(first, 80)!r}: rename a column there, or add a header above it."
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

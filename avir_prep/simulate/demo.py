@@ -27,4 +27,4 @@ def write_demo_speaker(root: Path, number: int) -> None:
     sensor = replace(Sensor(), colour=Sensor().colour.scaled(0.5))  # Quicker to render.
     scene = Scene(performance.size, 540 + 60 * number, sensor, seed=number)
     for light in "low", "even", "side":
-        write_take(store, speaker, light, Prompt("digits-01", "digits", "1 2", "one two"), scene, performance)
+        write_take(store, speaker, light, Prompt("hum", "hums", "ma ma", "ma ma", "en"), scene, performance)

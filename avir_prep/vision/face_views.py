@@ -51,7 +51,7 @@ def _long_exposure(planes: list[Plane]) -> Plane:
     total = planes[0].pixels.astype(np.uint16)
     for plane in planes[1:]:
         total += plane.pixels
-    total = cv2.subtract(total, float(planes[0].black * len(planes)))
+    total -= np.minimum(total, planes[0].black * len(planes))
     gain = 235 / max(float(np.percentile(total[::8, ::8], 99.5)), 1)
     return Plane(cv2.convertScaleAbs(total, alpha=gain), planes[0].to_upright, planes[0].size)
 

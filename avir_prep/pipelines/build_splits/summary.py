@@ -46,8 +46,10 @@ def summarise(
         lacks.append("If these videos show only a mouth, pass --crop none.")
     lines += listed("Notes", notes + lacks + describe_timeline(records), most=None)
     if out:
-        lines.append(f"\nEvery clip is listed in {out / CLIP_TABLE}, and summed up in {out / REPORT}")
-        lines.append(f"To see the crops, open {out / CONTACT_SHEET}")
+        lines.append(
+            f"\nEvery clip is listed in {out / CLIP_TABLE}, and many are shown in {out / CONTACT_SHEET}"
+        )
+        lines.append(f"To see the crops move, and the report, open {out / REPORT}")
     return "\n".join(lines)
 
 

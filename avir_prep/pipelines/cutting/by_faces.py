@@ -207,10 +207,10 @@ def _bridged(marks: Series, longest: float) -> list[tuple[int, int]]:
 
 
 def _why_dropped(counts: Series, fps: float) -> str:
-    causes = {
-        "no face with a visible mouth": counts == 0,
-        "several faces": counts > 1,
-        "one face, but beside a cut or too briefly,": counts == 1,
-    }
-    facts = (f"{cause} for {marks.sum() / fps:.2f} s" for cause, marks in causes.items() if marks.any())
-    return f"it shows {', and '.join(facts)}"
+    causes = {"no face with a visible mouth": counts == 0, "several faces": counts > 1}
+    facts = [
+        f"{cause} for {marks.sum() / fps:.2f} s"
+        for cause, marks in causes.items()
+        if marks.sum() > _TRANSITION_S * fps
+    ]
+    return f"it shows {', and '.join(facts)}" if facts else "it lies beside a cut, or is too brief to keep"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
-from avir_prep.exporters.base import Exporter, ExportItem
+from avir_prep.exporters.base import Exporter, ExportItem, text_of
 from avir_prep.pipelines.options import ExportOptions
 from avir_prep.runtime.files import digest_of
 from avir_protocols.names import RESERVED_ON_WINDOWS
@@ -38,7 +38,12 @@ def choose_items(
         stream = options.stream or (preferred[0] if preferred else usual_stream)
         named = [
             ExportItem(
-                clip, label, stream, speakers[clip.speaker], f"{speakers[clip.speaker]}-{names[clip.id]}"
+                clip,
+                label,
+                stream,
+                speakers[clip.speaker],
+                f"{speakers[clip.speaker]}-{names[clip.id]}",
+                text_of(clip, dataset),
             )
             for clip in members
         ]

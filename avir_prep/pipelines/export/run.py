@@ -13,7 +13,7 @@ from avir_prep.corpus import ledger
 from avir_prep.dataset.origins import consenting_people, origins_of_dataset, rebuild_command
 from avir_prep.dataset.reader import Dataset, open_dataset
 from avir_prep.errors import AvirError, OptionError, Rejected
-from avir_prep.exporters.base import Exporter, ExportItem
+from avir_prep.exporters.base import Exporter, ExportItem, keeps_numerals
 from avir_prep.exporters.formats import EXPORTERS
 from avir_prep.pipelines.export.choice import choose_items
 from avir_prep.pipelines.export.guard import list_own_files, refuse_foreign
@@ -91,7 +91,7 @@ def _write_items(
 ) -> list[str]:
     notes = list(exporter.prepare(dataset, items))
     numerals = sum(any(map(str.isdigit, item.words)) for item in items)
-    if numerals and (exporter.wants_text or "text" in exporter.needs):
+    if numerals and not keeps_numerals(dataset) and (exporter.wants_text or "text" in exporter.needs):
         notes.append(
             f"The text of {count(numerals, 'clip')} keeps numerals, "
             "having no word times to say how they were read."

@@ -103,18 +103,25 @@ def partitions(usable: Sequence[ClipRecord]) -> list[Partition]:
 
 
 def label_sizes(usable: Sequence[ClipRecord], protocol: Protocol) -> dict[str, int]:
-    """Count the protocol's labels of whole clips, or the like if it has none, as the thesis's table 3-8."""
+    """Count the protocol's labels of whole clips, or the like if no clip has any."""
     kinds = Counter(
         (record.split, record.prompt_set, record.lighting, tuple(record.streams)) for record in usable
     )
-    labels = {name: label for name, label in protocol.labels.items() if not label.window} or {
+
+    def size(label: Label) -> int:
+        return sum(number for kind, number in kinds.items() if label.holds(*kind))
+
+    sizes = {name: size(label) for name, label in protocol.labels.items() if not label.window}
+    if any(sizes.values()):
+        return sizes
+    labels = {
         f"{name or 'All'}, {STREAM_NAMES[stream]}, {part}": Label(splits, [name], streams=[stream])  # type: ignore[arg-type, list-item]
         for name in sorted({name for _, name, _, _ in kinds})
         for stream in PICTURES
         if any(stream in streams for *_, streams in kinds)
         for part, splits in [("training", ["train", "val"]), ("test", ["test"])]
     }
-    return {name: sum(n for kind, n in kinds.items() if label.holds(*kind)) for name, label in labels.items()}
+    return {name: size(label) for name, label in labels.items()}
 
 
 def histogram(values: Sequence[float]) -> Histogram:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -34,14 +34,26 @@ class Subject:
     enrolled: list[str] = field(default_factory=list)
 
 
+class Film(NamedTuple):
+    """Some frames of a clip, for the report to play."""
+
+    record: ClipRecord
+    jpeg: bytes
+    """It has the frames one below another."""
+    size: tuple[int, int]
+    frame_count: int
+    seconds: float
+
+
 def render_report(
-    subject: Subject, records: Sequence[ClipRecord], picture_of: Callable[[ClipRecord], bytes]
+    subject: Subject,
+    records: Sequence[ClipRecord],
+    picture_of: Callable[[ClipRecord], bytes],
+    films: Sequence[Film] = (),
 ) -> bytes:
     """Render the report. `picture_of` gives a JPEG of a record's worst finding, or nothing."""
-    current, usable = (
-        [record for record in records if not record.set_aside],
-        [record for record in records if record.usable],
-    )
+    current = [record for record in records if not record.set_aside]
+    usable = [record for record in records if record.usable]
     flagged = sorted(
         (record for record in current if record.findings),
         key=lambda record: gravity_of(record.findings),
@@ -60,7 +72,10 @@ def render_report(
         records,
         coverage=counts.coverage(current or records, subject.plan, subject.enrolled),
         labels=counts.label_sizes(usable, subject.protocol),
-        histograms={title: counts.histogram(values) for title, values in series.items() if values},
+        histograms={
+            title: counts.histogram(values) for title, values in series.items() if len(set(values)) > 1
+        },
+        films=[(film, b64encode(film.jpeg).decode()) for film in films],
         flagged=flagged[:MOST_LISTED],
         unlisted=max(len(flagged) - MOST_LISTED, 0),
         pictures={record.name: b64encode(picture_of(record)).decode() for record in pictured},
@@ -102,10 +117,8 @@ def _render(name: str, subject: Subject, records: Sequence[ClipRecord], **values
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    current, usable = (
-        [record for record in records if not record.set_aside],
-        [record for record in records if record.usable],
-    )
+    current = [record for record in records if not record.set_aside]
+    usable = [record for record in records if record.usable]
     values |= {
         "subject": subject,
         "version": __version__,

@@ -62,7 +62,7 @@ def test_auto_avsr_takes_at_most_1000_frames_for_validation(long_dataset, tmp_pa
 @pytest.mark.parametrize("kind", ["clips", "hdf5", "kaldi"])
 def test_a_long_clip_is_never_held_whole(long_dataset, tmp_path, kind):
     clip = open_dataset(long_dataset)["val"][0]
-    item = ExportItem(clip, "val", "rgb", "p", "p-a")
+    item = ExportItem(clip, "val", "rgb", "p", "p-a", clip.spoken_text)
     exporter = EXPORTERS[kind](tmp_path, PurePosixPath("/"), None)
     exporter.folder = tmp_path
     exporter.write_item(item)  # So that its imports are not counted.

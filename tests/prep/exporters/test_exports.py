@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import os
+import re
 import shlex
 import shutil
 import wave
@@ -17,7 +18,7 @@ import sentencepiece
 
 from avir_prep import open_dataset
 from avir_prep.features import dct_features
-from helpers import build, clips_of, prep, talking, write_video
+from helpers import build, clips_of, prep, talking, tree, write_video
 from literal_features import literal_features
 
 NASTY = "Zoë, K: 1"
@@ -226,3 +227,15 @@ def test_a_failed_export_leaves_the_earlier_one(dataset, tmp_path):
     max((copy / "shards").iterdir()).write_bytes(b"damaged")
     assert "cannot be read" in export(copy, "clips", tmp_path / "x", status=1)
     assert (sorted((tmp_path / "x").rglob("*")), len(list(tmp_path.iterdir()))) == (before, 2)
+
+
+def test_lrs_keeps_its_published_numerals_and_the_trainers_options_are_given(small_corpus, tmp_path):
+    for name in "trainval/a/50001", "test/b/00001":
+        tree(tmp_path / "lrs3", {f"{name}.mp4": (small_corpus / "p0/c0.mp4").read_bytes()})
+        tree(tmp_path / "lrs3", {f"{name}.txt": "Text:  IT'S 12 {NS} NOW\nConf:  4\n"})
+    build(tmp_path / "lrs3", tmp_path / "dataset", "--crop", "auto-avsr", "--no-align")
+    output = prep("export", tmp_path / "dataset", "--format", "auto-avsr", "--out", tmp_path / "out")
+    assert {path.read_text() for path in tmp_path.glob("out/avir/*text*/*/*")} == {"IT'S 12 NOW\n"}
+    named = dict(re.findall(r"--(\w+)-file (\S+)", output))
+    assert named["val"] == named["test"] != named["train"]
+    assert all((tmp_path / "out/labels" / name).exists() for name in named.values())

@@ -129,11 +129,11 @@ def test_a_wrong_model_stops_the_build(small_corpus, tmp_path):
     assert "is not a dlib landmark model" in output
 
 
-def test_the_demo_ends_by_naming_its_contact_sheet(small_dataset, tmp_path):
+def test_the_demo_ends_by_naming_its_report_and_has_no_warning_or_label(small_dataset, tmp_path):
     output = prep("demo", "--out", tmp_path)
-    assert "0 rejected" in output
+    assert "0 rejected" in output and "warnings" not in output and "Labels" not in output
     summary = [line for line in output.splitlines() if not line.endswith(" left")]  # On a slow machine.
-    assert summary[-1].endswith(str(tmp_path / "contact-sheet.jpg"))
+    assert summary[-1].endswith(str(tmp_path / "report.html"))
     assert (tmp_path / "contact-sheet.jpg").stat().st_size > 10_000
     assert "left alone" in prep("demo", "--out", small_dataset, status=1)
 
@@ -175,3 +175,10 @@ def test_a_new_splits_file_starts_from_the_datasets_own_deal(small_corpus, small
 def test_a_long_freeze_is_a_warning(tmp_path):
     write_video(tmp_path / "in/p/a.mkv", talking(10), times=[*np.arange(5) / 25, *(1 + np.arange(5) / 25)])
     assert "stands still for 0.80 s" in build(tmp_path / "in", tmp_path / "out")
+
+
+def test_a_near_command_and_a_wrong_header_are_named(tmp_path):
+    assert "Did you mean build-splits?" in prep("build", "videos", status=2)
+    (tmp_path / "prompts.csv").write_text("\nSatz;Thema\nGuten Tag;Gruss\n")
+    output = prep("check-script", tmp_path / "prompts.csv", status=1)
+    assert "names the column text. It starts with 'Satz;Thema'" in output

@@ -1,6 +1,7 @@
 """Long videos become utterances, and every second of them is accounted for."""
 
 import csv
+import json
 import shutil
 from itertools import pairwise
 
@@ -197,3 +198,17 @@ def test_spans_in_any_order_have_the_frames_of_a_straight_read(tmp_path, name, c
     for first, stop in (400, 430), (430, 440), (38, 45), (0, 10), (120, 125), (119, 130), (590, 600):
         _, frames = read_span(path, first / 25, stop / 25, 1)
         assert [frame.picture.luma.pixels.tobytes() for frame in frames] == straight[first:stop]
+
+
+def test_a_trimmed_part_is_cut_there_and_loses_the_words_outside(tmp_path):
+    write_video(tmp_path / "in/p/talk.mp4", talking(75), tone_s=3)
+    words = [{"word": word, "start": 1 + n / 2, "end": 1.4 + n / 2} for n, word in enumerate(["a", "b", "c"])]
+    segments = [{"start": 1, "end": 2.4, "text": "a b c", "words": words}]
+    (tmp_path / "in/p/talk.json").write_text(json.dumps({"segments": segments, "language": "de"}))
+    (tmp_path / "trims.csv").write_text(
+        "source,decision,trim_start_s,trim_end_s\np/talk@0001.00,accept,1.48,2.6\n"
+    )
+    build(tmp_path / "in", tmp_path / "out", "--decisions", tmp_path / "trims.csv")
+    (clip,) = avir_prep.open_dataset(tmp_path / "out").clips
+    assert (clip.text, clip.span, clip.frame_count) == ("b c", (1.48, 2.6), 28)
+    assert clip.words[0] == ("b", pytest.approx(0.02), pytest.approx(0.42))

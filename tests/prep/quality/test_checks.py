@@ -147,6 +147,15 @@ def test_a_misreading_names_the_word(data, text, named):
 
 
 @needs_aligner
+def test_a_bang_does_not_make_silence_of_quiet_speech(data):
+    quiet = sound(data / "grid/s3/sbia1a.mpg") // 40
+    bang = np.random.default_rng(0).normal(0, 8000, 800).astype(np.int16)
+    heard = hear(np.concatenate([quiet, bang, quiet[:4000]]), SENTENCE, (), load_thresholds())
+    assert " ".join(word.word for word in heard.words) == SENTENCE
+    assert not any('no "' in finding.fact for finding in heard.findings)
+
+
+@needs_aligner
 def test_the_build_looks_for_misreads_only_where_it_aligns(data, tmp_path):
     (tmp_path / "in/p").mkdir(parents=True)
     for name in "aligned", "given":

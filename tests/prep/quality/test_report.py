@@ -47,11 +47,13 @@ def test_the_page_shows_holes_counts_and_pictures(browser, recorded_corpus, tmp_
     sizes = dict(zip(texts(browser, ".labels tbody th"), map(int, texts(browser, ".labels td")), strict=True))
     assert (len(sizes), sizes["AVIR-D-i-Tr"] + sizes["AVIR-D-i-Te"], sizes["AVIR-G-R-Tr"]) == (12, 6, 0)
     decode = (
-        "const image = document.images[0]; image.loading = 'eager'; "
+        "const image = document.querySelector('article img'); image.loading = 'eager'; "
         "return image.decode().then(() => image.naturalWidth)"
     )
     assert browser.execute_script(decode) > 100
     assert browser.get_log("browser") == []
+    playing = "return document.getAnimations().map(own => own.effect.target.naturalWidth)"
+    assert browser.execute_script(playing) == ([352] * 6 if command == "build-splits" else [])
 
 
 def test_what_users_type_stays_text(browser, tmp_path):

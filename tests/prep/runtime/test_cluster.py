@@ -9,6 +9,7 @@ import pytest
 
 from avir_prep.errors import AvirError, Rejected
 from helpers import assert_same_clips, build, prep_command
+from long_videos import joined, mistimed, srt
 from studio import wait_for
 from tasks import die_on_three
 
@@ -40,6 +41,21 @@ def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, sma
     assert "16 built, 0 reused, 0 rejected" in output
     build(tmp_path / "in", tmp_path / "here", "--no-cache")
     assert_same_clips(tmp_path / "here", tmp_path / "there")
+
+
+@pytest.mark.parametrize("store", ["raw", "video"])
+def test_a_cluster_cuts_and_stores_long_videos_as_a_local_build_does(address, data, tmp_path, store):
+    """One has subtitles, and one falls into stretches."""
+    for name in "ann", "bob":
+        sentences = joined(
+            tmp_path / f"in/{name}/talk.mp4", sorted(data.glob("grid-more/s33/*.mpg"))[:2], tight=True
+        )
+    (tmp_path / "in/bob/talk.srt").write_text(srt(mistimed(sentences)))
+    for out, where in ("here", ()), ("there", ("--scheduler", address)):
+        assert "4 built" in build(tmp_path / "in", tmp_path / out, "--store", store, "--no-cache", *where)
+    assert_same_clips(tmp_path / "here", tmp_path / "there")
+    for table in "clips.csv", "timeline.csv":
+        assert (tmp_path / "here" / table).read_text() == (tmp_path / "there" / table).read_text()
 
 
 def test_a_task_that_crashes_its_worker_takes_no_neighbour_with_it(address):

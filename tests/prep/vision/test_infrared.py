@@ -185,7 +185,7 @@ def test_real_infrared_faces_give_centred_mouths(data, tmp_path):
 def test_train_ir_keeps_to_its_speakers_and_a_build_holds_it_to_that(corpus, tmp_path):
     splits, model = tmp_path / "splits.csv", tmp_path / "ir.dat"
     splits.write_text("speaker,split\np0,train\np1,train\np2,test\n")
-    output = prep("train-ir", corpus, "--out", model, "--splits", splits, "--frames", 24)
+    output = prep("train-ir", corpus, "--out", model, "--splits", splits, "--frames", 30)
     assert "predictor is better" in output
     card = json.loads((tmp_path / "ir.dat.json").read_text())
     assert (card["speakers"], card["held_out_speakers"], card["simulated"]) == (["p0", "p1"], ["p2"], True)

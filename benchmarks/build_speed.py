@@ -16,14 +16,15 @@ import avir_prep
 from common import on_cores, repeated, session, timed_prep
 
 ROUNDS = 3
+BUILD = "--crop", "auto-avsr", "--no-cache"
 
 
-def compare(name: str, source: Path, out: Path) -> None:
+def compare(name: str, source: Path, out: Path, *options: str) -> None:
     ours, theirs = [], []
     for _ in range(ROUNDS):
         shutil.rmtree(out, ignore_errors=True)
         with on_cores(1):
-            ours.append(timed_prep("build-splits", source, "--out", out, "--crop", "auto-avsr", "--no-cache"))
+            ours.append(timed_prep("build-splits", source, "--out", out, *BUILD, *options))
             rival = subprocess.run(
                 [*shlex.split(os.environ["RIVAL"]), source], capture_output=True, check=True
             )
@@ -51,6 +52,12 @@ if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
         grid = sorted([*data.glob("grid/*/*.mpg"), *data.glob("grid-more/*/*.mpg")])
         compare("GRID", repeated(grid, len(grid), scratch / "grid"), scratch / "out")
+        for video in grid:  # With no .align file, so the text comes from the name and is aligned.
+            (folder := scratch / "named" / video.parent.name).mkdir(parents=True, exist_ok=True)
+            (folder / video.name).symlink_to(video.resolve())
+        compare(
+            "GRID, with word times and misreads", scratch / "named", scratch / "out", "--protocol", "grid"
+        )
         for name in "found/one", "found/short":
             compare(name, data / name, scratch / "out")
         parents_share(data / "grid-s1-800", scratch / "large")

@@ -1,10 +1,13 @@
-"""Every command, from start-up to its end, on a small and a large input."""
+"""Every command, Python call and window, from start-up to its end, on a small and a large input."""
 
+import os
 import shutil
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 from avir_prep.corpus.records import Consent, Speaker
@@ -15,9 +18,30 @@ from avir_prep.simulate.performance import video_performance
 from avir_prep.simulate.takes import write_take
 from avir_prep.sources.grid import sentence_from_name
 from avir_protocols.script import Prompt
-from common import session, timed_prep
+from common import session, timed_prep, timed_window
 
 CROPS = {"auto-avsr": "auto-avsr", "av-hubert": "auto-avsr", "lipnet": "lipnet"}
+# With another thread, as in a notebook, so that the workers start afresh.
+CALL = """
+import threading, time
+threading.Thread(target=time.sleep, args=(1e4,), daemon=True).start()
+import avir_prep
+"""
+CALLS = {
+    "build_splits": 'build_splits("timed", "called", protocol="grid", split_by="clip", no_cache=True)',
+    "check": 'check("timed", "called-checks", no_cache=True)',
+    "export, as clips": 'export("thesis", "called-clips", "clips")',
+    "crop_video, of one": "crop_video(VIDEO)",
+    "predict, of one": 'predict("model", VIDEO)',
+    "open_dataset, and table": 'open_dataset("thesis").table()',
+    "open_dataset, and collate of all": 'collate(list(avir_prep.open_dataset("thesis").clips))',
+}
+
+
+def timed_python(*arguments: str, folder: Path | None = None) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, cwd=folder)
+    return time.perf_counter() - start
 
 
 def on_videos(videos: list[Path], root: Path) -> dict[str, float]:
@@ -43,7 +67,7 @@ def on_videos(videos: list[Path], root: Path) -> dict[str, float]:
             "export", root / CROPS.get(name, "thesis"), "--format", name, "--out", root / "x"
         )
         shutil.rmtree(root / "x")
-    return times | {
+    times |= {
         "baseline train, one epoch": timed_prep(
             "baseline", "train", dataset, "--out", root / "model", "--epochs", 1
         ),
@@ -53,23 +77,34 @@ def on_videos(videos: list[Path], root: Path) -> dict[str, float]:
         "baseline liveness": timed_prep(
             "baseline", "liveness", root / "model", dataset, "--out", root / "live"
         ),
+        "baseline predict, of one": timed_prep("baseline", "predict", root / "model", videos[0]),
+        "review, to its first painting": timed_window("waveform.Waveform", "review", root / "timed"),
     }
+    for name, call in CALLS.items():
+        code = f"{CALL}avir_prep.{call}".replace("VIDEO", repr(str(videos[0])))
+        times[f"avir_prep.{name}"] = timed_python("-c", code, folder=root)
+    return times
+
+
+def simulate(root: Path, number: int, video: Path) -> None:
+    store, shown, text = Store(root), video_performance(video), sentence_from_name(video.stem)
+    store.enrol(Speaker(f"p{number}", Consent(True)))
+    write_take(
+        store,
+        f"p{number}",
+        "even",
+        Prompt("grid-01", "grid", text, text, "en"),
+        Scene(shown.size, 620),
+        shown,
+    )
 
 
 def on_takes(videos: list[Path], root: Path) -> dict[str, float]:
     """Simulated, at a Kinect's full size."""
     store = Store.for_recording(root / "corpus", simulated=True)
-    for number, video in enumerate(videos):
-        shown, text = video_performance(video), sentence_from_name(video.stem)
-        store.enrol(Speaker(f"p{number}", Consent(True)))
-        write_take(
-            store,
-            f"p{number}",
-            "even",
-            Prompt("grid-01", "grid", text, text, language="en"),
-            Scene(shown.size, 620),
-            shown,
-        )
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(simulate, repeat(store.root), range(len(videos)), videos))
+    os.sync()
     corpus, dataset = store.root, root / "dataset"
     return {
         "check": timed_prep("check", corpus, "--no-cache", "--out", root / "checks"),
@@ -78,6 +113,8 @@ def on_takes(videos: list[Path], root: Path) -> dict[str, float]:
         "convert": timed_prep("convert", corpus, "--out", root / "videos"),
         "export pix2pix": timed_prep("export", dataset, "--format", "pix2pix", "--out", root / "x"),
         "verify": timed_prep("verify", corpus),
+        "merge": timed_prep("merge", corpus, "--out", root / "merged"),
+        "review, to its first painting": timed_window("waveform.Waveform", "review", corpus),
         "withdraw": timed_prep("withdraw", corpus, "p0", "--yes"),
     }
 
@@ -92,12 +129,6 @@ def table(title: str, columns: list[dict[str, float]]) -> None:
     )
 
 
-def quick(*command: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", *command], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
 if __name__ == "__main__":
     with session(__doc__) as (data, scratch):
         for command in (
@@ -105,13 +136,15 @@ if __name__ == "__main__":
             ["avir_collect", "--help"],
             ["avir_prep", "check-script", "avir"],
         ):
-            print(f"{' '.join(command)}: {min(quick(*command) for _ in range(3)):.2f} s")
+            print(f"{' '.join(command)}: {min(timed_python('-m', *command) for _ in range(3)):.2f} s")
         print(f"demo: {timed_prep('demo', '--out', scratch / 'demo'):.1f} s")
+        set_up = timed_window("setup.SetupWindow", "record", scratch / "new", "--device", "simulated")
+        print(f"record, to its first painting: {set_up:.1f} s")
         s1 = sorted(data.glob("grid-s1-800/**/*.mp4"))
         table(
             "16 and 160 GRID clips", [on_videos(s1[4::step], scratch / f"clips-{step}") for step in (50, 5)]
         )
         table(
-            "1 and 8 Kinect takes",
-            [on_takes(s1[7::100][:count], scratch / f"takes-{count}") for count in (1, 8)],
+            "1, 8 and 32 Kinect takes",
+            [on_takes(s1[7::25][:count], scratch / f"takes-{count}") for count in (1, 8, 32)],
         )

@@ -52,6 +52,18 @@ def timed_prep(*arguments: object) -> float:
     return time.perf_counter() - start
 
 
+def timed_window(widget: str, *arguments: object) -> float:
+    """From start-up until avir-collect first paints that widget, such as waveform.Waveform."""
+    code = (
+        "import os, sys; from avir_collect.cli import main\n"
+        f"from avir_collect.ui import {widget.partition('.')[0]}\n"
+        f"{widget}.paintEvent = lambda *_: os._exit(0); main(sys.argv[1:])"
+    )
+    start, offscreen = time.perf_counter(), os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    subprocess.run([sys.executable, "-c", code, *map(str, arguments)], check=True, env=offscreen)
+    return time.perf_counter() - start
+
+
 def run_prep(*arguments: object) -> None:
     """With its summary shown."""
     subprocess.run(prep_command(*arguments), check=True)

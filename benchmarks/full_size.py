@@ -4,7 +4,6 @@ The takes are links to a few tiny files, so this measures what grows with their 
 """
 
 import os
-import subprocess
 import sys
 import time
 from dataclasses import replace
@@ -23,20 +22,12 @@ from avir_prep.simulate.takes import write_take
 from avir_prep.sources import read_corpus
 from avir_protocols.protocol import load_protocol
 from avir_protocols.script import load_script
-from common import encode, session, timed_prep
+from common import encode, session, timed_prep, timed_window
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from browser import chromium
 
 SMALL = "--crop", "lipnet", "--grey", "--no-align"
-# Opens the real window, and leaves once it has been painted.
-REVIEW = """
-import os, sys
-from avir_collect.cli import main
-from avir_collect.ui import waveform
-waveform.Waveform.paintEvent = lambda *_: os._exit(0)
-main(["review", *sys.argv[1:]])
-"""
 
 
 def recorded_corpus(root: Path, speakers: int) -> Path:
@@ -95,7 +86,7 @@ def measure(source: Path, layout: str, *protocol: str) -> None:
         checks = source.with_name(f"{source.name}-checks")
         times["check"] = timed_prep("check", source, "--out", checks, "--no-misread")
         times["check again"] = timed_prep("check", source, "--out", checks, "--no-misread")
-        times["review"] = seconds(lambda: subprocess.run([sys.executable, "-c", REVIEW, source], check=True))
+        times["review"] = timed_window("waveform.Waveform", "review", source)
         with chromium() as browser:
             times["report"] = seconds(
                 lambda: (browser.get((checks / "report.html").as_uri()), browser.get_screenshot_as_png())
@@ -111,7 +102,6 @@ def measure(source: Path, layout: str, *protocol: str) -> None:
 
 if __name__ == "__main__":
     with session(__doc__) as (_, scratch):
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
         for speakers in 3, 30:
             measure(recorded_corpus(scratch / f"takes-{150 * speakers}", speakers), "folders")
         for count in 3_300, 33_000:

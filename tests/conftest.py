@@ -4,6 +4,7 @@ from pathlib import Path
 import cv2
 import pytest
 
+import warm
 from avir_landmarks.face_model import load_model
 from avir_prep.pipelines.options import find_model
 from helpers import build, talking, write_video
@@ -11,6 +12,7 @@ from lab import record_corpus
 
 cv2.setNumThreads(1)
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OMP_NUM_THREADS"] = "1"  # Beside other tests, torch's threads only wait for each other.
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +34,15 @@ def model_paths(tmp_path_factory):
         patch.setenv("AVIR_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("AVIR_HOME", str(tmp_path_factory.mktemp("home")))
         yield paths
+
+
+@pytest.fixture(scope="module", autouse=True)
+def warm_workers(request):
+    """The tests of the runtime and of the recorder start their workers as the product does."""
+    with pytest.MonkeyPatch.context() as patch:
+        if warm.IS_POSSIBLE and request.path.parent.name not in ("runtime", "collect"):
+            warm.use_for_workers(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import av
 import numpy as np
 import pytest
 
+import warm
 from avir_prep import open_dataset
 from avir_prep.media.audio import read_audio
 from avir_prep.simulate.face import APPEARANCES, Pose, portrait
@@ -92,12 +93,15 @@ def prep_command(*arguments, program="avir_prep"):
 
 
 def prep(*arguments, status=0, program="avir_prep", **options):
-    result = subprocess.run(
-        prep_command(*arguments, program=program), capture_output=True, encoding="utf-8", **options
-    )
-    output = result.stdout + result.stderr
+    if warm.IS_POSSIBLE and options.keys() <= {"cwd", "input"} and program == "avir_prep":
+        found, *printed = warm.run(program, list(map(str, arguments)), **options)
+    else:
+        command = prep_command(*arguments, program=program)
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        found, *printed = result.returncode, result.stdout, result.stderr
+    output = "".join(printed)
     assert "Traceback" not in output, output
-    assert result.returncode in np.atleast_1d(status), output
+    assert found in np.atleast_1d(status), output
     return output
 
 

@@ -1,7 +1,8 @@
 """Set AVIR up in .venv beside this file, and run it. Needs only Python 3.11 to 3.14.
 
 python run.py demo [OPTIONS]    build a small dataset from drawn faces
-python run.py test [OPTIONS]    run the tests
+python run.py test [OPTIONS]    run the tests, or give pytest these options
+python run.py test --slow       run the few that it leaves out
 python run.py setup             only install
 """
 
@@ -79,11 +80,12 @@ def main() -> None:
     install("" if task == "demo" else "[dev]")
     if task == "demo":
         run(PYTHON, "-m", "avir_prep", "demo", *arguments)
-    elif task == "test" and arguments:
+    elif task == "test" and arguments not in ([], ["--slow"]):
         run(PYTHON, "-m", "pytest", *arguments, cwd=ROOT)
     elif task == "test":
-        run(PYTHON, "-m", "pytest", "-m", "not realtime", "--numprocesses=2", "--dist=loadfile", cwd=ROOT)
-        run(PYTHON, "-m", "pytest", "-m", "realtime", cwd=ROOT)
+        pytest, which = (PYTHON, "-m", "pytest"), "slow" if arguments else "not slow"
+        run(*pytest, "-m", f"{which} and not realtime", "--numprocesses=2", "--dist=loadfile", cwd=ROOT)
+        run(*pytest, "-m", f"{which} and realtime", cwd=ROOT)
 
 
 if __name__ == "__main__":

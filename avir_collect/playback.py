@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from avir_collect.gauges import PREVIEW_WIDTH
 from avir_collect.sound import Loudspeaker
 from avir_landmarks.infrared import to_8_bits, white_level
-from avir_landmarks.shape import Image, Similarity
+from avir_landmarks.shape import Image
 from avir_prep.corpus import to_samples
 from avir_prep.corpus.records import TakeRecord
 from avir_prep.corpus.store import stream_path
@@ -87,10 +87,7 @@ def play_saved_take(folder: Path, take: TakeRecord) -> Playback[Image]:
 def _colour_frames(path: Path, mirrored: bool) -> Iterator[tuple[float, Image]]:
     with suppress(Rejected, OSError):
         for frame in read_frames(path, mirrored=mirrored):
-            width, height = frame.picture.geometry.size
-            scale = min(PREVIEW_WIDTH / width, 1)
-            size = round(width * scale), round(height * scale)
-            yield frame.time_s, frame.picture.rgb(Similarity(scale, 0).matrix(), size)
+            yield frame.time_s, frame.picture.scaled(min(PREVIEW_WIDTH / frame.picture.geometry.size[0], 1))
 
 
 def _infrared_frames(path: Path, mirrored: bool) -> Iterator[tuple[float, Image]]:
@@ -99,7 +96,6 @@ def _infrared_frames(path: Path, mirrored: bool) -> Iterator[tuple[float, Image]
         for frame in read_frames(path, mirrored=mirrored):
             plane = frame.picture.infrared
             pixels = plane.sample(np.eye(3), plane.size)
-            if pixels.itemsize > 1:
+            if frame.picture.has_16_bits:
                 white = white or white_level(pixels)  # One level for the whole take, or it would flicker.
-                pixels = to_8_bits(pixels, white)
-            yield frame.time_s, pixels
+            yield frame.time_s, to_8_bits(pixels, white)

@@ -5,7 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from avir_prep.corpus import Take
-from avir_prep.corpus.decisions import REJECTED, Decisions
+from avir_prep.corpus.decision import REJECTED
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import FINDINGS, Store
 from avir_prep.errors import AvirError

@@ -17,7 +17,7 @@ from avir_prep.errors import AvirError
 from avir_prep.media.raw import VideoFormat
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.quality.log import FindingsLog
-from avir_prep.runtime.wording import count, describe_os_error
+from avir_prep.runtime.wording import count, describe_error, describe_os_error
 from avir_protocols.languages import is_english
 from avir_protocols.script import Script
 
@@ -193,7 +193,7 @@ class Session:
         try:
             self.progress.annotate(take, note)
         except (AvirError, OSError) as error:
-            self.notice = Notice("error", f"The note was not saved. {error}")
+            self.notice = Notice("error", f"The note was not saved. {describe_error(error)}")
         else:
             self.notice = Notice("info", f"Saved the note on {take.prompt.id}.")
 
@@ -216,7 +216,10 @@ class Session:
                 names, advice = ", ".join(map(STREAM_TITLES.__getitem__, silent)), self.capture.advice
                 self._end("interrupted", f"the sensor stopped sending {names}. {advice.removesuffix('.')}")
             elif not self.seconds_left_on_disk():
-                self._end("interrupted", "the disk is full. Free some space")
+                self._end(
+                    "interrupted",
+                    "the disk is full, or has been disconnected. Free some space, or connect it",
+                )
             elif self.state is State.TAIL and time.perf_counter() >= self._tail_ends_s:
                 self._end("complete")
             elif self.state is State.RECORDING and recording.elapsed_s > LONGEST_CLIP_S - 5:
@@ -316,7 +319,8 @@ class Session:
                 self.progress.supersede(take)
             except (AvirError, OSError) as error:
                 self.notice = Notice(
-                    "warning", f"Saved {name}, but an earlier attempt is still the accepted one: {error}"
+                    "warning",
+                    f"Saved {name}, but an earlier attempt is still accepted. {describe_error(error)}",
                 )
 
 

@@ -20,7 +20,7 @@ import numpy as np
 from avir_landmarks.face_model import load_model
 from avir_prep import open_dataset
 from avir_prep.media.audio import read_audio
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from avir_prep.quality.rules.words import hear
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.sources.grid import sentence_from_name

@@ -16,7 +16,7 @@ import cv2
 import dlib
 import numpy as np
 
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 
 cv2.setNumThreads(1)
 

@@ -15,7 +15,7 @@ import psutil
 
 from avir_prep import open_dataset
 from avir_prep.media.writer import Mp4
-from avir_prep.pipelines.options import find_protocol
+from avir_prep.pipelines.resources import find_protocol
 from avir_prep.sources import read_corpus
 from avir_prep.sources.timings import read_timings
 from common import decoded, looped, on_cores, prep_command, session, timed_prep, with_noise

@@ -13,7 +13,7 @@ import numpy as np
 from avir_landmarks.mesh import MeshModel
 from avir_landmarks.shape import POINT_COUNT, Similarity, eye_distance, from_xy
 from avir_prep.media.video import read_frames
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from common import ThesisRecipe, session
 from people import is_for_tuning
 

@@ -24,7 +24,7 @@ from avir_collect.ui.theme import styled_application
 from avir_collect.ui.window import RecorderWindow
 from avir_prep.corpus.records import Consent, Speaker
 from avir_prep.corpus.store import Store
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.cache import Cache

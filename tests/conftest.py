@@ -6,7 +6,7 @@ import pytest
 
 import warm
 from avir_landmarks.face_model import load_model
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from helpers import build, talking, write_video
 from lab import record_corpus
 

@@ -116,6 +116,7 @@ def close_once_open(arguments, folder):
 
 @pytest.mark.skipif(not Path("/proc/self").exists() or os.name == "nt", reason="needs Linux")
 @pytest.mark.parametrize("page", COMMANDS)
+@pytest.mark.slow
 def test_commands_run(page, inputs, tmp_path):
     for command in COMMANDS[page]:
         program, *arguments = shlex.split(command.replace("s07", "birch"))

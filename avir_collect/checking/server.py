@@ -15,7 +15,7 @@ from avir_landmarks.transfer import Transfer
 from avir_prep.corpus import PICTURES, to_samples
 from avir_prep.media.raw import AudioFormat, VideoFormat
 from avir_prep.media.stills import Stills
-from avir_prep.media.take_reader import FrameSet, Streams
+from avir_prep.media.streams import FrameSet, Streams
 from avir_prep.quality.findings import Finding
 from avir_prep.quality.measuring.take_meter import TakeMeter
 from avir_prep.quality.rules import judge

@@ -141,7 +141,7 @@ def _checks(
 ) -> "Checks | None":
     """Find what the live checks need. A speaker may be waiting, so a missing model only turns them off."""
     from avir_landmarks.errors import LandmarkError
-    from avir_prep.pipelines.options import find_model
+    from avir_prep.pipelines.resources import find_model
     from avir_prep.quality.thresholds import load_thresholds
 
     limits = load_thresholds(corpus, thresholds)

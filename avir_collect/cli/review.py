@@ -45,7 +45,7 @@ def review(
     from avir_collect.review.loader import PreviewLoader
     from avir_collect.review.state import Review
     from avir_collect.ui import check_qt
-    from avir_prep.pipelines.options import find_protocol, model_for, open_cache
+    from avir_prep.pipelines.resources import find_protocol, model_for, open_cache
     from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.runtime.cache import Cache

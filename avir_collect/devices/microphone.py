@@ -4,7 +4,7 @@ import ctypes
 import sys
 import threading
 import time
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from avir_collect import sound
@@ -87,7 +87,10 @@ class Microphone:
             rate, round(_BLOCK_S * rate), found.number, 1, "float32", "low", settings, on_block
         ):
             while not stopping.is_set():
-                samples, arrival_s, overflowed = blocks.get(timeout=1)
+                try:
+                    samples, arrival_s, overflowed = blocks.get(timeout=1)
+                except Empty:
+                    raise OSError("the microphone stopped") from None
                 period_s = len(samples) / rate
                 time_s = clock.stamp(arrival_s - period_s, period_s, overflowed)
                 deliver(Sample("audio", time_s, period_s, samples))

@@ -19,6 +19,8 @@ from avir_prep.simulate.performance import FPS, Performance
 _SUB_FRAME = 256
 _SUB_FRAMES_KEPT = 3
 
+_DISTANCE_MM = 620
+
 
 @dataclass
 class Faults:
@@ -37,7 +39,7 @@ class Faults:
 class SimulatedKinect(Device):
     """This device loops a performance that it renders beforehand. Its takes are marked as simulated.
 
-    The face is `distance_mm` from the sensor, and `colour_scale` shrinks the colour picture from full HD.
+    `colour_scale` shrinks the colour picture from full HD.
     """
 
     name = "simulated"
@@ -47,7 +49,6 @@ class SimulatedKinect(Device):
         self,
         performance: Performance,
         faults: Faults | None = None,
-        distance_mm: float = 620,
         colour_scale: float = 1,
     ) -> None:
         super().__init__()
@@ -55,7 +56,7 @@ class SimulatedKinect(Device):
         sensor = replace(Sensor(), colour=Sensor().colour.scaled(colour_scale))
         self.streams = kinect_streams(colour_size=sensor.colour.size)
         self.profile = structs.replace(SensorProfile.kinect(sensor.colour.size), advice="Plug it in again.")
-        scene = Scene(performance.size, distance_mm, sensor)
+        scene = Scene(performance.size, _DISTANCE_MM, sensor)
         self.frames = {
             "rgb": [scene.colour(picture) for picture in performance.pictures],
             "ir": [scene.infrared(picture) for picture in performance.pictures],

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from avir_prep.corpus import NO_CONSENT, Take
-from avir_prep.corpus.decisions import Decision, Decisions, obeying
+from avir_prep.corpus.decision import Decision, obeying
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.store import FINDINGS
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.cutting.known_parts import with_known_parts

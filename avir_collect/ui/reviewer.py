@@ -17,7 +17,7 @@ from avir_collect.ui.theme import AMBER, GREEN, MUTED, RED, Text, button, row_of
 from avir_collect.ui.verdict import VerdictPanel
 from avir_landmarks.track import MOST_FACES
 from avir_prep.errors import AvirError
-from avir_prep.runtime.wording import count, describe_os_error
+from avir_prep.runtime.wording import count, describe_error
 
 _TICK_MS = 15
 _PREPARED_AHEAD = 2
@@ -156,7 +156,7 @@ class ReviewWindow(QMainWindow):
         self._act(partial(self.review.trim, span_s, heard))
 
     def _choose_face(self, place: int) -> None:
-        if not place or (self.player.showing and 1 < self.player.showing.face_count >= place):
+        if not place or (self.player.showing and self.player.showing.face_count >= max(place, 2)):
             self._act(partial(self.review.choose_face, place))
 
     def _act(self, change: Callable[[], None]) -> None:
@@ -165,10 +165,7 @@ class ReviewWindow(QMainWindow):
         try:
             change()
         except (AvirError, OSError) as error:
-            self.notice.say(
-                f"That was not saved. {describe_os_error(error) if isinstance(error, OSError) else error}",
-                RED,
-            )
+            self.notice.say(f"That was not saved. {describe_error(error)}", RED)
         else:
             self._refresh()
 
@@ -202,7 +199,7 @@ class ReviewWindow(QMainWindow):
         decision, parts = review.decisions.of(item.take), []
         face_count = self.player.showing.face_count if self.player.showing else 1
         for place, face in enumerate(self.faces, 1):
-            face.setVisible(1 < face_count >= place)
+            face.setVisible(face_count >= max(place, 2))
         if len(item.attempts) > 1:
             built = review.to_be_built(item)
             if built is None:

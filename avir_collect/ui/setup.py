@@ -17,7 +17,7 @@ from avir_collect.ui.preview import Preview
 from avir_collect.ui.theme import AMBER, GREEN, MUTED, RED, Panel, Text, button
 from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError
-from avir_prep.runtime.wording import describe_os_error
+from avir_prep.runtime.wording import describe_error
 
 _TICK_MS = 80
 _CAMERAS = {number: f"Camera {number}" for number in range(8)}
@@ -165,6 +165,6 @@ class SetupWindow(QDialog):
         try:
             self.store = Store.for_recording(self._corpus, simulated=self.capture.device.simulated)
         except (AvirError, OSError) as error:
-            self._refusal = describe_os_error(error) if isinstance(error, OSError) else str(error)
+            self._refusal = describe_error(error)
         else:
             self.accept()

@@ -15,7 +15,7 @@ from avir_collect.ui.speaker import SpeakerWindow
 from avir_prep.corpus.records import Speaker, TakeRecord
 from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError
-from avir_prep.runtime.wording import describe_os_error
+from avir_prep.runtime.wording import describe_error
 from avir_protocols.cues import cues_in
 from avir_protocols.script import Script
 
@@ -71,9 +71,7 @@ class RecorderWindow(QMainWindow):
                 self._store, self._script, speaker, self._capture, self._lossless, self._checker
             )
         except (AvirError, OSError) as error:
-            self.enrolment.tell(
-                Notice("error", describe_os_error(error) if isinstance(error, OSError) else str(error))
-            )
+            self.enrolment.tell(Notice("error", describe_error(error)))
             return
         self.page = page = OperatorPage(session, self._script.name, self._hands_free)
         page.left.connect(self._leave, Qt.ConnectionType.QueuedConnection)

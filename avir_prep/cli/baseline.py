@@ -225,6 +225,6 @@ def compare(dataset: Path, **settings: Any) -> None:
 
 
 def _require_extra() -> None:
-    from avir_prep.pipelines.options import require_baseline
+    from avir_prep.pipelines.resources import require_baseline
 
     require_baseline()

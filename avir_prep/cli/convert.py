@@ -83,7 +83,7 @@ def _list_xef(file: Path) -> None:
         times = "".join(
             f"{events[end].ticks / TICKS_A_SECOND:>10.3f}" if events else " " * 10 for end in (0, -1)
         )
-        name = "".join(filter(str.isprintable, stream.name)) + " (zlib)" * stream.compressed
+        name = "".join(filter(str.isprintable, stream.name)) + (" (zlib)" if stream.compressed else "")
         click.echo(
             f"{stream.id:>3} {KINDS.get(stream.guid, '-'):<8} {len(events):>7}{times} {stream.tag_size:>4} "
             f"{events[0].size if events else 0:>11}  {stream.guid} {name}"

@@ -55,6 +55,13 @@ class Word(NamedTuple):
     end_s: float
 
 
+def timed_from(start_s: float, words: Iterable[Word]) -> tuple[Word, ...]:
+    """Give the words with their times counted from that moment."""
+    return tuple(
+        Word(word, *(round(max(time_s - start_s, 0), 3) for time_s in span)) for word, *span in words
+    )
+
+
 class FrameFlag(IntFlag):
     """What a stored frame's user should know about it. The values are part of the dataset format."""
 
@@ -216,11 +223,7 @@ class Take:
     def moved_to(self, part: Part) -> "Take":
         """Give this part with other ends. Its words keep their places in the video."""
         assert self.part
-        shift_s = self.part.start_s - part.start_s
-        words = tuple(
-            Word(word, *(round(max(time_s + shift_s, 0), 3) for time_s in span)) for word, *span in self.words
-        )
-        return replace(self, part=part, words=words)
+        return replace(self, part=part, words=timed_from(part.start_s - self.part.start_s, self.words))
 
     @property
     def files(self) -> set[Path]:

@@ -1,4 +1,4 @@
-"""Reviewers' decisions, which outrank the checks.
+"""The table of reviewers' decisions, which outrank the checks.
 
 A recorded corpus keeps its own. Those about outside corpora share one file in the user's data folder, and
 go by each video's name and content, so that they follow a corpus that is moved. A file that the user names
@@ -15,22 +15,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from msgspec import structs
 
-from avir_prep.corpus import PART_NAME, Take, Word
+from avir_prep.corpus import PART_NAME, Take
+from avir_prep.corpus.decision import RARER_COLUMNS, Decision
 from avir_prep.corpus.names import TakeNames
 from avir_prep.corpus.store import Store, is_recorded_corpus
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import loosely, one_line, user_data
 from avir_prep.runtime.tables import read_table, write_table
 from avir_prep.runtime.wording import count
-from avir_protocols.words import spoken_words
 
-REJECTED = "a reviewer rejected it"
 _NAME = "decisions.csv"
 _SPELLINGS = {"": "", "accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
 _COLUMNS = ["source", "decision", "text", "fingerprint", "face"]
-_RARER_COLUMNS = ["reject_reason", "note_on_take", "trim_start_s", "trim_end_s"]
 _SAMPLED_BYTES = 2**16
 _FARTHEST_MOVE_S = 0.5
 
@@ -42,33 +39,6 @@ class Key(NamedTuple):
     fingerprint: str
     part: str
     """The name of a part of that video, or nothing for all of it."""
-
-
-class Decision(NamedTuple):
-    """What a reviewer decided about one take."""
-
-    choice: str = ""
-    """This is accept, reject, or empty."""
-    text: str = ""
-    """What was really said, if the take's own text is wrong."""
-    face: int = 0
-    """The speaker's face among several, counted from 1 at the left."""
-    reason: str = ""
-    """Why it was rejected."""
-    note: str = ""
-    """A remark, which becomes the clip's attribute `note`."""
-    trim_s: tuple[float, float] | None = None
-    """The span to keep, in seconds from its video's first frame."""
-
-    def over(self, other: "Decision") -> "Decision":
-        """Give this decision, with the other's for whatever it leaves open."""
-        return other._replace(**{name: own for name, own in self._asdict().items() if own})
-
-    def cells(self) -> dict[str, str]:
-        """Give it as a row of the table, but for the columns that say which take it is about."""
-        ends = ["" if end == inf else f"{end:.2f}" for end in self.trim_s or (inf, inf)]
-        rarer = dict(zip(_RARER_COLUMNS, [self.reason, self.note, *ends], strict=True))
-        return {"decision": self.choice, "text": self.text, "face": str(self.face or "")} | rarer
 
 
 class Decisions:
@@ -175,7 +145,7 @@ class Decisions:
                 row = (earlier[0] if earlier else {}) | own
                 if any(value for name, value in row.items() if name not in ("source", "fingerprint")):
                     rows[_key(row)] = row
-            used = (name for name in _RARER_COLUMNS if any(row.get(name) for row in rows.values()))
+            used = (name for name in RARER_COLUMNS if any(row.get(name) for row in rows.values()))
             columns = list(dict.fromkeys([*self._columns, *used]))
             write_table(
                 self.path, columns, ([row.get(name, "") for name in columns] for row in rows.values())
@@ -308,45 +278,8 @@ def names_speaker(name: str, speaker: str) -> bool:
     return within_takes.lstrip("/").startswith(f"{loosely(speaker)}/")
 
 
-def obeying(take: Take, decision: Decision) -> Take:
-    """Give the take as the decision leaves it. Word times outlive a correction that only swaps words."""
-    if decision.text:
-        said = spoken_words(decision.text, take.language)
-        words: tuple[Word, ...] = ()
-        if len(said) == len(take.words):
-            words = tuple(word._replace(word=new) for word, new in zip(take.words, said, strict=True))
-        take = replace(take, text=decision.text, words=words, is_corrected=True)
-    if decision.face:
-        take = replace(take, face=decision.face)
-    if decision.note:
-        take = replace(take, attributes=tuple((dict(take.attributes) | {"note": decision.note}).items()))
-    if decision.trim_s:
-        take = _trimmed(take, *decision.trim_s)
-    if decision.choice == "reject":
-        reason = f"{REJECTED}: {decision.reason}" if decision.reason else REJECTED
-        return replace(take, decision="reject", rejection=reason, set_aside=True)
-    return replace(take, decision="accept") if decision.choice else take
-
-
-def _trimmed(take: Take, start_s: float, end_s: float) -> Take:
-    """Words that are known to be cut off leave the text too."""
-    offset_s = take.part.start_s if take.part else 0
-    end_s = take.part.end_s if take.part and end_s == inf else end_s
-    words = tuple(
-        Word(word, *(round(min(max(offset_s + own_s, start_s), end_s) - start_s, 3) for own_s in span))
-        for word, *span in take.words
-        if start_s <= offset_s + sum(span) / 2 <= end_s
-    )
-    text = take.text if len(words) == len(take.words) else " ".join(word.word for word in words)
-    if not take.part:
-        return replace(take, trim_s=(start_s, end_s), words=words, text=text)
-    kind = "given" if take.part.kind == "cue" else take.part.kind
-    part = structs.replace(take.part, kind=kind, start_s=start_s, end_s=end_s, speech_s=None, is_trimmed=True)
-    return replace(take, part=part, words=words, text=text)
-
-
 def _trim_s(row: dict[str, str]) -> tuple[float, float] | None:
-    start, end = (row.get(name, "").replace(",", ".") for name in _RARER_COLUMNS[-2:])
+    start, end = (row.get(name, "").replace(",", ".") for name in RARER_COLUMNS[-2:])
     span_s = float(start or 0), float(end or inf)
     if not 0 <= span_s[0] < span_s[1]:
         raise ValueError
@@ -365,6 +298,6 @@ def _key(row: dict[str, str]) -> Key:
 
 
 def _decision(row: dict[str, str]) -> Decision:
-    text, reason, note = (one_line(row.get(name, "")) for name in ("text", *_RARER_COLUMNS[:2]))
+    text, reason, note = (one_line(row.get(name, "")) for name in ("text", *RARER_COLUMNS[:2]))
     face = int(float(row.get("face") or 0))
     return Decision(_SPELLINGS[row["decision"].lower()], text, face, reason, note, _trim_s(row))

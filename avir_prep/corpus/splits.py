@@ -77,9 +77,8 @@ class Splits:
         for take in takes:
             if not take.split:
                 members[_key(self._name(take))] = take
-            elif (
-                take.speaker != UNKNOWN_SPEAKER
-            ):  # Their other takes follow them, into train if they are in two.
+            elif take.speaker != UNKNOWN_SPEAKER:
+                # Their other takes follow them, into train if they are in two.
                 key, own = _key(self._name(take)), SPLIT_SPELLINGS[take.split]
                 self._official[key] = min(own, self._official.get(key, own), key=SPLITS.index)
         members = {key: take for key, take in members.items() if key not in self._official}
@@ -157,7 +156,8 @@ def _read_splits(path: Path, unit: Unit) -> Table:
     if unit not in table.columns:
         other = "clip" if unit == "speaker" else "speaker"
         raise AvirError(
-            f"{path} gives each {other} a split, and this build splits by {unit}. Pass --split-by {other}."
+            f"{path} gives each {other} a split, and this needs one for each {unit}. "
+            f"Name another file, or give build-splits --split-by {other}."
         )
     return table
 

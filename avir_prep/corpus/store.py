@@ -24,7 +24,7 @@ from avir_prep.corpus.records import (
 )
 from avir_prep.errors import AvirError
 from avir_prep.runtime.checksums import Checksums, append_checksums, checksums_of, read_checksums
-from avir_prep.runtime.files import digest_of, is_vacant, sync_folder
+from avir_prep.runtime.files import digest_of, is_vacant, speaker_stem, sync_folder
 from avir_protocols.names import check_id
 from avir_protocols.script import Script
 
@@ -39,7 +39,11 @@ _STAGING = ".staging"
 
 def is_recorded_corpus(root: Path) -> bool:
     """Tell whether this is the top folder of a corpus that avir-collect recorded."""
-    return (root / MARKER).is_file() and FORMAT.encode() in (root / MARKER).read_bytes()
+    if not (root / MARKER).is_file():
+        return False
+    # One whose marker is damaged must not pass for plain folders, which need no consent.
+    has_the_layout = (root / "speakers").is_dir() and (root / "takes").is_dir()
+    return has_the_layout or FORMAT.encode() in (root / MARKER).read_bytes()
 
 
 def check_recordable(root: Path) -> None:
@@ -51,6 +55,14 @@ def check_recordable(root: Path) -> None:
 def corpus_around(path: Path) -> Path | None:
     """Find the recorded corpus that this path is, or is a part of."""
     return next(filter(is_recorded_corpus, [path.resolve(), *path.resolve().parents[:6]]), None)
+
+
+def refuse_part_of_corpus(path: Path) -> None:
+    """Raise AvirError for a take of a recorded corpus, which read by itself would escape its consent."""
+    if (whole := corpus_around(path)) and path.resolve().is_relative_to(whole / "takes"):
+        raise AvirError(
+            f"{path} is part of a recorded corpus, whose consent and reviews must hold. Name {whole}."
+        )
 
 
 def stream_path(take_folder: Path, stream: str) -> Path:
@@ -148,7 +160,11 @@ class Store:
 
     def belongings(self, speaker_id: str) -> list[Path]:
         """List every file and folder that is the speaker's alone, but for their record."""
-        own = f"takes/{speaker_id}", f"{_STAGING}/{speaker_id}", f"{FINDINGS}/speaker-{speaker_id}.jsonl"
+        own = (
+            f"takes/{speaker_id}",
+            f"{_STAGING}/{speaker_id}",
+            f"{FINDINGS}/{speaker_stem(speaker_id)}.jsonl",
+        )
         return [*(self.root / name for name in own), self._checksum_list(speaker_id)]
 
     def checksums(self) -> Checksums:

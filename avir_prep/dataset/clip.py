@@ -92,6 +92,7 @@ class Clip:
             for word, *span in words
         ]
         self.has_audio = self._samples is not None
+        self.sample_count = count if self.has_audio else 0
 
     @cached_property
     def spoken_text(self) -> str:
@@ -103,6 +104,8 @@ class Clip:
 
         `part` is frames, landmarks, transforms or flags.
         """
+        if frames.step not in (None, 1):
+            raise ValueError("The frames must be successive. Take the step from the array that is read.")
         if stream not in self._starts:
             return None
         if self._loaded:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, product
 from pathlib import Path
 
-from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.format import create_file, write_tables
 
@@ -12,7 +12,7 @@ from avir_prep.dataset.format import create_file, write_tables
 def write_flat(path: Path, clips: Sequence[Clip], stream: str, ticks: Iterable[object]) -> None:
     """Write one stream of the clips, with their sound and words. One of `ticks` is taken for each clip."""
     frames = [clip.frame_count for clip in clips]
-    samples = [to_samples(clip.frame_count / clip.fps) * clip.has_audio for clip in clips]
+    samples = [clip.sample_count for clip in clips]
     counts = {"frame": frames, "sample": samples, "word": [len(clip.words) for clip in clips]}
     starts = {name: list(accumulate(values, initial=0))[:-1] for name, values in counts.items()}
     words = [word for clip in clips for word in clip.words]

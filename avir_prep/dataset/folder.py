@@ -14,12 +14,12 @@ from avir_prep.dataset.shard import StoredClip, read_contents
 from avir_prep.errors import AvirError
 from avir_prep.runtime.checksums import DATASET_LIST, append_checksums, read_checksums, relative_name
 from avir_prep.runtime.files import (
-    PARTIAL_NAME,
     digest_of,
     digests_of,
     is_vacant,
     remove,
-    safe_name,
+    remove_partial_files,
+    speaker_stem,
 )
 from avir_prep.runtime.progress import Stage
 
@@ -42,7 +42,7 @@ class DatasetFolder:
         """Name a shard after its contents. It never takes a name that the published index may use."""
         digest = digest_of(sorted(keys))
         while True:
-            path = self.path / SHARDS / f"speaker-{safe_name(speaker)}-{digest}.h5"
+            path = self.path / SHARDS / f"{speaker_stem(speaker)}-{digest}.h5"
             if not (path.exists() or path in self._listed):
                 return path
             digest = digest_of(digest)
@@ -99,7 +99,7 @@ class DatasetFolder:
         """Delete a speaker's shards, and all that an unfinished build left, which may be theirs."""
         remove(self._staging)
         for path in self._shards():
-            if path.stem.rpartition("-")[0] == f"speaker-{safe_name(speaker)}":
+            if path.stem.rpartition("-")[0] == speaker_stem(speaker):
                 path.unlink()
 
     def _shards(self) -> list[Path]:
@@ -107,9 +107,7 @@ class DatasetFolder:
 
     def _discard_partial_files(self) -> None:
         for folder in (self.path, self.path / SHARDS, self._staging):
-            for path in folder.glob(".*"):
-                if PARTIAL_NAME.fullmatch(path.name):
-                    path.unlink(missing_ok=True)
+            remove_partial_files(folder)
 
 
 @contextmanager

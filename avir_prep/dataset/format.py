@@ -123,3 +123,8 @@ def write_tables(file: h5py.File, tables: dict[str, Columns]) -> None:
 def calibration_name(rig_id: str) -> str:
     """Name the file of a rig's calibration. A dataset of one rig does not name it."""
     return f"calibration-{safe_name(rig_id)}.json" if rig_id else "calibration.json"
+
+
+def own_splits_file(dataset: Path, unit: str) -> Path:
+    """Name the file in which a dataset keeps its splits, which are by speaker or by clip."""
+    return dataset / f"splits-by-{unit}.csv"

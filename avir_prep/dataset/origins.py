@@ -9,6 +9,7 @@ from typing import Any
 
 from avir_prep.corpus import Origin, consent, ledger
 from avir_prep.dataset.clip import Clip
+from avir_prep.dataset.format import own_splits_file
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 
@@ -61,7 +62,7 @@ def rebuild_command(dataset: Path, provenance: dict[str, Any], crop: str, fps: f
     )
     options = {
         "split_by": unit,
-        "splits": dataset / f"splits-by-{unit}.csv",
+        "splits": own_splits_file(dataset, unit),
         "crop": crop,
         "fps": f"{fps:g}",
         "out": dataset.with_name(f"{dataset.name}-{crop}"),

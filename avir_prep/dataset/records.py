@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from avir_prep.corpus import PICTURES
-from avir_prep.corpus.decisions import REJECTED
+from avir_prep.corpus.decision import REJECTED
 from avir_prep.corpus.ledger import person_digest
 from avir_prep.dataset.format import CLIP_TABLE, RECORDS
 from avir_prep.errors import AvirError

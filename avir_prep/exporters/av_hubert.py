@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from avir_prep.corpus import to_samples
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.exporters.base import Exporter, ExportItem
@@ -52,7 +51,7 @@ class AvHubert(Exporter):
         name = "valid" if label == "val" else label
         rows = (
             f"{item.name}\t{self._absolute(_video(item))}\t{self._absolute(_audio(item))}\t"
-            f"{item.clip.frame_count}\t{to_samples(item.clip.frame_count / item.clip.fps)}"
+            f"{item.clip.frame_count}\t{item.clip.sample_count}"
             for item in items
         )
         self.write_lines(f"{name}.tsv", ["/", *rows])

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from avir_prep.corpus import SAMPLE_RATE, to_samples
+from avir_prep.corpus import SAMPLE_RATE
 from avir_prep.exporters.base import Exporter, ExportItem
 from avir_protocols.languages import UNDETERMINED
 
@@ -25,7 +25,7 @@ class Lhotse(Exporter):
         return {
             "id": _id(item),
             "sampling_rate": SAMPLE_RATE,
-            "num_samples": to_samples(clip.frame_count / clip.fps),
+            "num_samples": clip.sample_count,
             "duration": _duration(item),
             "channel_ids": [0],
             "sources": [
@@ -47,7 +47,7 @@ def _id(item: ExportItem) -> str:
 
 
 def _duration(item: ExportItem) -> float:
-    return to_samples(item.clip.frame_count / item.clip.fps) / SAMPLE_RATE
+    return item.clip.sample_count / SAMPLE_RATE
 
 
 def _supervision(item: ExportItem) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from avir_landmarks.plane import Plane
-from avir_landmarks.shape import Image, Matrix
+from avir_landmarks.shape import Image, Matrix, Similarity
 from avir_prep.media import hdr
 from avir_prep.media.container import decoding
 
@@ -124,7 +124,12 @@ class Picture:
         if self._is_hdr:
             return cv2.cvtColor(self.rgb(to_crop, size), cv2.COLOR_RGB2GRAY)
         crop = self.luma.sample(to_crop, size, outside=self.luma.black)
-        return cv2.LUT(crop, _full_range(self.luma.black))
+        return cv2.LUT(crop, _full_range(self.luma.black, self.luma.gain))
+
+    def scaled(self, scale: float) -> Image:
+        """Give the whole upright picture at that scale, as (H, W, 3) uint8 RGB."""
+        width, height = (max(round(side * scale), 1) for side in self.geometry.size)
+        return self.rgb(Similarity(scale, 0).matrix(), (width, height))
 
     def rgb(self, to_crop: Matrix, size: tuple[int, int]) -> Image:
         """Warp the picture to an (H, W, 3) uint8 RGB crop. `size` is its width and height."""
@@ -184,6 +189,5 @@ def _affine(linear: Matrix, shift: Matrix) -> Matrix:
 
 
 @cache
-def _full_range(black: int) -> Image:
-    gain = 255 / 219 if black else 1
+def _full_range(black: int, gain: float) -> Image:
     return np.array(np.clip(np.rint((np.arange(256) - black) * gain), 0, 255), np.uint8)

@@ -1,23 +1,21 @@
 """Read a take's streams, whatever files they are in, side by side in time."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, count, islice
 from pathlib import Path
 
 import av
 
-from avir_landmarks.infrared import to_8_bits, white_level
-from avir_landmarks.plane import Plane
-from avir_landmarks.shape import Image, Similarity
+from avir_landmarks.infrared import white_level
 from avir_prep.corpus import PICTURES, SAMPLE_RATE, FrameFlag, Part, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.audio import Samples, joined_sound, lay_out, sound_between, sound_of
+from avir_prep.media.audio import Samples, joined_sound, sound_between, sound_of
 from avir_prep.media.container import open_media
 from avir_prep.media.realsense.reader import RealSenseFile
 from avir_prep.media.spans import read_span
+from avir_prep.media.streams import FrameSet, Streams
 from avir_prep.media.timing import LONGEST_CLIP_S, LONGEST_FREEZE_S, Frame, check_length, resample
 from avir_prep.media.video import read_frames, read_pictures
 from avir_prep.media.xef.reader import Xef
@@ -28,70 +26,11 @@ _BLOCK_S = 0.02
 _FRAMES_A_DEPTH = 3  # A seated head nears by a few millimetres in that time, which moves no point visibly.
 
 
-@dataclass(frozen=True, slots=True)
-class FrameSet:
-    """The frames that a take's streams have for one moment."""
-
-    time_s: float
-    frames: dict[str, Frame]
-    """Colour, IR or both, in that order."""
-    depth: Frame | None = None
-
-    def flagged(self, flag: FrameFlag, *streams: str) -> "FrameSet":
-        """Give a copy with the flag set on those streams, or on all."""
-        changed = {
-            name: replace(self.frames[name], flags=self.frames[name].flags | flag)
-            for name in streams or self.frames
-        }
-        return FrameSet(self.time_s, self.frames | changed, self.depth)
-
-
-class Streams:
-    """What is known of a take's streams, whether they come from files or from a sensor."""
-
-    def __init__(self, streams: list[str]) -> None:
-        self.streams = streams
-        self.white: float | None = None
-        """The IR level that is white at 8 bits, or None where the source has only 8."""
-        self.frame_times_s: dict[str, list[float]] = defaultdict(list)
-        """The times of all the frames that have been read, on the source's clock."""
-        self.sound_span_s: tuple[float, float] | None = None
-
-    def visible_ir(self, frame: Frame) -> Plane:
-        """Give an IR frame at 8 bits, by the same rule for every frame of the take."""
-        if self.white is None:
-            return frame.picture.luma
-        plane = frame.picture.infrared
-        return replace(plane, pixels=to_8_bits(plane.pixels, self.white))
-
-    def shrunk(self, frame_set: FrameSet, stream: str, width: int) -> Image:
-        """Give the whole picture at that width, to look at: uint8 RGB, or grey for IR."""
-        frame = frame_set.frames[stream]
-        across, down = frame.picture.geometry.size
-        view = Similarity(width / across, 0).matrix(), (width, max(round(down * width / across), 1))
-        return self.visible_ir(frame).sample(*view) if stream == "ir" else frame.picture.rgb(*view)
-
-    def lay_out(
-        self, sound: Iterable[av.AudioFrame], start_s: float, count: int
-    ) -> Iterator[tuple[Samples, int]]:
-        """Yield the sound as `read_audio` does. Sound past the end is read too, to learn its length."""
-        frames = self._spanned(sound)
-        yield from lay_out(frames, start_s, count)
-        for _ in frames:
-            pass
-
-    def _spanned(self, sound: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-        for frame in sound:
-            first_s, end_s = self.sound_span_s or (frame.time or 0, 0)
-            self.sound_span_s = first_s, (frame.time or end_s) + frame.samples / frame.rate
-            yield frame
-
-
 class TakeReader(Streams):
     """A take's files. Read `frame_sets` once; `warnings` and `content_digest` are complete after that."""
 
     def __init__(
-        self, take: Take, threads: int = 1, full_range: bool = False, frames_for_white: int = 90
+        self, take: Take, threads: int = 1, full_range: bool = False, frames_for_white: int = 91
     ) -> None:
         """IR's white level is chosen from its first `frames_for_white` frames."""
         self._take, self._threads, self._frames_for_white = take, threads, frames_for_white
@@ -146,7 +85,7 @@ class TakeReader(Streams):
             if not heads[name]:
                 raise Rejected("no picture in it can be decoded")
             if name == "ir" and heads[name][0].picture.has_16_bits:
-                heads[name] += islice(frames, self._frames_for_white)
+                heads[name] += islice(frames, self._frames_for_white - 1)
                 levels = sorted(white_level(frame.picture.infrared.pixels) for frame in heads[name][::5])
                 self.white = levels[3 * len(levels) // 4]  # High, since a take may open dark or empty.
             sources[name] = chain(iter(heads[name]), frames)

@@ -32,7 +32,7 @@ _MISSING_SHARE, _SMEARED_SHARE = 0.99, 0.25
 def read_frames(
     path: Path, threads: int = 1, mirrored: bool = False, *, probe: bool = True, every: int = 1
 ) -> Iterator[Frame]:
-    """Yield the frames that decode, de-interlaced. Rejected is raised after the last at the latest.
+    """Yield the frames that decode, de-interlaced. Rejected may be raised even after the last.
 
     The recorder's files need no `probe`, in which FFmpeg decodes seven frames to learn their order.
     Where frames decode independently, only one in `every` is given.
@@ -76,7 +76,8 @@ class VideoDecoder:
         # AVI stores decoding times alone, which with B-frames run late by the decoder's delay.
         self._delay = None if container.format.name == "avi" and decoder.has_b_frames else 0
         self._first: Geometry | None = None
-        self._start = stream.start_time or 0  # If it was not probed, FFmpeg later guesses it wrongly.
+        # Read now: in a file that was not probed, FFmpeg later replaces it with a wrong guess.
+        self._start = stream.start_time or 0
 
     def frames(self, from_key_frame: bool = False) -> Iterator[Frame]:
         """Yield frames as `read_frames` does. After a seek, start `from_key_frame`."""

@@ -30,6 +30,11 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     """The tracker that its crops came from. Files that name none were made when dlib was the only one."""
 
     @property
+    def has_single_words(self) -> bool:
+        """Tell whether every training text was one word."""
+        return all(" " not in text for text in self.texts)
+
+    @property
     def size_of_crop(self) -> tuple[int, int]:
         """Give the crop's width and height, in pixels."""
         return self.crop_size or CROP_SIZES[self.crop]

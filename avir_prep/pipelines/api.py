@@ -12,14 +12,8 @@ from avir_prep.pipelines.build_splits.run import run_build
 from avir_prep.pipelines.check.run import CheckReport, run_check
 from avir_prep.pipelines.crop_video import run_crop
 from avir_prep.pipelines.export.run import ExportReport, run_export
-from avir_prep.pipelines.options import (
-    BuildOptions,
-    CheckOptions,
-    CropOptions,
-    ExportOptions,
-    parse,
-    require_baseline,
-)
+from avir_prep.pipelines.options import BuildOptions, CheckOptions, CropOptions, ExportOptions, parse
+from avir_prep.pipelines.resources import require_baseline
 from avir_prep.runtime.progress import OnProgress, no_progress, progress_bar
 
 if TYPE_CHECKING:

@@ -6,18 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from avir_landmarks.calibration import Calibration
-from avir_prep.corpus.store import corpus_around
+from avir_prep.corpus.store import refuse_part_of_corpus
 from avir_prep.dataset.clip import Clip
 from avir_prep.dataset.format import INDEX, SHARDS
 from avir_prep.dataset.index import write_index
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.dataset.segments import Segments
 from avir_prep.dataset.shard import read_measurements
-from avir_prep.errors import AvirError, Rejected
+from avir_prep.errors import Rejected
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
 from avir_prep.pipelines.build_splits.task import ShardTask, build_shard
 from avir_prep.pipelines.mouths import format_of
-from avir_prep.pipelines.options import CropOptions, model_for
+from avir_prep.pipelines.options import CropOptions
+from avir_prep.pipelines.resources import model_for
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.rules import judge
 from avir_prep.quality.thresholds import load_thresholds
@@ -27,24 +28,26 @@ from avir_prep.sources import read_video
 from avir_prep.vision.settings import TrackingSettings
 from avir_prep.vision.survey import calibration_of_take
 
+_USUAL_FPS = 25
+
 
 def run_crop(options: CropOptions) -> Clip:
     """Crop one video as a build would. Raises Rejected, with the reason."""
-    if (corpus := corpus_around(options.video)) and options.video.resolve().is_relative_to(corpus / "takes"):
-        raise AvirError(
-            f"{options.video} is part of a recorded corpus, whose consent must hold. Build {corpus}."
-        )
+    refuse_part_of_corpus(options.video)
     take = replace(read_video(options.video), face=options.face or 0)
     limits = load_thresholds(None, options.thresholds, options.max_gap)
     tracking = TrackingSettings(
-        model_for(options.crop, options.landmarks, options.landmark_model), options.fps, options.ir_predictor
+        model_for(options.crop, options.landmarks, options.landmark_model),
+        options.fps or _USUAL_FPS,
+        options.ir_predictor,
     )
     settings = Settings(options.crop, options.grey, False, tracking, Cache(None), limits)
     try:
         if take.rejection:
             raise Rejected(take.rejection)
         if not tracking.model:
-            settings = settings.sized(format_of(take)[0], None)
+            size, own_fps = format_of(take)
+            settings = settings.sized(size, None if options.fps else own_fps)
         given = Calibration.load(options.calibration) if options.calibration else None
         take = replace(take, calibration=given or calibration_of_take(take, tracking.model))
         with TemporaryDirectory() as scratch:

@@ -9,7 +9,8 @@ from avir_prep.dataset.format import INDEX
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.build_splits.run import run_build
-from avir_prep.pipelines.options import BuildOptions, find_model
+from avir_prep.pipelines.options import BuildOptions
+from avir_prep.pipelines.resources import find_model
 from avir_prep.runtime.progress import OnProgress, log
 from avir_prep.runtime.workers import Workers
 from avir_prep.simulate.demo import SPEAKER_PREFIX, write_demo_speaker

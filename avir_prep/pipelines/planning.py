@@ -7,7 +7,8 @@ from pathlib import Path
 from avir_landmarks.calibration import Calibration
 from avir_landmarks.model_file import model_digest
 from avir_prep.corpus import Take
-from avir_prep.corpus.decisions import Decisions, obeying
+from avir_prep.corpus.decision import obeying
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.dataset.format import calibration_name
 from avir_prep.pipelines.cutting.by_faces import may_be_recut, recut
 from avir_prep.pipelines.cutting.by_text import place_parts

@@ -14,7 +14,7 @@ from avir_prep.vision.presets import CROP_SIZES, NO_CROP
 from avir_prep.vision.settings import TrackingSettings
 
 # Raise one whenever its stage's output changes, so that older results are not reused.
-_TRACKING_VERSION = 4  # Decoding, resampling and tracking.
+_TRACKING_VERSION = 5  # Decoding, resampling and tracking.
 _CROPPING_VERSION = 2  # Cropping and audio.
 _MEASURING_VERSION = 3
 _JUDGING_VERSION = 4
@@ -96,16 +96,16 @@ def plan_job(take: Take, settings: Settings, digests: dict[Path, str]) -> Job:
     span = (float(take.part.start_s), float(take.part.end_s)) if take.part else take.trim_s
     pictures = digests_of(take.rgb, take.ir, *take.later_videos, *take.pictures)
     timeline = pictures, float(take.pictures_fps), span, float(tracking.fps)
+    sounds = digests_of(take.audio, *take.later_audio)
     tracking_key = digest_of(
         _TRACKING_VERSION,
         timeline,
         digests_of(take.depth, tracking.model, take.ir and tracking.ir_model),
-        digests_of(take.audio, *take.later_audio),  # The sound says which face speaks.
+        sounds,  # The sound says which face speaks.
         take.mirrored,
         take.face,
         take.calibration or (take.sensor and take.sensor.factory),
     )
-    sounds = digests_of(take.audio, *take.later_audio)
     sound_key = digest_of(_CROPPING_VERSION, timeline, sounds, float(take.sound_delay_s))
     key = digest_of(tracking_key, sound_key, take.id, settings.key)
     return Job(take, digests[take.video], tracking_key, key, sound_key)

@@ -9,7 +9,7 @@ import msgspec
 
 from avir_prep.corpus import Take
 from avir_prep.quality.findings import Finding
-from avir_prep.runtime.files import atomic_write, digest_of, safe_name
+from avir_prep.runtime.files import atomic_write, digest_of, speaker_stem
 
 
 class LogLine(msgspec.Struct, frozen=True):
@@ -58,7 +58,7 @@ class FindingsLog:
                 partial.write_bytes(b"".join(own))
 
     def _path(self, take: Take) -> Path:
-        return self._folder / f"speaker-{safe_name(take.speaker)}.jsonl"
+        return self._folder / f"{speaker_stem(take.speaker)}.jsonl"
 
 
 def _line(take: Take, findings: list[Finding]) -> bytes:

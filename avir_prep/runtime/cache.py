@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avir_prep.errors import Rejected
-from avir_prep.runtime.files import atomic_write, digest_of, digests_of, safe_name
+from avir_prep.runtime.files import atomic_write, digest_of, digests_of, speaker_stem
 from avir_prep.runtime.progress import Stage
 from avir_prep.runtime.workers import Result, Task, Workers
 
@@ -109,7 +109,7 @@ class Cache:
 
     def entries_of(self, speaker: str) -> list[Path]:
         """List what is stored of a speaker, from any corpus that has one of that name."""
-        name = f"speaker-{safe_name(speaker)}"
+        name = speaker_stem(speaker)
         patterns = f"*/{name}", f"findings/*/{name}.jsonl"
         return [path for pattern in patterns for path in self.root.glob(pattern)] if self.root else []
 
@@ -129,7 +129,7 @@ class Cache:
 
 
 def _entry(stage: str, speaker: str, key: str, suffix: str = "npz") -> str:
-    return f"{stage}/speaker-{safe_name(speaker)}/{key}.{suffix}"
+    return f"{stage}/{speaker_stem(speaker)}/{key}.{suffix}"
 
 
 def _stamp(path: Path) -> str:

@@ -175,6 +175,18 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:40]
 
 
+def speaker_stem(speaker: str) -> str:
+    """Name what is filed under a speaker, so that a withdrawal finds it."""
+    return f"speaker-{safe_name(speaker)}"
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Delete what interrupted writes have left in a folder."""
+    for path in folder.glob(".*"):
+        if PARTIAL_NAME.fullmatch(path.name) and path.is_file():
+            path.unlink(missing_ok=True)
+
+
 def printable(name: str) -> str:
     """Turn a path into text that can be stored, since a file name may hold bytes that are not UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -32,3 +32,8 @@ def describe_os_error(error: OSError) -> str:
     elif isinstance(error, PermissionError):
         message += " Check its permissions, and close any program that has it open."
     return message
+
+
+def describe_error(error: Exception) -> str:
+    """Describe a system error, or give the message of one of AVIR's own."""
+    return describe_os_error(error) if isinstance(error, OSError) else str(error)

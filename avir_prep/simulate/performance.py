@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from avir_landmarks.shape import Image, Similarity
+from avir_landmarks.shape import Image
 from avir_prep.corpus import SAMPLE_RATE, to_samples
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.media.audio import read_audio
@@ -61,11 +61,7 @@ def video_performance(path: Path) -> Performance:
         for index, frame in enumerate(islice(resample(read_frames(path), FPS), LONGEST_S * FPS)):
             if index == 0:
                 start_s = frame.time_s
-            width, height = frame.picture.geometry.size
-            scale = min(_TALLEST / height, 1)
-            yield frame.picture.rgb(
-                Similarity(scale, 0).matrix(), (round(width * scale), round(height * scale))
-            )
+            yield frame.picture.scaled(min(_TALLEST / frame.picture.geometry.size[1], 1))
 
     try:
         decoded = list(pictures())

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from avir_prep.corpus import UNKNOWN_SPEAKER, Corpus, Take
-from avir_prep.corpus.decisions import Decisions, obeying
-from avir_prep.corpus.store import MARKER, corpus_around, is_recorded_corpus
+from avir_prep.corpus.decision import obeying
+from avir_prep.corpus.decisions import Decisions
+from avir_prep.corpus.store import MARKER, is_recorded_corpus, refuse_part_of_corpus
 from avir_prep.errors import AvirError
 from avir_prep.runtime.files import loosely
 from avir_prep.sources.converted import as_their_corpora_have_them
@@ -64,10 +65,7 @@ def read_undecided(root: Path, protocol: Protocol, added_words: Collection[str] 
     """
     if is_recorded_corpus(root):
         return with_languages(read_attempts(root, protocol.language, added_words))
-    if (whole := corpus_around(root)) and root.resolve().is_relative_to(whole / "takes"):
-        raise AvirError(
-            f"{root} is part of a recorded corpus, whose consent and reviews must hold. Name {whole}."
-        )
+    refuse_part_of_corpus(root)
     listing = list_beside(root) if root.is_file() else list_files(root)
     for file in listing.named(MARKER):
         if is_recorded_corpus(file.path.parent) and not listing.is_one_video:

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from avir_prep.corpus import NO_CONSENT, Origin, Take, consent, ledger
-from avir_prep.corpus.decisions import Decision, Decisions, obeying
+from avir_prep.corpus.decision import Decision, obeying
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion
 from avir_prep.errors import AvirError
 from avir_prep.media.timing import LONGEST_CLIP_S
@@ -26,8 +27,12 @@ def as_their_corpora_have_them(takes: list[Take], listing: Listing) -> list[Take
 
     def followed(take: Take) -> Take:
         folder = take.video.parent
-        if folder not in folders or not (conversion := read_conversion(folder)):
+        if folder not in folders:
             return take
+        if not (conversion := read_conversion(folder)):  # Then nothing says whose consent it needs.
+            return replace(
+                take, rejection=f"its {CONVERSION} is damaged; delete its folder, and convert it again"
+            )
         for origin, speaker, original in traced(folder, conversion, conversions):
             take = replace(take, origin=origin, person=speaker)
             if ledger.person_digest(speaker) in refusing(origin):

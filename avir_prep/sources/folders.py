@@ -88,7 +88,7 @@ def _apply_paths(corpus: Corpus, names: list[str], pattern: str) -> None:
         if own is None:
             corpus.takes[index] = replace(take, rejection=f"its path does not follow the pattern {pattern}")
             continue
-        if usual.get("speaker") in own.values():  # The pattern says what that folder is.
+        if "speaker" in usual and usual["speaker"] in own.values():  # The pattern says what that folder is.
             del usual["speaker"]
         fields = usual | {name: value for name, value in own.items() if value}
         if "text" in fields:

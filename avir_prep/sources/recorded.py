@@ -8,7 +8,8 @@ from itertools import groupby
 from pathlib import Path
 
 from avir_prep.corpus import NO_CONSENT, UNREADABLE_RECORD, Corpus, Origin, Plan, Take, ledger
-from avir_prep.corpus.decisions import Decisions, obeying
+from avir_prep.corpus.decision import obeying
+from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import Speaker, TakeRecord, read_record
 from avir_prep.corpus.store import TAKE_RECORD, Store, stream_path
 from avir_prep.errors import AvirError

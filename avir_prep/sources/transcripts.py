@@ -164,5 +164,6 @@ def apply_ctm(corpus: Corpus, file: File) -> None:
                 corpus.takes[index] = with_words(corpus.takes[index], file, words)
     if unmatched:
         corpus.notes.append(
-            f"{file.relative} has {len(unmatched)} recordings that match no video, as {unmatched[0]!r}."
+            f"{file.relative} has {len(unmatched)} recordings that match no video, as {unmatched[0]!r}. "
+            "A video that subtitles or a table cut does not count."
         )

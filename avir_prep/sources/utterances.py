@@ -8,7 +8,7 @@ from math import inf
 
 from msgspec import structs
 
-from avir_prep.corpus import Part, Take, Word, part_name
+from avir_prep.corpus import Part, Take, part_name, timed_from
 from avir_prep.runtime.wording import count
 from avir_prep.sources.cues import Cue
 from avir_prep.sources.listing import File, Listing
@@ -97,7 +97,7 @@ def cut_at_pauses(take: Take) -> list[Take]:
         end_s = min(words[-1].end_s + _PAUSE_KEPT_S, latest_s)
         text = " ".join(word.word for word in words)
         part = Part("given", part_name(start_s), start_s, end_s)
-        parts.append(take.as_part(part, text=text, words=_from(start_s, words)))
+        parts.append(take.as_part(part, text=text, words=timed_from(start_s, words)))
     return parts
 
 
@@ -143,11 +143,5 @@ def _of_cue(whole: Take, cue: Cue, fault: str) -> Take:
     start_s = max(cue.start_s, 0)
     part = Part("cue", part_name(start_s), start_s, cue.end_s)
     return whole.as_part(
-        part, text=cue.text, words=_from(start_s, cue.words), rejection=whole.rejection or fault
-    )
-
-
-def _from(start_s: float, words: Words) -> Words:
-    return tuple(
-        Word(word, *(round(max(time_s - start_s, 0), 3) for time_s in span)) for word, *span in words
+        part, text=cue.text, words=timed_from(start_s, cue.words), rejection=whole.rejection or fault
     )

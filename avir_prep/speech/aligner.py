@@ -1,6 +1,7 @@
 """Find when each word of an English text was spoken."""
 
-from itertools import count
+from collections.abc import Sequence
+from itertools import count, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,8 @@ _CONTEXT_WORDS, _CONTEXT_CHANCE = 4, 0.01
 # The decoder fits any text to any speech. In clear sound its log score a frame is above -0.003 for right
 # texts, and below this for most other sentences.
 _WORST_SCORE = -0.0036
-_WORST_SCORE_AMONG_RIVALS = -0.0048  # A score is against the best sound that is being considered.
+# Rivals lower every score, since each is relative to the best sound in the search.
+_WORST_SCORE_AMONG_RIVALS = -0.0048
 
 
 class Unaligned(AvirError):
@@ -71,11 +73,12 @@ def align(
         arcs += [
             (state, state, _CONTEXT_CHANCE, recogniser.made_up("-", phones)) for phones in known if phones
         ]
-    heard = [part for part in recogniser.hear(samples, arcs, len(slots), _BEAM) if part.word.word in spelled]
+    path = recogniser.hear(samples, arcs, len(slots), _BEAM)
+    heard = [part for part in path if part.word.word in spelled]
     words = [word._replace(word=spelled[word.word]) for word, _ in heard]
     if not _is_a_reading([word.word for word in words], slots) or _fits_badly(heard):
         raise Mismatch([entries[word] for ways in slots for word in ways[0]])
-    return _timed(words, samples)
+    return _timed(words, samples, [word for word, _ in path if word.word == "-"])
 
 
 def only_reading(recogniser: Recogniser, text: str) -> list[str]:
@@ -122,29 +125,38 @@ def _is_a_reading(words: list[str], slots: list[list[Reading]]) -> bool:
     return len(words) in reached
 
 
-def _timed(words: list[Word], samples: NDArray[np.int16]) -> list[Word]:
-    """Move the edges that border on a pause to where the sound rises and fades."""
+def _timed(words: list[Word], samples: NDArray[np.int16], neighbours: Sequence[Word] = ()) -> list[Word]:
+    """Move the edges that border on a pause to where the sound rises and fades, short of any `neighbours`."""
     loudness = loudness_db(samples)
-    peaks_db = [during(loudness, word).max(initial=0) for word in words]
-    if np.median(peaks_db) < np.percentile(loudness, 5) + _LEAST_RISE_DB:
+    floor_db = float(np.percentile(loudness, 5)) + _LEAST_RISE_DB
+    if np.median([during(loudness, word).max(initial=0) for word in words]) < floor_db:
         raise Unaligned("no speech stands out of its sound")
+    earliest_s = max((own.end_s for own in neighbours if own.end_s <= words[0].start_s), default=0)
+    after_s = (own.start_s for own in neighbours if own.start_s >= words[-1].end_s)
+    limits_s = [*(word.start_s for word in words[1:]), min(after_s, default=len(samples) / SAMPLE_RATE)]
     moved: list[Word] = []
-    limits_s = [*(word.start_s for word in words[1:]), len(samples) / SAMPLE_RATE]
-    for word, peak_db, next_s in zip(words, peaks_db, limits_s, strict=True):
-        start_s, earliest_s = word.start_s, moved[-1].end_s if moved else 0
+    for word, latest_s in zip(words, limits_s, strict=True):
+        start_s = word.start_s
         if not moved or earliest_s < start_s:
-            start_s = _onset_s(word._replace(start_s=max(start_s - _LOOK_BACK_S, earliest_s)), loudness)
-        after = during(loudness, Word("", word.end_s, word.end_s + _LOOK_ON_S))
-        fading_s = int(np.cumprod(after > peak_db - _FADE_DB).sum()) / FRAMES_A_SECOND
-        end_s = min(word.end_s + fading_s + _FADE_S, next_s)
-        moved.append(Word(word.word, round(start_s, 3), round(end_s, 3)))
+            start_s = _onset_s(word, earliest_s, loudness, floor_db)
+        earliest_s = round(min(_fade_s(word, loudness, floor_db), latest_s), 3)
+        moved.append(Word(word.word, round(start_s, 3), earliest_s))
     return moved
 
 
-def _onset_s(word: Word, loudness: NDArray[np.float32]) -> float:
-    if not len(part := during(loudness, word)):
+def _onset_s(word: Word, earliest_s: float, loudness: NDArray[np.float32], floor_db: float) -> float:
+    from_s = max(word.start_s - _LOOK_BACK_S, earliest_s)
+    part = during(loudness, word._replace(start_s=from_s))
+    if part.max(initial=0) <= floor_db:
         return word.start_s
-    loud = np.flatnonzero(part[: part.argmax() + 1] > part.max() - _ONSET_DB)
+    loud = np.flatnonzero(part[: part.argmax() + 1] > max(part.max() - _ONSET_DB, floor_db))
     dips = np.flatnonzero(np.diff(loud) > _LONGEST_DIP_FRAMES)
     first = int(loud[dips[-1] + 1 if len(dips) else 0])
-    return word.start_s + max(first / FRAMES_A_SECOND - _ONSET_LEAD_S, 0)
+    return from_s + max(first / FRAMES_A_SECOND - _ONSET_LEAD_S, 0)
+
+
+def _fade_s(word: Word, loudness: NDArray[np.float32], floor_db: float) -> float:
+    least_db = max(during(loudness, word).max(initial=0) - _FADE_DB, floor_db)
+    after = during(loudness, Word("", word.end_s, word.end_s + _LOOK_ON_S))
+    loud_frames = len(list(takewhile(lambda level_db: level_db > least_db, after)))
+    return word.end_s + loud_frames / FRAMES_A_SECOND + _FADE_S

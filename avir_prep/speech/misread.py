@@ -51,15 +51,17 @@ class Departure(NamedTuple):
     end_s: float
 
 
-class Hearing(NamedTuple):
-    """What was heard when listening for a text."""
+class Comparison(NamedTuple):
+    """How some sound compares with a text."""
 
     words: list[Heard]
     """Those on the best path, without its pauses."""
     departures: list[Departure]
 
 
-def listen(recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float) -> Hearing:
+def listen(
+    recogniser: Recogniser, samples: NDArray[np.int16], words: list[str], caution: float
+) -> Comparison:
     """Find where (N,) int16 samples at 16 kHz depart from `words`, which are dictionary entries.
 
     A higher `caution` asks for firmer evidence.
@@ -103,7 +105,7 @@ def listen(recogniser: Recogniser, samples: NDArray[np.int16], words: list[str],
                     words[first:stop], [word.word for word in said], around[0].start_s, around[-1].end_s
                 )
             )
-    return Hearing([part for part in path if is_a_word(part.word)], found)
+    return Comparison([part for part in path if is_a_word(part.word)], found)
 
 
 def _sounding_s(loudness: NDArray[np.float32]) -> tuple[float, float] | None:

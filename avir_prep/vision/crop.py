@@ -10,7 +10,7 @@ from avir_landmarks.calibration import Calibration
 from avir_landmarks.shape import Image, Matrix, Points, mouth_centre
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.take_reader import FrameSet
+from avir_prep.media.streams import FrameSet
 from avir_prep.media.timing import Frame
 from avir_prep.vision.gaps import Marked
 from avir_prep.vision.placement import PLACEMENTS

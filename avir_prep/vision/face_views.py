@@ -14,7 +14,8 @@ from avir_landmarks.shape import POINT_COUNT, Points, to_xy
 from avir_landmarks.track import Tracker
 from avir_landmarks.transfer import FEATURES, depth_at, depth_from_size, lighting_quality
 from avir_prep.corpus import Take
-from avir_prep.media.take_reader import FrameSet, TakeReader
+from avir_prep.media.streams import FrameSet
+from avir_prep.media.take_reader import TakeReader
 from avir_prep.vision.views import CalibrationView, make_view
 
 _FRAMES_AN_EXPOSURE = 6
@@ -22,7 +23,7 @@ _FRAMES_AN_EXPOSURE = 6
 
 def survey_take(take: Take, model: Path, exposures: int = 3) -> list[CalibrationView]:
     """Give up to that many views of the face from a take's first frames, if it has both colour and IR."""
-    reader = TakeReader(take, frames_for_white=_FRAMES_AN_EXPOSURE * exposures - 1)
+    reader = TakeReader(take, frames_for_white=_FRAMES_AN_EXPOSURE * exposures)
     frame_sets = reader.frame_sets(30, depth=True) if len(reader.streams) == 2 else iter(())
     runs = (list(islice(frame_sets, _FRAMES_AN_EXPOSURE)) for _ in range(exposures))
     views = (_view(take.id, run, reader, model) for run in runs if run)

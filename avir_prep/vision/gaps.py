@@ -7,7 +7,7 @@ import numpy as np
 from avir_landmarks.shape import Points
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.take_reader import FrameSet
+from avir_prep.media.streams import FrameSet
 from avir_prep.vision.gap_rule import GapRule
 from avir_prep.vision.pairing import TrackedFrames
 

@@ -14,7 +14,7 @@ from avir_landmarks.track import Face, Scene, Tracker
 from avir_landmarks.transfer import WORST_MISFIT, Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.take_reader import FrameSet, Streams
+from avir_prep.media.streams import FrameSet, Streams
 
 _SLOW_COLOUR_FRAMES = 8
 _HYSTERESIS = 0.9

@@ -58,7 +58,7 @@ def by_rig(takes: Iterable[Take], is_given: bool) -> dict[str, list[Take]]:
     """Group the takes that share a calibration. One that `is_given` outranks a maker's."""
     rigs = defaultdict(list)
     for take in takes:
-        if not take.rejection and (take.may_be_paired if is_given else take.needs_calibrating):
+        if not take.rejection and _wants_calibration(take, is_given):
             rigs[take.rig_id].append(take)
     return dict(rigs)
 
@@ -67,7 +67,7 @@ def calibrated(takes: Iterable[Take], calibrations: Mapping[str, Calibration], i
     """Give each take of those rigs its rig's calibration."""
     return [
         replace(take, calibration=calibrations[take.rig_id])
-        if take.rig_id in calibrations and (take.may_be_paired if is_given else take.needs_calibrating)
+        if take.rig_id in calibrations and _wants_calibration(take, is_given)
         else take
         for take in takes
     ]
@@ -100,3 +100,7 @@ def calibration_of_take(take: Take, model: Path | None) -> Calibration | None:
         if model and take.needs_calibrating and (views := survey_take(take, model)):
             return fit_views(views)
     return None
+
+
+def _wants_calibration(take: Take, is_given: bool) -> bool:
+    return take.may_be_paired if is_given else take.needs_calibrating

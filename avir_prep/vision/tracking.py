@@ -15,7 +15,8 @@ from avir_landmarks.track import Face, Scene, Tracker
 from avir_landmarks.transfer import Transfer
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.errors import Rejected
-from avir_prep.media.take_reader import FrameSet, Streams, TakeReader
+from avir_prep.media.streams import FrameSet, Streams
+from avir_prep.media.take_reader import TakeReader
 from avir_prep.runtime.cache import Cache
 from avir_prep.vision.pairing import (
     Pick,

@@ -52,6 +52,11 @@ class Plane:
         """Make a plane from an array that is upright already."""
         return cls(pixels, np.eye(3), (pixels.shape[1], pixels.shape[0]))
 
+    @property
+    def gain(self) -> float:
+        """This stretches the levels above black to the range from 0 to 255."""
+        return 255 / 219 if self.black else 1
+
     @cached_property
     def glance(self) -> Image:
         """A grid of about 36 rows of the stored pixels, which shows cheaply how the picture changes."""

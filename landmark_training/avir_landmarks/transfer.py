@@ -46,7 +46,7 @@ def lighting_quality(colour: Plane, points: Points) -> float:
     darker, lighter = sorted(
         max(cv2.mean(half)[0] - colour.black, 0) + 1 for half in (face[:, :14], face[:, 18:])
     )
-    brightness = (darker + lighter) / 2 * (255 / 219 if colour.black else 1)
+    brightness = (darker + lighter) / 2 * colour.gain
     return min(brightness / _LEAST_BRIGHTNESS, darker / lighter / _LEAST_BALANCE)
 
 

@@ -40,6 +40,7 @@ class Reader:
         return speech + self._noise.normal(0, 0.001, len(times_s))
 
 
+@pytest.mark.slow
 def test_a_german_spreadsheet_is_recorded_hands_free(qtbot, data, model, tmp_path, monkeypatch):
     """The speech is real, but English: only its level decides when a take ends."""
     (tmp_path / "sätze.csv").write_bytes(SHEET.encode("cp1252"))
@@ -90,6 +91,7 @@ def test_it_stops_when_nobody_speaks(qtbot, tmp_path, monkeypatch):
     assert "Nothing was heard" in session.notice.text
 
 
+@pytest.mark.slow
 def test_a_breath_between_groups_of_digits_does_not_end_the_take(tmp_path, monkeypatch):
     face, system = talking(1)[0], plug_in(monkeypatch, {0: lambda _: face})
     system.hear = lambda times_s: 0 * times_s

@@ -10,7 +10,7 @@ from avir_collect.review.loader import PreviewLoader
 from avir_collect.review.state import Review
 from avir_collect.ui.reviewer import ReviewWindow
 from avir_prep import FrameFlag
-from avir_prep.pipelines.options import find_protocol, open_cache
+from avir_prep.pipelines.resources import find_protocol, open_cache
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.cache import Cache

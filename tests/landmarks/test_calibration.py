@@ -79,6 +79,7 @@ def test_another_file_is_not_taken_for_a_calibration(tmp_path):
 
 
 @pytest.mark.parametrize("corner_lists", [True, False])
+@pytest.mark.slow
 def test_real_checkerboard_views_held_out(data, tmp_path, corner_lists):
     board = data / "kinect-checkerboard"
     if not corner_lists:

@@ -14,7 +14,7 @@ import pytest
 from avir_landmarks import model_file
 from avir_landmarks.errors import LandmarkError
 from avir_prep.errors import OptionError
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from avir_prep.runtime.files import file_digest
 
 PREDICTOR = b"a stand-in for the predictor" * 100

@@ -10,7 +10,7 @@ from avir_landmarks.shape import mouth_centre
 from avir_landmarks.track import Tracker
 from avir_prep.corpus import FrameFlag
 from avir_prep.errors import Rejected
-from avir_prep.media.take_reader import FrameSet
+from avir_prep.media.streams import FrameSet
 from avir_prep.media.timing import Frame
 from avir_prep.simulate.face import Pose, portrait
 from avir_prep.vision.gap_rule import GapRule

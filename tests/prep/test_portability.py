@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from avir_prep import open_dataset
 from helpers import assert_same_clips, build, prep, talking, write_video
 
 
+@pytest.mark.slow
 def test_long_paths_in_any_script_work_throughout(small_corpus, model_paths, tmp_path):
     # The files pass Windows's usual 260 characters. Wine cannot resolve a folder's name that does.
     root = tmp_path / "Zoë 唇読" / "long".ljust(215 - len(str(tmp_path)), "g")

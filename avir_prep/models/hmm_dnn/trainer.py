@@ -1,5 +1,7 @@
 """Teach a network the states that an HMM-GMM finds in the training clips."""
 
+from math import ceil
+
 import numpy as np
 import torch
 from msgspec.structs import asdict
@@ -49,7 +51,7 @@ class DnnTrainer(HmmTrainer):
         numbers = [n for n, path in enumerate(self._paths) for _ in range(0, len(path), _LONGEST_CHUNK)]
         losses = []
         for batch, done in self.steps(
-            np.array_split(random.permutation(numbers), -(-len(numbers) // _BATCH))
+            np.array_split(random.permutation(numbers), ceil(len(numbers) / _BATCH))
         ):
             features, paths = zip(*(self._varied(number, random) for number in batch), strict=True)
             logits = self.model.logits(pad_sequence(list(features), batch_first=True))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from itertools import islice, product
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,7 @@ class WordModels(Recogniser):
     def decode(self, trellis: Trellis, weight: float, penalty: float, count: int) -> list[str]:
         """Give the best texts. With a weight of 0, any word may follow any other."""
         follows = weight * self._bigrams - penalty
-        if all(" " not in text for text in self.config.texts):
+        if self.config.has_single_words:
             follows[EDGE + 1 :, EDGE + 1 :] = -np.inf
         sentences = islice(best_sentences(trellis, follows), count)
         return [" ".join(self.vocabulary[word] for word in words) for words in sentences] or [""]
@@ -117,7 +118,7 @@ class HmmTrainer(Trainer):
             "Check that the texts belong to the videos.",
             request.say,
         )
-        val = request.val[:: -(-len(request.val) // _MOST_CLIPS_DECODED)]
+        val = request.val[:: ceil(len(request.val) / _MOST_CLIPS_DECODED)]
         self.features = [features_of(clip, stream) for clip in self.clips]
         self.val = [(clip.spoken_text, features_of(clip, stream)) for clip in val]
         pixels = sha256()
@@ -148,7 +149,7 @@ class HmmTrainer(Trainer):
     def finish(self, out: Path) -> Iterator[str]:
         """Choose the language weight and the insertion penalties."""
         model = self.model
-        if all(" " not in text for text in model.config.texts):  # Each clip is one word, so neither counts.
+        if model.config.has_single_words:  # Each clip is one word, so neither counts.
             return
         trellises = [(text, model.trellis(model.scores(features))) for text, features in self.val]
         errors = {

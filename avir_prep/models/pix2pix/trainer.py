@@ -1,6 +1,7 @@
 """Train the translator on the moments at which both cameras saw the mouth well."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ class Pairs:
 
     def spread(self, count: int) -> np.ndarray:
         """Give up to that many places, from all through the clips."""
-        return self.places[:: -(-len(self.places) // count)]
+        return self.places[:: ceil(len(self.places) / count)]
 
 
 def _levels_of(frames: np.ndarray) -> tuple[float, float]:
@@ -90,7 +91,7 @@ class Pix2PixTrainer(Trainer):
         """Train the discriminator and the generator in turn, on a sample of the frames."""
         size, losses = self.model.size, []
         places = random.permutation(self._train.places)[: size.frames_an_epoch]
-        for batch, done in self.steps(np.array_split(places, -(-len(places) // size.batch))):
+        for batch, done in self.steps(np.array_split(places, ceil(len(places) / size.batch))):
             infrared, grey = self._train.batch(batch, self.device)
             made = self.model(infrared)
             rate = size.learning_rate * min(2 * (1 - done), 1)
@@ -105,7 +106,9 @@ class Pix2PixTrainer(Trainer):
     def validate(self) -> tuple[float, None]:
         """Compare a sample of val with its translation."""
         places = self._val.spread(_MOST_VALIDATED)
-        batches = (self._val.batch(own, self.device) for own in np.array_split(places, -(-len(places) // 32)))
+        batches = (
+            self._val.batch(own, self.device) for own in np.array_split(places, ceil(len(places) / 32))
+        )
         with torch.no_grad():
             return float(
                 np.mean([functional.l1_loss(self.model(ir), grey).item() for ir, grey in batches])

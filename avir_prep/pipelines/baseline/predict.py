@@ -129,9 +129,10 @@ class Reader:
             if np.ptp(frames, axis=3).mean() > _MOST_TINT:
                 raise Rejected(f"{video} is in colour, and this model reads IR. Name an infrared video.")
             frames = frames[..., 1]
-        if config.crop_size and frames.shape[2:0:-1] != config.crop_size:
+        height, width = frames.shape[1:3]
+        if config.crop_size and (width, height) != config.crop_size:
             raise Rejected(
-                f"{video} is {frames.shape[2]}x{frames.shape[1]}, and this model reads mouths of "
+                f"{video} is {width}x{height}, and this model reads mouths of "
                 f"{config.crop_size[0]}x{config.crop_size[1]}. Crop it as the model's videos were."
             )
         if np.ptp(frames, axis=0).mean() < _LEAST_CHANGE:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from avir_prep.dataset.reader import open_dataset
 from avir_prep.errors import AvirError
-from avir_prep.models.evaluation import Evaluation, Transcription, summary, write_confusions, write_hypotheses
+from avir_prep.models.evaluation import Evaluation, Transcription
 from avir_prep.models.plots import draw_liveness
+from avir_prep.models.results import summary, write_confusions, write_hypotheses
 from avir_prep.models.spoofing import Rates, error_rates, operating_points, trials_of
 from avir_prep.runtime.progress import OnProgress, Stage, log
 from avir_prep.runtime.tables import write_table

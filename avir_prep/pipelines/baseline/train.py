@@ -80,9 +80,13 @@ class Training:
             trainer.resume(checkpoint)
             say(f"Resuming after epoch {len(trainer.history)}.")
         with ExitStack() as stack:
-            for path in self.out, checkpoint:
+            entries = [
                 stack.enter_context(ledger.making("model", path, origins, people))
+                for path in (self.out, checkpoint)
+            ]
             self._train(trainer, checkpoint, run, say, Stage(f"Training {name}", on_progress))
+            for entry in entries:
+                entry.finish()
             if isinstance(trainer, Pix2PixTrainer):  # It shows faces, so a withdrawal must delete it.
                 with ledger.making("overlay", sheet := self._beside("-sheet.jpg"), origins, people) as entry:
                     trainer.draw(sheet)

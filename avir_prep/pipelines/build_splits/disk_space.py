@@ -32,11 +32,8 @@ def check_disk_space(
     `sizes` has the source bytes of each job to do, and `repacked_bytes` is the size of the shards to copy.
     """
     frames_a_byte = _seconds_a_byte(sizes, workers) * settings.fps
-    pictures = {
-        name: prod(shape) * np.dtype(kind).itemsize
-        for name in PICTURES
-        for shape, kind in [settings.pixels.frame(name)]
-    }
+    formats = {name: settings.pixels.frame(name) for name in PICTURES}
+    pictures = {name: prod(shape) * np.dtype(kind).itemsize for name, (shape, kind) in formats.items()}
     shares = dict.fromkeys(PICTURES, _COMPRESSED_SHARE if settings.compress or settings.as_video else 1)
     if settings.as_video:
         shares["rgb"] = _ENCODED_SHARE

@@ -12,7 +12,7 @@ from avir_prep.corpus.decisions import Decisions
 from avir_prep.corpus.records import write_record
 from avir_prep.corpus.splits import Splits
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
-from avir_prep.dataset.format import INDEX, calibration_name
+from avir_prep.dataset.format import INDEX, calibration_name, own_splits_file
 from avir_prep.dataset.index import write_index
 from avir_prep.dataset.segments import Segments
 from avir_prep.errors import AvirError
@@ -21,7 +21,7 @@ from avir_prep.pipelines.build_splits.earlier import EarlierBuild, relative_to_d
 from avir_prep.pipelines.build_splits.judging import judge_clips
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome, records_of
 from avir_prep.pipelines.build_splits.shards import ShardBuilder
-from avir_prep.pipelines.build_splits.splitting import assign_splits, open_splits, own_splits_file
+from avir_prep.pipelines.build_splits.splitting import assign_splits, open_splits
 from avir_prep.pipelines.build_splits.summary import summarise
 from avir_prep.pipelines.build_splits.word_times import add_word_times
 from avir_prep.pipelines.description import describe_dataset, write_clip_tables

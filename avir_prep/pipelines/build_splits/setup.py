@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from avir_prep.dataset.origins import as_arguments
 from avir_prep.errors import OptionError
-from avir_prep.pipelines.options import BuildOptions, model_for, open_cache, protocol_of, require_extra
+from avir_prep.pipelines.options import BuildOptions
+from avir_prep.pipelines.resources import model_for, open_cache, protocol_of, require_extra
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.workers import Workers

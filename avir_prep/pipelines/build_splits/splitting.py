@@ -7,17 +7,13 @@ from pathlib import Path
 
 from avir_prep.corpus import UNKNOWN_SPEAKER, Take
 from avir_prep.corpus.splits import Splits, Unit
+from avir_prep.dataset.format import own_splits_file
 from avir_prep.errors import AvirError
 from avir_prep.pipelines.build_splits.outcome import ClipOutcome
 from avir_prep.runtime.wording import count
 from avir_protocols.protocol import SPLITS, Protocol
 
 _MOST_NAMED = 8
-
-
-def own_splits_file(out: Path, unit: Unit) -> Path:
-    """Name the file in which a dataset keeps its splits."""
-    return out / f"splits-by-{unit}.csv"
 
 
 def open_splits(

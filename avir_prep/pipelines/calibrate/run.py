@@ -13,7 +13,7 @@ from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.records import write_record
 from avir_prep.errors import AvirError, OptionError
 from avir_prep.pipelines.calibrate import targets
-from avir_prep.pipelines.options import find_model
+from avir_prep.pipelines.resources import find_model
 from avir_prep.runtime.progress import log
 from avir_prep.runtime.wording import count
 from avir_prep.runtime.workers import Workers

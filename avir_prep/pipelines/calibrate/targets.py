@@ -36,7 +36,7 @@ def board_pictures(folder: Path) -> dict[str, dict[str, Path]]:
     for path in sorted(folder.glob("[!.]*")):
         if match := _PICTURE.fullmatch(path.name):
             views[match["view"]][_KINDS[match["kind"][0].lower()]] = path
-    return views
+    return views if any(len(own) > 1 for own in views.values()) else {}  # Or chair.jpg would be an IR view.
 
 
 def board_views(pictures: dict[str, dict[str, Path]], notes: list[str]) -> list[CalibrationView]:

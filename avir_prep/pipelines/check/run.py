@@ -15,8 +15,9 @@ from avir_prep.corpus.store import Store
 from avir_prep.errors import AvirError, Rejected
 from avir_prep.pipelines.check.task import CheckedTake, check_take
 from avir_prep.pipelines.cutting.by_faces import needs_recutting
-from avir_prep.pipelines.options import CheckOptions, model_for, open_cache, protocol_of
+from avir_prep.pipelines.options import CheckOptions
 from avir_prep.pipelines.planning import Planner
+from avir_prep.pipelines.resources import model_for, open_cache, protocol_of
 from avir_prep.pipelines.settings import Job, Settings
 from avir_prep.quality.clip_record import ClipRecord, failure_of
 from avir_prep.quality.findings import CheckResult, Finding, from_source, unusable, without_universal

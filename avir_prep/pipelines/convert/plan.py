@@ -47,7 +47,9 @@ def _takes_in(path: Path) -> Iterator[Take]:
             # An attempt that is named outright is converted whatever its status.
             named = (path / TAKE_RECORD).exists() and take.rejection not in ("", NO_CONSENT)
             if named:
-                yield replace(take, id="-attempt-".join(take.id.rsplit("/", 1)), rejection="")
+                yield replace(
+                    take, id="-attempt-".join(take.source.removeprefix("takes/").rsplit("/", 1)), rejection=""
+                )
             else:
                 yield take
     else:

@@ -13,7 +13,8 @@ from avir_prep.corpus import FrameFlag, Take, to_samples
 from avir_prep.corpus.records import CONVERSION, Conversion, read_conversion, write_record
 from avir_prep.errors import Rejected
 from avir_prep.media.audio import Samples
-from avir_prep.media.take_reader import FrameSet, TakeReader
+from avir_prep.media.streams import FrameSet
+from avir_prep.media.take_reader import TakeReader
 from avir_prep.media.timing import LONGEST_CLIP_S
 from avir_prep.media.writer import Mp4, wav_writer
 from avir_prep.runtime.files import digest_of, scratch_folder
@@ -39,7 +40,13 @@ def convert_take(take: Take, out: Path, full_range: bool, threads: int) -> Conve
     except OSError as error:
         raise Rejected(f"it cannot be read ({error.strerror})") from error
     source = digest_of(
-        [(stat.st_size, stat.st_mtime_ns) for stat in stats], take.text, full_range, *(take.trim_s or ())
+        [(stat.st_size, stat.st_mtime_ns) for stat in stats],
+        take.text,
+        full_range,
+        take.trim_s,
+        take.attributes,
+        take.language,
+        take.sex,
     )
     before = read_conversion(folder) or Conversion([])
     if before.source == source and all((folder / name).exists() for name in before.files):

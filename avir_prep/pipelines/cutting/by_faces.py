@@ -186,7 +186,9 @@ def _stretches(
     if not kept or kept == [(0, len(counts))]:
         return []
     edge = round(_TRANSITION_S * fps)
-    kept = [(first and first + edge, stop - edge if stop < len(counts) else stop) for first, stop in kept]
+    kept = [
+        (first + edge if first else 0, stop - edge if stop < len(counts) else stop) for first, stop in kept
+    ]
     parts, starts = [], {first for first, _ in kept}
     for first, stop in pairwise(sorted({0, len(counts), *(edge for span in kept for edge in span)})):
         end_s = video_s if stop == len(counts) else stop / fps

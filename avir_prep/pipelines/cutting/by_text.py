@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from avir_prep.corpus import Part, Take, Word
+from avir_prep.corpus import Part, Take, timed_from
 from avir_prep.errors import Rejected
 from avir_prep.media.spans import Extent, extent_of
 from avir_prep.pipelines.cutting.ends import choose_ends
@@ -177,10 +177,7 @@ def _fitted(
         )
         take = take.moved_to(part)
         if words:
-            timed = (
-                Word(word, *(round(max(own - start_s, 0), 3) for own in times)) for word, *times in words
-            )
-            take = replace(take, words=tuple(timed))
+            take = replace(take, words=timed_from(start_s, words))
         yield replace(take, rejection=take.rejection or fault)
 
 

@@ -1,6 +1,5 @@
 """Copy one speaker's takes into another corpus, each one whole and only once."""
 
-import os
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from avir_prep.corpus.records import TakeRecord, read_record, write_record
 from avir_prep.corpus.store import TAKE_RECORD, Store
 from avir_prep.errors import AvirError
 from avir_prep.runtime.checksums import Checksums, relative_name
-from avir_prep.runtime.files import digest_of, file_digest, remove
+from avir_prep.runtime.files import digest_of, file_digest, remove, sync
 
 
 class Inventory:
@@ -80,8 +79,7 @@ class Copier:
             return file_digest(path)
         copy = self._staged / path.name
         shutil.copyfile(path, copy)
-        with copy.open("rb+") as file:
-            os.fsync(file.fileno())
+        sync(copy)
         return file_digest(copy)
 
 

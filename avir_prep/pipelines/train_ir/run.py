@@ -6,7 +6,7 @@ from avir_prep.corpus import ledger
 from avir_prep.corpus.consent import confirm_consent
 from avir_prep.corpus.splits import Splits
 from avir_prep.errors import AvirError
-from avir_prep.pipelines.options import find_predictor, find_protocol
+from avir_prep.pipelines.resources import find_predictor, find_protocol
 from avir_prep.pipelines.train_ir.trainer import PredictorTrainer
 from avir_prep.runtime.progress import OnProgress, Stage, log
 from avir_prep.runtime.workers import Workers

@@ -14,7 +14,7 @@ from avir_landmarks.training import Example, varied
 from avir_landmarks.transfer import Transfer, lighting_quality
 from avir_prep.corpus import FrameFlag, Take
 from avir_prep.media.take_reader import TakeReader
-from avir_prep.runtime.files import digest_of, safe_name
+from avir_prep.runtime.files import digest_of, speaker_stem
 from avir_prep.vision.pairing import TrackedFrames, check_fit
 from avir_prep.vision.settings import TrackingSettings
 from avir_prep.vision.tracking import calibration_for, follow
@@ -67,7 +67,7 @@ def label_take(
 
 def speaker_folder(root: Path, speaker: str) -> Path:
     """Name the folder of a speaker's pictures."""
-    return root / f"speaker-{safe_name(speaker)}"
+    return root / speaker_stem(speaker)
 
 
 def _doubt(tracked: TrackedFrames, before: Points | None) -> str:

@@ -7,11 +7,10 @@ from pathlib import Path, PurePath
 from avir_prep.corpus.ledger import Product
 from avir_prep.corpus.records import CONVERSION, read_conversion
 from avir_prep.dataset.folder import DatasetFolder, claim_folder
-from avir_prep.dataset.format import CLIP_TABLE, INDEX
+from avir_prep.dataset.format import CLIP_TABLE, INDEX, own_splits_file
 from avir_prep.dataset.index import remove_clips
 from avir_prep.dataset.reader import Dataset
 from avir_prep.errors import AvirError
-from avir_prep.pipelines.build_splits.splitting import own_splits_file
 from avir_prep.pipelines.check.run import CHECKS_TABLE, OUTPUTS
 from avir_prep.pipelines.description import DESCRIPTIONS, describe_dataset, write_clip_tables
 from avir_prep.pipelines.train_ir.trainer import remove_pictures
@@ -19,7 +18,14 @@ from avir_prep.pipelines.withdraw.tracing import Trace
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.report.page import REPORT
 from avir_prep.quality.report.tables import FINDINGS_TABLE
-from avir_prep.runtime.files import PARTIAL_NAME, file_digest, is_vacant, remove, scratch_path
+from avir_prep.runtime.files import (
+    PARTIAL_NAME,
+    file_digest,
+    is_vacant,
+    remove,
+    remove_partial_files,
+    scratch_path,
+)
 from avir_prep.runtime.tables import read_table
 from avir_prep.sources.converted import traced
 
@@ -55,7 +61,7 @@ class Clearer:
         with suppress(AvirError):  # Converted takes are cached under the name of the folder that they are in.
             rows = read_table(path / CHECKS_TABLE, ["speaker"]).rows.values()
             self.names |= {row["speaker"] for row in rows} - self._trace.store.everyone()
-        _remove_partial_files(path)
+        remove_partial_files(path)
         for name in *(set(OUTPUTS) - {CHECKS_TABLE}), CHECKS_TABLE:  # Without that, it counts as moved.
             remove(path / name)
 
@@ -95,9 +101,8 @@ class Clearer:
         if theirs:
             write_clip_tables(path, kept)
             remove_clips(path / INDEX, kept)
-        listed = (
-            folder.listed_checksums()
-        )  # These are written last, so an earlier try may have stopped short.
+        # These are written last, so an earlier try may have stopped short.
+        listed = folder.listed_checksums()
         is_stale = product.holds(self._trace.person) and listed.get(path / INDEX) != file_digest(path / INDEX)
         if is_stale or not (path / REPORT).exists():
             describe_dataset(path, listed)
@@ -157,12 +162,6 @@ def _clear_splits(dataset: Path, names: Collection[str], ids: Collection[str]) -
 def _remove_descriptions(dataset: Path) -> None:
     for name in DESCRIPTIONS:
         remove(dataset / name)
-
-
-def _remove_partial_files(folder: Path) -> None:
-    for path in folder.glob(".*"):
-        if PARTIAL_NAME.fullmatch(path.name) and path.is_file():
-            path.unlink()
 
 
 def _remove_empty_folders(folder: Path, root: Path) -> None:

@@ -34,14 +34,18 @@ class Withdrawals:
         for path in named:
             if not self._add(path):
                 raise AvirError(f"The corpus {path} does not hold this {first.speaker}. Leave it out.")
+        self._faults: list[str] = []
         self._lost: list[Origin] = []
         self._stale: list[Origin] = []
         products = ledger.read_all()
         self._unsearched = [] if self._key else merged_with(ledger.origin_of(corpus))
         for origin in corpora_holding(self._key, only_into=bool(spared)):
             for path in locate(origin, products):
-                if path not in spared:
-                    self._add(path)
+                try:
+                    if path not in spared:
+                        self._add(path)
+                except AvirError as error:  # Somebody else's damaged record must not hold up the rest.
+                    self._faults.append(f"{path} could not be searched for them. {error}")
             if not ledger.is_in_place(origin):
                 is_found = any(ledger.is_same_corpus(ledger.origin_of(own), origin) for own in self._places)
                 (self._stale if is_found else self._lost).append(origin)
@@ -57,7 +61,7 @@ class Withdrawals:
 
     def run(self) -> str:
         """Delete all that can be, and give the summary. Unless it is sure, raise AvirError with the rest."""
-        reports, is_sure = [], True
+        reports, is_sure = list(self._faults), not self._faults
         for path, withdrawal in zip(self._places, self._withdrawals, strict=True):
             place = f"In {path}:\n" if len(self._places) > 1 else ""
             try:

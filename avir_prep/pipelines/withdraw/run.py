@@ -19,7 +19,7 @@ from avir_prep.pipelines.withdraw.clearing import Clearer
 from avir_prep.pipelines.withdraw.tracing import Trace
 from avir_prep.runtime.cache import Cache
 from avir_prep.runtime.files import remove
-from avir_prep.runtime.wording import count, describe_os_error, listed
+from avir_prep.runtime.wording import count, describe_error, describe_os_error, listed
 
 _DELETED = {
     "dataset": "any clips of theirs in the dataset {}",
@@ -189,6 +189,6 @@ def _failure_of(step: Step) -> str:
     try:
         step.action()
     except (AvirError, OSError) as error:
-        cause = describe_os_error(error) if isinstance(error, OSError) else error
+        cause = describe_error(error)
         return f"{step.failure}: {cause}"
     return ""

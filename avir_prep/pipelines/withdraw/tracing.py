@@ -115,7 +115,8 @@ class Trace:
         """Stop looking for what the user says has been deleted."""
         for product in *self.missing, *(own for own in self._orphans if own.is_missing):
             ledger.save(replace(product, speaker_digests=[], stamp=""))  # Its caches are still worth knowing.
-        ledger.read_all(Path.unlink)  # Afresh, since a damaged entry may have been written again since.
+        # Read afresh, since a damaged entry may have been written again since.
+        ledger.read_all(on_damage=Path.unlink)
 
     def _is_here(self, origin: Origin) -> bool:
         return ledger.is_same_corpus(self._here, origin)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from avir_prep.media.take_reader import Streams
+from avir_prep.media.streams import Streams
 from avir_prep.quality.measurements import Measurements, SoundMeasurements, StreamMeasurements
 from avir_prep.quality.measuring.audio_meter import AudioMeter, SoundLevels
 from avir_prep.quality.measuring.face import FaceTrack, measure_face, measure_gaps

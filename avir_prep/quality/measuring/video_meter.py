@@ -11,7 +11,7 @@ from avir_landmarks.infrared import SATURATED
 from avir_landmarks.plane import Plane
 from avir_landmarks.shape import Image, Points, Similarity
 from avir_prep.corpus import FrameFlag
-from avir_prep.media.take_reader import FrameSet, Streams
+from avir_prep.media.streams import FrameSet, Streams
 from avir_prep.media.timing import Frame
 from avir_prep.quality.measuring import portraits
 from avir_prep.quality.measuring.shots import ShotMeter
@@ -165,7 +165,7 @@ class VideoMeter:
 
 
 def _exposure(time_s: float, plane: Plane, portrait: Image, has_face: bool) -> Exposure:
-    lit, gain = portrait[portraits.LIT_AREA], 255 / 219 if plane.black else 1
+    lit, gain = portrait[portraits.LIT_AREA], plane.gain
     lighter = max(cv2.mean(lit[:, :20])[0], cv2.mean(lit[:, 20:])[0])
     white = np.count_nonzero(lit >= (_WHITE if plane.black else 252)) / lit.size
     highlights = max(cv2.minMaxLoc(cv2.blur(plane.glance, (2, 2)))[1], cv2.minMaxLoc(portrait)[1])

@@ -3,15 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from avir_prep.corpus import PICTURES, STREAM_NAMES, Plan
 from avir_prep.quality.clip_record import ClipRecord
-from avir_protocols.protocol import SPLITS, Label, Protocol
+from avir_protocols.protocol import SPLITS, Label, Protocol, SplitName
 
 _BARS = 24
+_PARTS: dict[str, list[SplitName]] = {"training": ["train", "val"], "test": ["test"]}
 
 
 class Cell(NamedTuple):
@@ -114,14 +116,13 @@ def label_sizes(usable: Sequence[ClipRecord], protocol: Protocol) -> dict[str, i
     sizes = {name: size(label) for name, label in protocol.labels.items() if not label.window}
     if any(sizes.values()):
         return sizes
-    labels = {
-        f"{name or 'All'}, {STREAM_NAMES[stream]}, {part}": Label(splits, [name], streams=[stream])  # type: ignore[arg-type, list-item]
-        for name in sorted({name for _, name, _, _ in kinds})
-        for stream in PICTURES
-        if any(stream in streams for *_, streams in kinds)
-        for part, splits in [("training", ["train", "val"]), ("test", ["test"])]
-    }
-    return {name: size(label) for name, label in labels.items()}
+    sets = sorted({name for _, name, _, _ in kinds})
+    streams = [stream for stream in PICTURES if any(stream in own for *_, own in kinds)]
+    unnamed, sizes = "No set" if len(sets) > 1 else "All", {}
+    for name, stream, part in product(sets, streams, _PARTS):
+        label = Label(_PARTS[part], [name], streams=[stream])  # type: ignore[list-item]
+        sizes[f"{name or unnamed}, {STREAM_NAMES[stream]}, {part}"] = size(label)
+    return sizes
 
 
 def histogram(values: Sequence[float]) -> Histogram:

@@ -30,7 +30,7 @@ def edges(levels: SoundLevels, recorded_s: tuple[float, float]) -> list[Edge]:
     (first, stop), length = _steps(levels, recorded_s), round(_EDGE_S / STEP_S)
     starts = {"start": first, "end": stop - length} if stop - first >= 2 * length else {}
     return [
-        # A click is briefer than this share of it.
+        # The median, so that a click does not count.
         Edge(
             name,
             (start * STEP_S, start * STEP_S + _EDGE_S),

@@ -1,6 +1,6 @@
 """The rule about a take's words: when each was said, and whether they are the text's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -44,17 +44,18 @@ def hear(
     recogniser, whole = recogniser_for(extra), (0, len(samples) / SAMPLE_RATE)
 
     @cache
-    def listen(*entries: str) -> misread.Hearing:
-        return misread.listen(recogniser, samples, list(entries), limits.misread_caution)
+    def listen(entries: tuple[str, ...], caution: float) -> misread.Comparison:
+        return misread.listen(recogniser, samples, list(entries), caution)
 
     def is_short(words: list[str]) -> bool:
         return len(words) <= misread.MOST_WORDS and whole[1] <= misread.LONGEST_S
 
     words, failure, seeks_misreads = list(aligned), "", "misread" not in limits.ignore
     try:
-        if seeks_misreads and not words and (reading := only_reading(recogniser, text)) and is_short(reading):
+        reading = only_reading(recogniser, text) if seeks_misreads and not aligned else []
+        if reading and is_short(reading):
             # Most takes are read rightly, and then the search for misreads has their times too.
-            heard = listen(*map(recogniser.entry, reading)).words
+            heard = listen(tuple(map(recogniser.entry, reading)), limits.misread_caution).words
             words = times_as_heard(recogniser, samples, reading, heard)
         words = words or align(recogniser, samples, text)
         expected = [recogniser.entry(word.word) for word in words]
@@ -64,11 +65,11 @@ def hear(
         return Alignment([], str(unaligned), [])
     if not is_short(expected):
         return Alignment(words, failure, [])
-    if failure and _is_another_sentence(recogniser, samples, expected):
+    if failure and _is_another_sentence(recogniser, samples, expected, listen):
         return Alignment([], failure, [found("misread", whole, len(expected), ANOTHER_SENTENCE, fails=True)])
     if not seeks_misreads:
         return Alignment(words, failure, [])
-    if slips := listen(*expected).departures:
+    if slips := listen(tuple(expected), limits.misread_caution).departures:
         named = [_described(slip) for slip in slips[:_MOST_NAMED]]
         if len(slips) > _MOST_NAMED:
             named.append("more besides")
@@ -90,7 +91,12 @@ def with_words_checked(
     )
 
 
-def _is_another_sentence(recogniser: Recogniser, samples: Samples, expected: list[str]) -> bool:
+def _is_another_sentence(
+    recogniser: Recogniser,
+    samples: Samples,
+    expected: list[str],
+    listen: Callable[[tuple[str, ...], float], misread.Comparison],
+) -> bool:
     meter = AudioMeter()
     meter.hear(samples)
     if len(expected) < _FEWEST_WORDS or not meter.steps().size or misread.is_narrow_band(samples):
@@ -99,7 +105,7 @@ def _is_another_sentence(recogniser: Recogniser, samples: Samples, expected: lis
     # Not the very quietest, since other voices pause too.
     if levels.speech_db - middle(levels.levels_db, 0.15) < _CLEAR_SNR_DB:
         return False
-    slips = misread.listen(recogniser, samples, expected, 1).departures
+    slips = listen(tuple(expected), 1.0).departures
     misread_words = sum(max(len(slip.written), len(slip.heard)) for slip in slips)
     return misread_words >= _LEAST_SHARE_MISREAD * len(expected) and fits_nowhere(
         recogniser, samples, expected

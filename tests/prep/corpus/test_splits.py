@@ -116,5 +116,5 @@ def test_avir_tests_on_five_of_thirty_balanced_by_sex(tmp_path):
 
 def test_a_file_of_clips_says_how_to_split_by_them(tmp_path):
     (tmp_path / "splits.csv").write_text("clip,split\ns1/0,test\n")
-    with pytest.raises(AvirError, match="Pass --split-by clip"):
+    with pytest.raises(AvirError, match="give build-splits --split-by clip"):
         deal(tmp_path / "splits.csv", speakers(3))

@@ -15,6 +15,7 @@ def size_of(dataset):
     return sum(path.stat().st_size for path in dataset.path.rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 def test_grid_is_a_fifteenth_of_the_size_at_38_db(data, tmp_path):
     options = {"protocol": "grid", "windows": 2}
     raw = avir_prep.build_splits(data / "grid", tmp_path / "raw", **options)

@@ -61,6 +61,7 @@ def config(*texts, units="words"):
     return CtcConfig(**common, texts=dict.fromkeys(texts, 1), size=SIZES["small"], units=units)
 
 
+@pytest.mark.slow
 def test_the_loss_falls_and_the_clips_are_learnt(dataset, tmp_path):
     model = tmp_path / "model"
     train(dataset, model, epochs=70)
@@ -105,6 +106,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(dataset, tmp_path, model):
 
 
 @pytest.mark.parametrize("network", [None, "feed-forward", "tdnn", "lstm", "blstm"])
+@pytest.mark.slow
 def test_each_hmm_learns_and_checks_liveness(dataset, tmp_path, network):
     model = tmp_path / "model"
     train(dataset, model, model=None if network else "hmm-gmm", network=network, epochs=40 if network else 4)

@@ -51,6 +51,7 @@ def train(root, out, **settings):
 
 
 @pytest.mark.parametrize(("model", "kind"), [(None, "word-cnn"), ("vgg-m", "vgg-m")])
+@pytest.mark.slow
 def test_a_classifier_learns_and_checks_a_passcode(root, tmp_path, model, kind):
     path = tmp_path / "model"
     assert "stand in for it" in train(root, path, model=model, epochs=40)
@@ -80,6 +81,7 @@ def test_a_video_that_the_model_cannot_read_is_refused(root, tmp_path):
         predict(tmp_path / "rgb", photograph, challenge="wide")
 
 
+@pytest.mark.slow
 def test_pix2pix_learns_the_grey_picture_and_resumes(root, tmp_path):
     train(root, tmp_path / "model", model="pix2pix", epochs=10)
     losses = [float(row["val_loss"]) for row in rows(tmp_path / "model-curve.csv")]
@@ -92,6 +94,7 @@ def test_pix2pix_learns_the_grey_picture_and_resumes(root, tmp_path):
     assert "Resuming after epoch 10" in train(root, tmp_path / "model", model="pix2pix", epochs=10)
 
 
+@pytest.mark.slow
 def test_the_comparison_has_every_model_and_strategy_and_resumes(root, tmp_path):
     command = "baseline", "compare", root / "dataset", "--out", tmp_path, "--epochs", 1
     prep(*command)

@@ -1,7 +1,6 @@
 """The jobs and the dataset as a Python user meets them."""
 
 import csv
-import runpy
 import shutil
 import subprocess
 import sys
@@ -116,10 +115,11 @@ def test_an_export_filters_and_its_manifest_has_the_attributes(dataset, tmp_path
     assert sum(avir_prep.export(dataset, tmp_path, "hdf5", speaker="p2", jobs=1).counts.values()) == 2
 
 
+@pytest.mark.slow
 def test_the_examples_run(small_corpus, tmp_path, monkeypatch, capsys):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        exec((EXAMPLES / name).read_text("utf-8"), {"__name__": "__main__"})
         return capsys.readouterr().out
 
     assert "8 built" in run("build_dataset.py", small_corpus, tmp_path / "dataset")

@@ -129,6 +129,7 @@ def test_a_wrong_model_stops_the_build(small_corpus, tmp_path):
     assert "is not a dlib landmark model" in output
 
 
+@pytest.mark.slow
 def test_the_demo_ends_by_naming_its_report_and_has_no_warning_or_label(small_dataset, tmp_path):
     output = prep("demo", "--out", tmp_path)
     assert "0 rejected" in output and "warnings" not in output and "Labels" not in output

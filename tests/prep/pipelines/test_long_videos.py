@@ -58,6 +58,7 @@ def test_each_cue_keeps_all_its_words_and_only_its_own_shot(lecture, tmp_path, o
     assert_adds_up(tmp_path, sentences[-1].shot_end_s)
 
 
+@pytest.mark.slow
 def test_the_number_of_workers_changes_nothing_and_a_rerun_reuses_all(lecture, tmp_path):
     video, _ = lecture
     build(video, tmp_path / "one", "--jobs", 1, "--no-cache", "--crop", "lipnet")
@@ -69,7 +70,7 @@ def test_the_number_of_workers_changes_nothing_and_a_rerun_reuses_all(lecture, t
 def test_checks_decisions_and_review_see_the_parts_that_a_build_stores(lecture, tmp_path):
     from avir_collect.review.preview_task import make_preview
     from avir_collect.review.state import Review
-    from avir_prep.pipelines.options import find_model, find_protocol, open_cache
+    from avir_prep.pipelines.resources import find_model, find_protocol, open_cache
     from avir_prep.pipelines.settings import Settings
     from avir_prep.quality.thresholds import load_thresholds
     from avir_prep.runtime.cache import Cache

@@ -163,3 +163,20 @@ def test_a_trimmed_take_is_not_trimmed_again_once_converted(rooms, tmp_path):
     prep("convert", rooms[0], "--out", tmp_path / "videos")
     build(tmp_path / "videos", tmp_path / "dataset")
     assert [row["seconds"] for row in rows_of(tmp_path / "dataset").values()] == ["0.4"]
+
+
+def test_a_damaged_record_never_frees_a_take_from_its_consent(rooms, tmp_path):
+    prep("convert", rooms[1], "--out", tmp_path / "videos")
+    (tmp_path / "videos/s01/even/digits-01/conversion.json").write_text("")
+    assert "conversion.json is damaged" in build(tmp_path / "videos", tmp_path / "converted")
+    assert list(clips_of(tmp_path / "converted")) == ["s02/even/digits-01"]
+    (rooms[0] / "corpus.json").write_text("")
+    assert "corpus.json cannot be read" in build(rooms[0], tmp_path / "dataset", status=1)
+
+
+def test_somebody_elses_damaged_record_does_not_hold_up_a_withdrawal(rooms):
+    one, _, out = rooms
+    merge(rooms)
+    (out / "speakers/s02.json").write_text("")
+    assert "could not be searched" in prep("withdraw", one, "s01", "--yes", status=1)
+    assert not (one / "takes/s01").exists()

@@ -108,6 +108,7 @@ def test_darker_skin_under_the_same_light_changes_no_verdict(data, mesh, tmp_pat
     assert (float(row["brightness"]) < 45, row["findings"]) == (True, "")
 
 
+@pytest.mark.slow
 def test_a_small_shift_of_the_sound_is_found_over_a_sitting(data, mesh, tmp_path):
     for video in sorted(data.glob("grid-more/s33/*.mpg")):
         clip = Clip.load(video, mesh)
@@ -169,6 +170,7 @@ def test_the_build_looks_for_misreads_only_where_it_aligns(data, tmp_path):
     assert [row["findings"] for row in check(tmp_path / "in", tmp_path / "out").values()] == ["misread"] * 2
 
 
+@pytest.mark.slow
 def test_dimness_is_no_fault_in_the_dim_condition_and_a_near_face_saturates(data, tmp_path):
     store, shown = (
         Store.for_recording(tmp_path / "in", simulated=True),

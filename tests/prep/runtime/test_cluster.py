@@ -24,6 +24,7 @@ def address(tmp_path_factory):
         yield cluster.scheduler_address
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, small_corpus, tmp_path):
     for copy in range(4):
         shutil.copytree(small_corpus / f"p{copy}", tmp_path / "in/p" / str(copy))
@@ -44,6 +45,7 @@ def test_a_cluster_gives_the_local_arrays_though_a_worker_is_killed(address, sma
 
 
 @pytest.mark.parametrize("store", ["raw", "video"])
+@pytest.mark.slow
 def test_a_cluster_cuts_and_stores_long_videos_as_a_local_build_does(address, data, tmp_path, store):
     """One has subtitles, and one falls into stretches."""
     for name in "ann", "bob":

@@ -9,7 +9,7 @@ import pytest
 import avir_prep
 from avir_prep import AvirError
 from avir_prep.media.writer import wav_writer
-from avir_prep.pipelines.options import find_protocol
+from avir_prep.pipelines.resources import find_protocol
 from avir_prep.sources import read_corpus
 from helpers import build, talking, tree, write_video
 
@@ -293,3 +293,14 @@ def test_a_clock_time_cuts_nothing_and_a_part_names_the_text_it_cannot_use(tmp_p
     assert (take.part, take.language, take.attributes) == (None, "en", (("start_time", "14:32:10"),))
     (take,) = read(tmp_path, {"transcripts.csv": "file,start\na,1\n"}).takes
     assert "give its row a text" in take.warnings[0]
+
+
+def test_a_pattern_may_lack_its_optional_field(tmp_path):
+    corpus = read(tmp_path, {"ann_hello.mp4": "", "bob_bye_2.mp4": ""}, "<speaker>_<text>[_<take>]")
+    assert facts(corpus)[0] == ("ann", "", "hello")
+
+
+def test_one_mouth_video_keeps_its_rate_as_in_a_build(tmp_path):
+    video = write_video(tmp_path / "a.mp4", talking(18), fps=30)
+    assert avir_prep.crop_video(video, crop="none").frame_count == 18
+    assert avir_prep.crop_video(video, crop="none", fps=15).frame_count == 9

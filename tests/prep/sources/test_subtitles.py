@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from avir_prep.corpus.decisions import Decision, Decisions
-from avir_prep.pipelines.options import find_protocol
+from avir_prep.corpus.decision import Decision
+from avir_prep.corpus.decisions import Decisions
+from avir_prep.pipelines.resources import find_protocol
 from avir_prep.sources import read_corpus
 from helpers import tree
 from long_videos import srt

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import avir_prep
 from avir_prep.corpus.records import TakeRecord, read_record, write_record
-from avir_prep.pipelines.options import find_protocol
+from avir_prep.pipelines.resources import find_protocol
 from avir_prep.sources import read_corpus
 from avir_protocols.languages import guess_languages
 from avir_protocols.script import Prompt, load_script

@@ -367,3 +367,15 @@ def test_the_second_xm2vts_reading_may_be_sentences_4_and_5(tmp_path, name):
         "001/001_1_1": [name.format(1), name.format(2)],
         "001/001_1_2": [name.format(4), name.format(5)],
     }
+
+
+@needs_aligner
+def test_a_texts_edges_take_neither_its_neighbours_nor_the_noise(data):
+    samples, recogniser = sound(data / "grid/s3/sbia1a.mpg"), recogniser_for(())
+    whole = align(recogniser, samples, "set blue in a one again")
+    part = align(recogniser, samples, "blue in a one", before="set", after="again")
+    assert part[-1].end_s == pytest.approx(whole[4].end_s, abs=0.04)
+    noisy = np.int16(samples / 2 + np.random.default_rng(0).normal(0, samples.std() / 30, len(samples)))
+    words = align(recogniser, noisy, "set blue in a one again")
+    assert words[0].start_s > whole[0].start_s - 0.05
+    assert words[-1].end_s < whole[-1].end_s + 0.05

@@ -182,6 +182,7 @@ def test_real_infrared_faces_give_centred_mouths(data, tmp_path):
         np.testing.assert_allclose(clip.ir_transforms[0] @ [*mouths[name[2:]], 1], (87.5, 71.5), atol=12)
 
 
+@pytest.mark.slow
 def test_train_ir_keeps_to_its_speakers_and_a_build_holds_it_to_that(corpus, tmp_path):
     splits, model = tmp_path / "splits.csv", tmp_path / "ir.dat"
     splits.write_text("speaker,split\np0,train\np1,train\np2,test\n")

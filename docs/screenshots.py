@@ -28,7 +28,7 @@ from avir_prep.pipelines.resources import find_model
 from avir_prep.pipelines.settings import Settings
 from avir_prep.quality.thresholds import load_thresholds
 from avir_prep.runtime.cache import Cache
-from avir_prep.simulate.face import Pose, portrait
+from avir_prep.simulate.face import APPEARANCES, Pose, portrait
 from avir_prep.simulate.performance import Performance, video_performance
 from avir_protocols.protocol import load_protocol
 from avir_protocols.script import Field, load_script
@@ -43,13 +43,13 @@ def photograph(name, widget):
     widget.grab().save(str(Path(sys.argv[1], f"{name}.png")))
 
 
-def dubbed(video):
+def dubbed(video, look=0):
     """Give a drawn face that opens its mouth to the video's sound."""
     audio = video_performance(video).audio
     levels = np.array([part.std() for part in np.array_split(audio, round(len(audio) / 16000 * 30))])
     gaps = np.convolve(np.sqrt(levels / levels.max()), np.hanning(5) / 2, "same")
-    poses = (Pose(300 + 225j + 2 * np.sin(n / 14), 140, gap) for n, gap in enumerate(gaps))
-    return Performance([portrait((600, 480), pose) for pose in poses], audio / 2)
+    poses = (Pose(300 + 225j + 2 * np.exp(0.3j * n), 140, gap) for n, gap in enumerate(gaps))
+    return Performance([portrait((600, 480), pose, APPEARANCES[look]) for pose in poses], audio / 2)
 
 
 def take(page, device, video):

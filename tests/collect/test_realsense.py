@@ -49,6 +49,7 @@ def test_the_window_records_from_the_sdk_and_the_crops_are_paired(qtbot, tmp_pat
     assert_paired_on_the_mouth(clips_of(tmp_path / "out")["p1/low/words-01"])
 
 
+@pytest.mark.slow
 def test_the_sdks_own_recording_is_checked_built_and_converted(tmp_path):
     (tmp_path / "in/p1").mkdir(parents=True)
     SoftwareD435().record_to(tmp_path / "in/p1/a.db3", 20)

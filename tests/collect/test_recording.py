@@ -182,6 +182,7 @@ def test_recording_goes_on_once_the_sensor_is_back(tmp_path):
 
 
 @pytest.mark.parametrize("spoken_s", [0.5, 3.5])
+@pytest.mark.slow
 def test_an_encoder_that_stalls_for_three_seconds_loses_nothing(tmp_path, monkeypatch, spoken_s):
     stalled, write = set(), media.StreamFile.write
 
@@ -267,6 +268,7 @@ def test_a_script_cannot_change_under_recorded_prompts(tmp_path):
         pass
 
 
+@pytest.mark.slow
 def test_rehearse_reports_on_its_takes(tmp_path):
     output = collect("rehearse", tmp_path, "--takes", 2, "--seconds", 1.2, "--fault", "drops")
     assert "Saved 2 simulated takes as speaker s01" in output

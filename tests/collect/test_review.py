@@ -4,6 +4,7 @@ import shutil
 from contextlib import closing, contextmanager
 
 import numpy as np
+import pytest
 from PyQt6.QtCore import Qt
 
 from avir_collect.review.loader import PreviewLoader
@@ -48,6 +49,7 @@ def correct(qtbot, window, text):
     qtbot.keyClick(window.text, Key.Key_Return)
 
 
+@pytest.mark.slow
 def test_a_review_by_keyboard_is_obeyed_by_the_next_build(qtbot, recorded_corpus, model, tmp_path):
     corpus = shutil.copytree(recorded_corpus, tmp_path / "corpus")
     prep("check", corpus, "--out", tmp_path / "checks")
@@ -150,6 +152,7 @@ def test_decisions_may_be_typed(small_corpus, tmp_path):
     assert "line 2" in build(small_corpus, tmp_path / "out", "--decisions", typed, status=1)
 
 
+@pytest.mark.slow
 def test_search_filter_buttons_reason_and_trim(qtbot, recorded_corpus, model, tmp_path):
     corpus = shutil.copytree(recorded_corpus, tmp_path / "corpus")
     prep("check", corpus, "--out", tmp_path / "checks")

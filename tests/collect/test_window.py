@@ -28,6 +28,7 @@ def opened(qtbot, root, faults=None, **options):
     return operating(qtbot, root, small_kinect(faults, shown), **options)
 
 
+@pytest.mark.slow
 def test_a_session_with_a_redo_a_skip_and_a_restart_builds(qtbot, tmp_path):
     corpus = tmp_path / "corpus"
     with opened(qtbot, corpus) as operator:

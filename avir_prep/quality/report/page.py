@@ -15,12 +15,13 @@ from avir_prep.corpus import UNKNOWN_SPEAKER, Plan, in_turn
 from avir_prep.quality.clip_record import ClipRecord
 from avir_prep.quality.findings import MEASURES, gravity_of
 from avir_prep.quality.report import counts
+from avir_prep.quality.report.timeline import first_timelines
 from avir_prep.runtime.wording import count
 from avir_protocols.protocol import Protocol
 from avir_protocols.words import spoken_words
 
 REPORT, DATASHEET = "report.html", "DATASHEET.md"
-MOST_LISTED, MOST_PICTURES = 5000, 500
+MOST_LISTED, MOST_PICTURES, MOST_TIMELINES = 5000, 500, 20
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def render_report(
             title: counts.histogram(values) for title, values in series.items() if len(set(values)) > 1
         },
         films=[(film, b64encode(film.jpeg).decode()) for film in films],
+        timelines=first_timelines(records, MOST_TIMELINES),
         flagged=flagged[:MOST_LISTED],
         unlisted=max(len(flagged) - MOST_LISTED, 0),
         pictures={record.name: b64encode(picture_of(record)).decode() for record in pictured},

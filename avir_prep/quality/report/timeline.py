@@ -28,11 +28,12 @@ class TimelineRow(NamedTuple):
 
 def timeline_of(records: Sequence[ClipRecord]) -> list[TimelineRow]:
     """Give the rows of every video that has parts."""
-    by_source = defaultdict(list)
-    for record in records:
-        if record.part and record.part.video_s:
-            by_source[record.source].append(record)
-    return [row for parts in by_source.values() for row in _rows(parts)]
+    return [row for parts in _parts_by_video(records) for row in _rows(parts)]
+
+
+def first_timelines(records: Sequence[ClipRecord], most: int) -> list[list[TimelineRow]]:
+    """Give the rows of each of the first few videos that have parts."""
+    return [list(_rows(parts)) for parts in _parts_by_video(records)[:most]]
 
 
 def write_timeline(folder: Path, records: Sequence[ClipRecord]) -> None:
@@ -53,6 +54,14 @@ def describe_timeline(records: Sequence[ClipRecord]) -> list[str]:
         f"Of {kept_s + dropped_s:.1f} s in {videos} cut into parts, "
         f"{kept_s:.1f} s were kept and {dropped_s:.1f} s dropped. {TIMELINE} has the reasons."
     ]
+
+
+def _parts_by_video(records: Sequence[ClipRecord]) -> list[list[ClipRecord]]:
+    by_source = defaultdict(list)
+    for record in records:
+        if record.part and record.part.video_s:
+            by_source[record.source].append(record)
+    return list(by_source.values())
 
 
 def _rows(parts: list[ClipRecord]) -> Iterator[TimelineRow]:

@@ -168,6 +168,7 @@ def test_word_errors_are_counted_and_placed():
     assert scoring.interval(pairs) == (1 / 2, 2 / 3)
 
 
+@pytest.mark.slow
 def test_bad_input_is_named_before_training(dataset, small_corpus, tmp_path):
     source, out = tmp_path / "in", tmp_path / "model"
     for name in "p0", "p1", "p2":

@@ -30,6 +30,7 @@ def dataset(small_corpus, tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", ["default", "spawn"])
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard_and_nothing_is_printed(small_corpus, tmp_path, method):
     setup = "multiprocessing.set_start_method('spawn'); threading.Timer(1, int).start()"
     (tmp_path / "script.py").write_text(

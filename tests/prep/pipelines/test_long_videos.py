@@ -67,6 +67,7 @@ def test_the_number_of_workers_changes_nothing_and_a_rerun_reuses_all(lecture, t
     assert "0 built, 5 reused, 0 rejected" in build(video, tmp_path / "two", "--crop", "lipnet")
 
 
+@pytest.mark.slow
 def test_checks_decisions_and_review_see_the_parts_that_a_build_stores(lecture, tmp_path):
     from avir_collect.review.preview_task import make_preview
     from avir_collect.review.state import Review
@@ -152,6 +153,7 @@ def test_a_table_cuts_exactly_where_it_says(tmp_path):
     assert np.abs(two.rgb[0].mean() - pictures[50].mean()) < 1.9
 
 
+@pytest.mark.slow
 def test_a_video_with_no_text_falls_into_stretches_of_one_face(tmp_path):
     two_faces = [
         np.hstack([one[:, 80:240], two[:, 80:240]])
@@ -212,4 +214,5 @@ def test_a_trimmed_part_is_cut_there_and_loses_the_words_outside(tmp_path):
     build(tmp_path / "in", tmp_path / "out", "--decisions", tmp_path / "trims.csv")
     (clip,) = avir_prep.open_dataset(tmp_path / "out").clips
     assert (clip.text, clip.span, clip.frame_count) == ("b c", (1.48, 2.6), 28)
+    assert '<rect x="1.48" width="1.12"' in (tmp_path / "out/report.html").read_text("utf-8")
     assert clip.words[0] == ("b", pytest.approx(0.02), pytest.approx(0.42))

@@ -72,6 +72,7 @@ def test_lrs2_goes_by_its_lists(tmp_path):
         read(tmp_path / "deep/er", clips(["main/55/00001"], LRS))
 
 
+@pytest.mark.slow
 def test_lrw_builds_with_its_words_and_claims_no_disjoint_speakers(tmp_path):
     for number, name in enumerate(
         ["ABOUT/train/ABOUT_00001", "ABOUT/val/ABOUT_00001", "YEARS/test/YEARS_00001"]

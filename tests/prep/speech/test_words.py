@@ -130,6 +130,7 @@ def test_no_times_are_invented_without_speech(samples, text):
 
 
 @needs_aligner
+@pytest.mark.slow
 def test_a_build_aligns_only_what_lacks_times_and_reports_the_rest(data, tmp_path):
     source = tree(
         tmp_path / "in", {"p/plain.txt": "Bin blue at F 2 now.", "p/odd.txt": "bin bloo at f two now"}

@@ -22,7 +22,7 @@ from studio import wait_for
 from xef_writer import events_of, write_xef
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [
     code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
 ]
@@ -70,6 +70,11 @@ def inputs(small_corpus, recorded_corpus):
         shutil.copy(small_corpus / "p0/c0.mp4", path)
         path.with_suffix(".srt").write_text("1\n00:00:00,200 --> 00:00:00,800\none\n")
 
+    def lrs3(path):
+        names = "trainval/a/50001", "test/b/00001"
+        renamed([f"{name}.mp4" for name in names])(path)
+        tree(path, {f"{name}.txt": "Text:  ONE TWO\nConf:  4\n" for name in names})
+
     def workbook(path):
         book = Workbook()
         for row in ["id", "text"], ["s1", "Grüße aus Köln"]:
@@ -78,14 +83,16 @@ def inputs(small_corpus, recorded_corpus):
 
     return {
         "lecture.mp4": lecture,
+        "lectures": lambda path: lecture(tree(path, {"s01/week-1.srt": ""}) / "s01/week-1.mp4"),
         "prompts.xlsx": workbook,
+        "prompts.csv": lambda path: path.write_text("text\nGrüße aus Köln\n", "utf-8"),
         **dict.fromkeys(
             ["talk.mp4", "reply.mp4"], lambda path: shutil.copy(small_corpus / "p0/c0.mp4", path)
         ),
         **dict.fromkeys(["room-1", "room-2"], copy_of(recorded_corpus)),
         "pictures": pictures,
         "CREMA-D": renamed(["1001_DFA_ANG_XX.mp4", "1002_DFA_ANG_XX.mp4"]),
-        "LRS3": renamed(["trainval/a/50001.mp4", "test/b/00001.mp4"]),
+        "LRS3": lrs3,
         "videos": copy_of(small_corpus),
         "corpus": copy_of(recorded_corpus),
         "backup": lambda path: shutil.copytree(path.with_name("corpus"), path),

@@ -80,6 +80,7 @@ def xm2vts(data: Path, scratch: Path) -> None:
 
 def features(clips: list) -> None:
     spent, found = [], []
+    dct_features(clips[0], 25)  # So that importing SciPy is not timed.
     with on_cores(1):
         for function in dct_features, literal_features:
             start = time.perf_counter()

@@ -75,6 +75,12 @@ def inputs(small_corpus, recorded_corpus):
         renamed([f"{name}.mp4" for name in names])(path)
         tree(path, {f"{name}.txt": "Text:  ONE TWO\nConf:  4\n" for name in names})
 
+    def recurring_words(path):
+        source = shutil.copytree(small_corpus, path.with_name("recurring"))
+        for timings in source.glob("*/*.align"):
+            timings.write_text("0 5000 sil\n5000 12500 one\n12500 20000 two\n")
+        build(source, path)
+
     def workbook(path):
         book = Workbook()
         for row in ["id", "text"], ["s1", "Grüße aus Köln"]:
@@ -93,6 +99,7 @@ def inputs(small_corpus, recorded_corpus):
         "pictures": pictures,
         "CREMA-D": renamed(["1001_DFA_ANG_XX.mp4", "1002_DFA_ANG_XX.mp4"]),
         "LRS3": lrs3,
+        "grid-dataset": recurring_words,
         "videos": copy_of(small_corpus),
         "corpus": copy_of(recorded_corpus),
         "backup": lambda path: shutil.copytree(path.with_name("corpus"), path),

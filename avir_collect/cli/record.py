@@ -85,6 +85,7 @@ def record(
     "--seconds", type=Number(1.2, 3000), help="The length of each take.  [default: 3, or the video's]"
 )
 @_script
+@options.language
 @devices.lossless_option
 @devices.video_option
 @devices.fault_option
@@ -94,6 +95,7 @@ def rehearse(
     takes: int,
     seconds: float | None,
     script_name: str | None,
+    language: str | None,
     lossless: bool,
     video: Path | None,
     faults: tuple[str, ...],
@@ -110,8 +112,9 @@ def rehearse(
       avir-collect rehearse trial --takes 1 --seconds 600
     """
     from avir_collect.ui import check_qt
+    from avir_prep.corpus.scripts import adjusted
 
-    script = _choose_script(corpus, script_name)
+    script = adjusted(_choose_script(corpus, script_name), language)
     if takes > (slots := len(script.prompts()) * len(script.lighting)):
         raise click.BadParameter(f"the script {script.name} has only {slots}.", param_hint="--takes")
     check_qt(display_needed=False)

@@ -68,6 +68,6 @@ def _findings(script: "Script") -> Iterator[str]:
         yield "It does not look English. Name its language, here and when recording, as --language de."
         return
     if found.numerals:
-        yield f"Numbers that could be read in several ways, so write them out: {', '.join(found.numerals)}."
+        yield f"Numbers or signs that have several readings, so write them out: {', '.join(found.numerals)}."
     if not has_cues(language) and script.cues == Cues():
         yield f"AVIR has no cues in {language}, so they will be English. A TOML script can give its own."

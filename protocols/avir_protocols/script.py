@@ -15,7 +15,7 @@ from avir_protocols.languages import ENGLISH, UNDETERMINED, guess_languages, is_
 from avir_protocols.names import check_id, column_name
 from avir_protocols.text import read_text
 from avir_protocols.toml_files import Strict, load_toml, locate
-from avir_protocols.words import spoken_words
+from avir_protocols.words import SIGNS, spoken_words
 
 LONGEST_PROMPT = 400
 MOST_PROMPTS = 5000
@@ -112,7 +112,7 @@ class Prompt(Strict, frozen=True):
             is_split = re.search(r"[0-9%&]", self.show) and spoken_words(self.say) == spoken_words(pieces)
             return " ".join(spoken_words(self.show)) if is_split else self.say
         spellings = (self.show, language), (self.show, UNDETERMINED), (self.show, ENGLISH), (pieces, ENGLISH)
-        return self.show if any(self.say.split() == spoken_words(*own) for own in spellings) else self.say
+        return self.show if any(self.say.split() == _to_say(*own) for own in spellings) else self.say
 
 
 class Field(Strict, frozen=True):
@@ -179,7 +179,7 @@ class Script(Strict, frozen=True):
             for prompt_set in self.sets:
                 for name, wording in zip(prompt_set.ids(), prompt_set.wordings(), strict=True):
                     show = " ".join(wording.show.split())
-                    say = " ".join(spoken_words(wording.say or wording.show, language))
+                    say = " ".join(_to_say(wording.say or wording.show, language))
                     attributes = tuple(wording.attributes.items())
                     prompts.append(Prompt(name + suffix, prompt_set.id, show, say, named, attributes))
         return prompts
@@ -230,3 +230,8 @@ def _check_unique(kind: str, ids: Iterable[str]) -> None:
         if name.lower() in seen:
             raise ValueError(f"the {kind} id {name!r} is used twice; rename one")
         seen.add(name.lower())
+
+
+def _to_say(text: str, language: str) -> list[str]:
+    """A stored prompt is known by these words, and has no signs among them."""
+    return [word for word in spoken_words(text, language) if word not in SIGNS]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from avir_protocols.script import Prompt, Script
-from avir_protocols.words import DIGITS, spoken_words
+from avir_protocols.words import DIGITS, SIGNS, spoken_words
 
 # Rough rates. GRID's speakers take about 0.3 s a word, and digit strings are read more slowly.
 _WORD_S = 0.45
@@ -34,7 +34,7 @@ class Audit:
     missing_pairs: list[tuple[int, int]] | None
     """These pairs of digits never come in a row. It is None if there are no strings of digits."""
     numerals: list[str]
-    """These are the ids of prompts with a number that could be read in more than one way."""
+    """These are the ids of prompts with a number or a sign that could be read in more than one way."""
 
 
 def audit(script: Script) -> Audit:
@@ -65,5 +65,10 @@ def audit(script: Script) -> Audit:
         duplicates=[ids for ids in alike.values() if len(ids) > 1],
         missing_words=missing_words,
         missing_pairs=missing_pairs if pairs else None,
-        numerals=[prompt.id for prompt in once if any(map(str.isdigit, prompt.say))],
+        numerals=[prompt.id for prompt in once if _is_unclear(prompt, language)],
     )
+
+
+def _is_unclear(prompt: Prompt, language: str) -> bool:
+    label = "".join(spoken_words(prompt.text(language), language))
+    return any(map(str.isdigit, prompt.say)) or any(sign in label for sign in {"%", "&", *SIGNS})

@@ -29,6 +29,9 @@ _NUMERAL = re.compile(
     re.VERBOSE,
 )
 _SYMBOLS = {"%": " percent ", "&": " and "}
+SIGNS = frozenset("$£€¥§°")
+"""These are spoken, so the words of a language in which AVIR cannot spell them keep them as they are."""
+_FOREIGN_SYMBOLS = {sign: f" {sign} " for sign in {"%", "&", *SIGNS}}
 _JOINERS = "'\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 _LONGEST_NAMED = 12  # Digits.
 _MOST_READINGS = 32
@@ -88,7 +91,7 @@ def _foreign_words(text: str, language: str) -> list[str]:
     if base_of(language) in ("tr", "az"):
         text = text.replace("I", "\N{LATIN SMALL LETTER DOTLESS I}").replace("İ", "i")
     kept = [
-        part if place % 2 else _letters(part, {"%": " % ", "&": " & "})
+        part if place % 2 else _letters(part, _FOREIGN_SYMBOLS)
         for place, part in enumerate(NUMERAL.split(text.lower()))
     ]
     return _split("".join(kept))

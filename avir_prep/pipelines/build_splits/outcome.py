@@ -54,7 +54,9 @@ def records_of(outcomes: Sequence[ClipOutcome], limits: Thresholds) -> list[Clip
     own_results = [_result(outcome, limits) for outcome in outcomes]
     results = without_universal(with_sittings([outcome.take for outcome in outcomes], own_results, limits))
     return [
-        ClipRecord.of(outcome.take, result, outcome.reason, outcome.split, _built(outcome))
+        ClipRecord.of(
+            outcome.take, result, outcome.reason, outcome.split or outcome.take.split, _built(outcome)
+        )
         for outcome, result in zip(outcomes, results, strict=True)
     ]
 

@@ -70,6 +70,8 @@ def assign_splits(
             if fixed := " and ".join(protocol.speakers):
                 note += f" The {protocol.name} protocol fixes who is in {fixed}."
             note += " To test on seen speakers instead, use --split-by clip."
+        elif any(outcome.take.part for outcome in built):
+            note += " The parts of a video share a split, so that needs three videos."
         notes.append(note)
     return notes
 

@@ -90,11 +90,16 @@ def _write_items(
     dataset: Dataset, exporter: Exporter, items: list[ExportItem], workers: Workers, progress: Stage
 ) -> list[str]:
     notes = list(exporter.prepare(dataset, items))
-    numerals = sum(any(map(str.isdigit, item.words)) for item in items)
+    numerals = [item.clip.id for item in items if any(map(str.isdigit, item.words))]
     if numerals and not keeps_numerals(dataset) and (exporter.wants_text or "text" in exporter.needs):
         notes.append(
-            f"The text of {count(numerals, 'clip')} keeps numerals, "
-            "having no word times to say how they were read."
+            f"The text of {count(len(numerals), 'clip')}, such as {numerals[0]}, keeps numerals that "
+            "could be read in several ways. Write them in words."
+        )
+    rejected = sum(not record.usable and record.split == "test" for record in dataset.records)
+    if rejected and any(item.label == "test" for item in items):
+        notes.append(
+            f"The test split lacks {count(rejected, 'clip')} that the build rejected; see its clips.csv."
         )
     results = progress.counted(_results(exporter, items, workers), len(items))
     for label, group in groupby(items, lambda item: item.label):
@@ -174,6 +179,6 @@ def _check_crop(dataset: Dataset, exporter: Exporter, format_name: str) -> None:
     if (wanted, fps) != (crop, dataset.fps):
         raise AvirError(
             f"{format_name} needs the {wanted} crop at {fps:g} fps, "
-            f"and this dataset has {crop} at {dataset.fps:g}. "
+            f"and this dataset was built with --crop {crop} at {dataset.fps:g} fps. "
             f"Build one with:\n  {rebuild_command(dataset.path, dataset.provenance, wanted, fps)}"
         )

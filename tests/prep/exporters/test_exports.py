@@ -233,9 +233,11 @@ def test_lrs_keeps_its_published_numerals_and_the_trainers_options_are_given(sma
     for name in "trainval/a/50001", "test/b/00001":
         tree(tmp_path / "lrs3", {f"{name}.mp4": (small_corpus / "p0/c0.mp4").read_bytes()})
         tree(tmp_path / "lrs3", {f"{name}.txt": "Text:  IT'S 12 {NS} NOW\nConf:  4\n"})
+    tree(tmp_path / "lrs3", {"test/b/00002.mp4": ""})
     build(tmp_path / "lrs3", tmp_path / "dataset", "--crop", "auto-avsr", "--no-align")
     output = prep("export", tmp_path / "dataset", "--format", "auto-avsr", "--out", tmp_path / "out")
     assert {path.read_text() for path in tmp_path.glob("out/avir/*text*/*/*")} == {"IT'S 12 NOW\n"}
+    assert "The test split lacks 1 clip" in output
     named = dict(re.findall(r"--(\w+)-file (\S+)", output))
     assert named["val"] == named["test"] != named["train"]
     assert all((tmp_path / "out/labels" / name).exists() for name in named.values())

@@ -120,3 +120,11 @@ def test_other_scripts_survive_a_build_and_its_exports(small_corpus, tmp_path):
         "".join(units[own] for own in line.split(",")[3].split()) for line in labels.read_text().splitlines()
     )
     assert [text.replace("▁", " ").strip() for text in decoded] == [text.upper() for text in SPOKEN.values()]
+
+
+def test_a_spoken_sign_stays_in_a_german_label_and_is_pointed_out(tmp_path):
+    (tmp_path / "p.txt").write_text("Das kostet 5 €\nGuten Tag\n", "utf-8")
+    output = prep("check-script", tmp_path / "p.txt", "--language", "de")
+    assert "das kostet fünf €" in output and "write them out: prompt-01." in output
+    recorded = Prompt("a", "a", "Das kostet 5 €", "das kostet fünf", "de")
+    assert recorded.text("de") == "Das kostet 5 €"
